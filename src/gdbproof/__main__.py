@@ -1,0 +1,3 @@
+from gdbproof.cli import main
+
+main()

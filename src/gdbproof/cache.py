@@ -1,0 +1,138 @@
+"""Things made once, kept by their inputs.
+
+An entry is a folder with a manifest of its inputs and of its files' digests. It appears by one rename,
+so a killed run leaves nothing that a later run trusts.
+"""
+
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+import platformdirs
+from filelock import FileLock, Timeout
+
+from gdbproof import progress
+from gdbproof.files import sha256, write_atomically
+
+Inputs = Mapping[str, str]
+MANIFEST = "manifest.json"
+
+
+def digest(inputs: Inputs) -> str:
+    return sha256(json.dumps(dict(inputs), sort_keys=True).encode())[:20]
+
+
+class Manifest(msgspec.Struct, frozen=True):
+    title: str
+    inputs: dict[str, str]
+    files: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Entry:
+    folder: Path
+    manifest: Manifest
+
+    @classmethod
+    def read(cls, folder: Path) -> "Entry | None":
+        try:
+            return cls(folder, msgspec.json.decode((folder / MANIFEST).read_bytes(), type=Manifest))
+        except (OSError, ValueError, msgspec.DecodeError):
+            return None
+
+    @property
+    def last_used(self) -> float:
+        return self.folder.stat().st_mtime
+
+    def is_intact(self) -> bool:
+        return _digests(self.folder) == self.manifest.files
+
+
+def _digests(folder: Path) -> dict[str, str]:
+    files = (path for path in folder.rglob("*") if path.is_file() and path != folder / MANIFEST)
+    return {str(path.relative_to(folder)): sha256(path) for path in files}
+
+
+@dataclass(frozen=True)
+class Cache:
+    root: Path
+
+    @classmethod
+    def default(cls) -> "Cache":
+        root = os.environ.get("GDBPROOF_CACHE") or platformdirs.user_cache_path("gdbproof")
+        return cls(Path(root).expanduser().resolve())
+
+    @cached_property
+    def id(self) -> str:
+        """Tells this cache's containers, images and volumes from anyone else's on a shared engine."""
+        path = self.root / "id"
+        with self.lock("id"):
+            if not path.exists():
+                write_atomically(path, uuid.uuid4().hex)
+            return sha256(path)[:12]
+
+    def lock_file(self, name: str) -> FileLock:
+        (self.root / "locks").mkdir(parents=True, exist_ok=True)
+        return FileLock(self.root / "locks" / f"{name}.lock", thread_local=False)
+
+    @contextmanager
+    def lock(self, name: str, what: str | None = None) -> Iterator[None]:
+        """Hold `name` against other runs. If `what` is given, a wait for it is announced."""
+        lock = self.lock_file(name)
+        try:
+            lock.acquire(timeout=1 if what else -1)
+        except Timeout:
+            with progress.step(f"waiting for another run that holds {what}"):
+                lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def entries(self, kind: str = "*") -> list[Entry]:
+        """The entries of a kind, the last used first."""
+        found = filter(None, map(Entry.read, self.root.glob(f"entries/{kind}/*")))
+        return sorted(found, key=lambda entry: entry.last_used, reverse=True)
+
+    def find(self, kind: str, inputs: Inputs) -> Path | None:
+        """The folder of an intact entry."""
+        entry = Entry.read(self._folder(kind, inputs))
+        if entry is None or not entry.is_intact():
+            return None
+        with suppress(OSError):
+            os.utime(entry.folder)
+        return entry.folder
+
+    def get(self, kind: str, title: str, inputs: Inputs, make: Callable[[Path], None]) -> Path:
+        """The folder of the entry; if there is none, `make` fills an empty one, in one run at a time."""
+        folder = self._folder(kind, inputs)
+        name = f"{kind}-{folder.name}"
+        with self.lock(name, title):
+            if self.find(kind, inputs):
+                return folder
+            if folder.exists():
+                progress.warn(f"the cached {title} is corrupt; making it again")
+                shutil.rmtree(folder)
+            # Named as its lock is, so that a leftover can be told from work in progress.
+            partial = self.root / "partial" / name
+            shutil.rmtree(partial, ignore_errors=True)
+            partial.mkdir(parents=True)
+            try:
+                make(partial)
+                manifest = Manifest(title, dict(inputs), _digests(partial))
+                (partial / MANIFEST).write_bytes(msgspec.json.encode(manifest))
+                folder.parent.mkdir(parents=True, exist_ok=True)
+                partial.rename(folder)
+            finally:
+                shutil.rmtree(partial, ignore_errors=True)
+            return folder
+
+    def _folder(self, kind: str, inputs: Inputs) -> Path:
+        return self.root / "entries" / kind / digest(inputs)

@@ -1,0 +1,123 @@
+"""One run's use of an engine. All that it makes is labelled, so that it is found again and nothing else is."""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+
+import docker.errors
+
+from gdbproof.engine.api import connect, engine_errors
+from gdbproof.engine.container import Container, ContainerOptions
+from gdbproof.engine.runs import CACHE_LABEL, RUN_LABEL, Run
+from gdbproof.errors import NotReady
+from gdbproof.machine import Files, write_tar
+
+# As process 1, a waiting shell also reaps the orphans that debugging leaves.
+_IDLE = ["sh", "-c", "while :; do sleep 3600 & wait; done"]
+_PROXY_VARIABLES = ("http_proxy", "https_proxy", "no_proxy")
+
+
+class Engine:
+    def __init__(self, url: str, run: Run) -> None:
+        self.url = url
+        self.run = run
+        self.api = connect(url)
+
+    @cached_property
+    def description(self) -> str:
+        """For example "Podman 4.3.1"."""
+        with engine_errors(self.url):
+            version = self.api.version()
+        is_podman = any("Podman" in part["Name"] for part in version.get("Components") or ())
+        return f"{'Podman' if is_podman else 'Docker'} {version['Version']}"
+
+    @property
+    def is_remote(self) -> bool:
+        return not self.url.startswith("unix:")
+
+    def image_id(self, tag: str) -> str | None:
+        with engine_errors(self.url), suppress(docker.errors.NotFound):
+            return str(self.api.inspect_image(tag)["Id"])
+        return None
+
+    def import_image(self, tarball: Path, tag: str) -> None:
+        changes = [f"LABEL {CACHE_LABEL}={self.run.cache.id}"]
+        with engine_errors(self.url):
+            # Podman 4 ignores the separate tag argument; both engines take a tag in the repository's name.
+            answer = self.api.import_image_from_file(str(tarball), repository=tag, changes=changes)
+        if not self.image_id(tag):
+            raise NotReady(f"the engine did not import {tag}: {answer}", hint="check the engine's disk space")
+
+    def build_image(self, tag: str, context: Files, *, network: bool, watch: Callable[[str], None]) -> bool:
+        """Build the context's Dockerfile, and say whether that worked."""
+        with tempfile.TemporaryFile() as archive:
+            write_tar(archive, context)
+            archive.seek(0)
+            with engine_errors(self.url):
+                for event in self.api.build(
+                    fileobj=archive,
+                    custom_context=True,
+                    tag=tag,
+                    labels={CACHE_LABEL: self.run.cache.id},
+                    network_mode="host" if network else "none",
+                    buildargs={name: os.environ[name] for name in _PROXY_VARIABLES if name in os.environ},
+                    nocache=True,
+                    rm=True,
+                    forcerm=True,
+                    decode=True,
+                ):
+                    watch(event.get("stream") or event.get("error") or "")
+        return self.image_id(tag) is not None
+
+    def volume(self, purpose: str) -> str:
+        """The name of this cache's volume for a purpose; it is made if it is missing."""
+        name = f"gdbproof-{self.run.cache.id}-{purpose}"
+        with engine_errors(self.url), self.run.cache.lock("volumes"):
+            try:
+                self.api.inspect_volume(name)
+            except docker.errors.NotFound:
+                self.api.create_volume(name, labels={CACHE_LABEL: self.run.cache.id})
+        return name
+
+    @contextmanager
+    def container(self, image: str, options: ContainerOptions | None = None) -> Iterator[Container]:
+        """A container of an image that the engine already has; nothing is ever pulled."""
+        options = options or ContainerOptions()
+        settings = {"network_mode": "host" if options.network else "none", **options.host_config}
+        volumes = [f"{name}:{folder}" for folder, name in options.volumes.items()]
+        settings["binds"] = [*settings.get("binds", ()), *volumes]
+        with engine_errors(self.url):
+            container_id = self.api.create_container(
+                image,
+                entrypoint=_IDLE,
+                user="0",
+                environment={"LC_ALL": "C.UTF-8", **options.env},
+                labels={CACHE_LABEL: self.run.cache.id, RUN_LABEL: self.run.id},
+                host_config=self.api.create_host_config(**settings),
+                stop_signal="SIGKILL",
+            )["Id"]
+        try:
+            with engine_errors(self.url):
+                self.api.start(container_id)
+            yield Container(self.api, self.url, container_id)
+        finally:
+            self._remove_container(container_id)
+
+    def remove_leftovers(self, *, own: bool = False) -> int:
+        """Remove the containers of this cache's dead runs, and with `own` this run's too."""
+        with engine_errors(self.url):
+            ours = self.api.containers(all=True, filters={"label": f"{CACHE_LABEL}={self.run.cache.id}"})
+        # A user's container of one of our images inherits the cache label, but has no run label.
+        runs = {each["Id"]: each["Labels"][RUN_LABEL] for each in ours if RUN_LABEL in each["Labels"]}
+        dead = [each for each, run in runs.items() if (own and run == self.run.id) or self.run.has_ended(run)]
+        for container_id in dead:
+            self._remove_container(container_id)
+        return len(dead)
+
+    def _remove_container(self, container_id: str) -> None:
+        # If the engine is gone, the error that says so is already on its way.
+        with suppress(NotReady), engine_errors(self.url):
+            self.api.remove_container(container_id, force=True, v=True)

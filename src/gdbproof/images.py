@@ -1,0 +1,170 @@
+"""Images as data. A tag is a digest of all that goes into the image, so it is known with no engine."""
+
+import os
+import re
+import shlex
+import tarfile
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gdbproof import hosttools, progress
+from gdbproof.archive import Archive
+from gdbproof.cache import digest
+from gdbproof.errors import BadInput, NotReady
+from gdbproof.files import DATA, sha256
+from gdbproof.machine import Completed, Files, LocalMachine
+from gdbproof.workspace import Workspace
+
+if TYPE_CHECKING:
+    import jinja2
+
+BOOTSTRAP_SECONDS = 1800
+
+
+@dataclass(frozen=True)
+class BaseImage:
+    """A minimal Debian, made by mmdebstrap."""
+
+    suite: str
+    archive: Archive
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[a-z][a-z0-9-]{0,40}", self.suite):
+            raise BadInput(
+                f'"{self.suite}" is not the name of a suite', hint="name one such as trixie or sid"
+            )
+
+    @property
+    def inputs(self) -> dict[str, str]:
+        archive = self.archive
+        return {"suite": self.suite, "mirror": archive.mirror or "", "expired": str(archive.allow_expired)}
+
+    @property
+    def tag(self) -> str:
+        return f"localhost/gdbproof-{self.suite}:{digest(self.inputs)}"
+
+
+@dataclass(frozen=True)
+class DerivedImage:
+    name: str
+    parent: "Image"
+    dockerfile: str
+    files: Files = field(default_factory=dict)
+    network: bool = True
+
+    @cached_property
+    def tag(self) -> str:
+        inputs = {"Dockerfile": self.dockerfile} | {name: sha256(file) for name, file in self.files.items()}
+        return f"localhost/gdbproof-{self.name}:{digest(inputs)}"
+
+
+Image = BaseImage | DerivedImage
+
+
+@cache
+def _templates() -> "jinja2.Environment":
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(DATA / "dockerfiles"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters["quote"] = _quote
+    return environment
+
+
+def _quote(word: str) -> str:
+    """One word of a RUN line. No quoting keeps a line break from ending the instruction."""
+    if not word.isprintable():
+        raise BadInput(f"{word!r} has a line break or a control character in it", hint="remove it")
+    return shlex.quote(word)
+
+
+def derive(
+    name: str, parent: Image, *, files: Files | None = None, network: bool = True, **values: object
+) -> Image:
+    """The image of dockerfiles/NAME.j2, on top of `parent`."""
+    dockerfile = _templates().get_template(f"{name}.j2").render(parent=parent.tag, **values)
+    return DerivedImage(name, parent, dockerfile, files or {}, network)
+
+
+def suite_image(suite: str, archive: Archive) -> Image:
+    """A minimal Debian whose apt sees all of the archive; every other image starts here."""
+    return BaseImage(suite, archive)
+
+
+def ensure(workspace: Workspace, image: Image) -> str:
+    """Make the image, and those under it, unless the engine has it. Returns its tag."""
+    engine = workspace.engine
+    if engine.image_id(image.tag):
+        return image.tag
+    if isinstance(image, DerivedImage):
+        ensure(workspace, image.parent)
+    with workspace.cache.lock(f"image-{image.tag.rpartition(':')[2]}", image.tag):
+        if engine.image_id(image.tag):
+            return image.tag
+        if isinstance(image, DerivedImage):
+            _build(workspace, image)
+        else:
+            tarball = _base_tarball(workspace, image)
+            with progress.step(f"importing {image.suite}"):
+                engine.import_image(tarball, image.tag)
+    return image.tag
+
+
+def pool_mirror(workspace: Workspace, suite: str) -> str:
+    """The address of the Debian mirror, without a final slash."""
+    if mirror := workspace.archive.known_mirror():
+        return mirror.rstrip("/")
+    with tarfile.open(_base_tarball(workspace, BaseImage(suite, workspace.archive))) as base:
+        sources = base.extractfile("./etc/apt/sources.list")
+        assert sources
+        return next(word for word in sources.read().decode().split() if "://" in word).rstrip("/")
+
+
+def _build(workspace: Workspace, image: DerivedImage) -> None:
+    context = {"Dockerfile": image.dockerfile.encode(), **image.files}
+    with workspace.step(f"making the {image.name} image", f"image-{image.name}") as log:
+        if not workspace.engine.build_image(image.tag, context, network=image.network, watch=log.write):
+            raise _image_failure(f"the {image.name} image", log.path)
+
+
+def _base_tarball(workspace: Workspace, image: BaseImage) -> Path:
+    def bootstrap(folder: Path) -> None:
+        tools = {"mmdebstrap": "mmdebstrap"} | ({"newuidmap": "uidmap"} if os.geteuid() != 0 else {})
+        hosttools.require(tools, "to make a base image")
+        with workspace.step(f"bootstrapping {image.suite}", "bootstrap") as log:
+            if not _mmdebstrap(image, folder / "base.tar", log.write).ok:
+                raise _image_failure(f"the base image of {image.suite}", log.path)
+
+    return workspace.cache.get("base", f"base image of {image.suite}", image.inputs, bootstrap) / "base.tar"
+
+
+def _mmdebstrap(image: BaseImage, tarball: Path, watch: Callable[[str], None]) -> Completed:
+    options = ['Acquire::Retries "3"', 'Acquire::http::Timeout "60"', 'APT::Update::Error-Mode "any"']
+    if image.archive.allow_expired:
+        options.append('Acquire::Check-Valid-Until "false"')
+    argv = ["mmdebstrap", "--variant=apt", "--verbose", *(f"--aptopt={option}" for option in options)]
+    argv += ["--dpkgopt=force-unsafe-io", "--", image.suite, str(tarball)]
+    if mirror := image.archive.known_mirror():
+        argv.append(mirror)
+    return LocalMachine().run(argv, cwd="/", timeout=BOOTSTRAP_SECONDS, watch=watch)
+
+
+def _image_failure(what: str, log: Path) -> NotReady:
+    lines = log.read_text(errors="replace").splitlines()
+    errors = [line for line in lines if line.startswith(("E: ", "CMake Error")) or " error: " in line]
+    expired = any("is expired" in line for line in errors)
+    return NotReady(
+        f"could not make {what}:\n" + "\n".join(errors[:5] or lines[-5:]),
+        hint="this archive is past its Valid-Until date; choose another --mirror, or accept it with --allow-expired"
+        if expired
+        else "check the suite's name, the network and the disk; --mirror chooses another Debian mirror",
+        log=log,
+    )

@@ -1,0 +1,78 @@
+"""What a run found, as data. The summary, the report files and the exit code all come from this."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, get_args
+
+from msgspec import Struct, field
+
+from gdbproof.errors import ExitCode
+
+Level = Literal["binary", "code-object", "host", "rehearsal", "gpu"]
+Status = Literal["passed", "failed", "skipped", "known-limit", "error"]
+Effect = Literal["fatal", "degrades", "harmless"]
+GpuUse = Literal["hardware", "emulated", "none"]
+
+LEVELS: tuple[Level, ...] = get_args(Level)
+
+
+class Finding(Struct, frozen=True, kw_only=True):
+    """A known cause, with the line that shows it and its cure."""
+
+    cause: str
+    effect: Effect
+    line: str
+    remedy: str
+    summary: str = ""
+    line_number: int | None = None
+
+
+class Check(Struct, frozen=True, kw_only=True):
+    """`failed` blames the GDB; `error` means that the check could not judge it."""
+
+    id: str
+    level: Level
+    status: Status
+    reason: str = ""
+    seconds: float = 0.0
+    detail: str = ""
+    """The diff or the output behind the reason."""
+    transcript: str | None = None
+    """The check's whole session, as a path from the report's folder."""
+    findings: tuple[Finding, ...] = ()
+    attempts: int = 1
+
+
+class Failure(Struct, frozen=True, kw_only=True):
+    """Why a run ended before its checks could give a verdict."""
+
+    message: str
+    hint: str
+    log: str | None = None
+    findings: tuple[Finding, ...] = ()
+
+
+class Report(Struct, frozen=True, kw_only=True):
+    schema: Literal[1] = 1
+    name: str
+    verdict: Literal["passed", "failed"]
+    exit_code: int
+    gpu: GpuUse = "none"
+    gpu_architectures: tuple[str, ...] = ()
+    """The architectures of the GPUs that the gpu level ran on."""
+    gdb_version: str | None = None
+    created: str = ""
+    checks: tuple[Check, ...] = ()
+    provenance: dict[str, Any] = field(default_factory=dict)
+    artifacts: tuple[str, ...] = ()
+    """What the run built, as paths from the report's folder."""
+    error: Failure | None = None
+
+
+def judge(checks: Sequence[Check]) -> ExitCode:
+    """The policy that turns results into a verdict."""
+    statuses = {check.status for check in checks}
+    if "failed" in statuses:
+        return ExitCode.FAILED
+    if "error" in statuses:
+        return ExitCode.NOT_READY
+    return ExitCode.PASSED if "passed" in statuses else ExitCode.NOTHING_CHECKED

@@ -1,0 +1,1 @@
+"""Judging a GDB: targets, testbeds, and the pytest plugin behind checks/."""
