@@ -1,0 +1,55 @@
+"""The four files that every run leaves."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+import msgspec
+
+from gdbproof.errors import BadInput
+from gdbproof.files import MIB, read_text, write_atomically
+from gdbproof.report.junit import render_junit
+from gdbproof.report.page import render_page
+from gdbproof.report.plain import render_plain
+from gdbproof.results import Report
+
+REPORT_LIMIT = 32 * MIB
+REPORT_JSON = "report.json"
+_NAMES = (REPORT_JSON, "junit.xml", "report.html", "summary.txt")
+
+
+def write_reports(report: Report, out: Path) -> None:
+    texts = (as_json(report), render_junit(report), render_page(report), render_plain(report))
+    write_together(dict(zip(_NAMES, texts, strict=True)), out)
+
+
+def write_together(texts: Mapping[str, str], out: Path) -> None:
+    """All the files or none: a run that fails here must not leave a green one."""
+    try:
+        for name, text in texts.items():
+            write_atomically(out / name, text)
+    except BaseException:
+        for name in texts:
+            (out / name).unlink(missing_ok=True)
+        raise
+
+
+def as_json(document: object) -> str:
+    return json.dumps(msgspec.to_builtins(document, enc_hook=str), indent=2, ensure_ascii=False) + "\n"
+
+
+def remove_reports(out: Path) -> None:
+    for name in _NAMES:
+        (out / name).unlink(missing_ok=True)
+
+
+def read_report(path: Path) -> Report:
+    """The report in a file, or in a run's folder."""
+    if path.is_dir():
+        path /= REPORT_JSON
+    try:
+        return msgspec.json.decode(read_text(path, "report", REPORT_LIMIT), type=Report)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise BadInput(
+            f"{path} is not a whole report of gdbproof: {error}", hint="run the job that wrote it again"
+        ) from error

@@ -1,0 +1,77 @@
+"""junit.xml: one case per check, and one more for a run that is not green for a reason of its own."""
+
+from collections.abc import Iterable, Sequence
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from gdbproof.report.characters import printable
+from gdbproof.report.summary import Summary
+from gdbproof.results import Check, Finding, Report
+
+_TAGS = {"failed": "failure", "error": "error", "skipped": "skipped", "known-limit": "skipped"}
+
+
+def render_junit(report: Report) -> str:
+    return document([suite_of(report, report.name)])
+
+
+def suite_of(report: Report, name: str) -> Element:
+    summary = Summary(report)
+    cases = [_check_case(name, check) for check in report.checks]
+    if error := report.error:
+        text = "\n".join([error.message, *_cures(error.findings), f"hint: {error.hint}"])
+        cases.append(error_case(name, error.message, text))
+    elif summary.tone != "good" and not summary.failures:
+        cases.append(error_case(name, summary.headline))
+    element = suite(name, cases)
+    properties = Element("properties")
+    for key, value in (("verdict", summary.verdict), ("gpu", report.gpu), *summary.provenance):
+        SubElement(properties, "property", name=printable(key), value=printable(value))
+    element.insert(0, properties)
+    return element
+
+
+def error_case(suite_name: str, message: str, text: str = "") -> Element:
+    case = Element("testcase", classname=printable(suite_name), name="run", time="0")
+    SubElement(case, "error", message=printable(message)).text = printable(text or message)
+    return case
+
+
+def suite(name: str, cases: Sequence[Element]) -> Element:
+    element = Element("testsuite", name=printable(name))
+    element.extend(cases)
+    return _with_totals(element)
+
+
+def document(suites: Iterable[Element]) -> str:
+    root = Element("testsuites", name="gdbproof")
+    root.extend(suites)
+    indent(_with_totals(root))
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def _check_case(suite_name: str, check: Check) -> Element:
+    case = Element(
+        "testcase",
+        classname=printable(f"{suite_name}.{check.level}"),
+        name=printable(check.id),
+        time=f"{check.seconds:.3f}",
+    )
+    if tag := _TAGS.get(check.status):
+        outcome = SubElement(case, tag, type=check.status, message=printable(check.reason))
+        outcome.text = printable("\n".join([check.reason, check.detail, *_cures(check.findings)]).strip())
+    if check.attempts > 1:
+        SubElement(case, "system-out").text = f"{check.status} on attempt {check.attempts}"
+    return case
+
+
+def _cures(findings: Iterable[Finding]) -> list[str]:
+    return [f"{finding.cause}: {finding.remedy}" for finding in findings]
+
+
+def _with_totals(element: Element) -> Element:
+    cases = list(element.iter("testcase"))
+    element.set("tests", str(len(cases)))
+    for total, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
+        element.set(total, str(sum(case.find(tag) is not None for case in cases)))
+    element.set("time", f"{sum(float(case.attrib['time']) for case in cases):.3f}")
+    return element
