@@ -10,8 +10,8 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gdbproof import hosttools, progress
-from gdbproof.archive import Archive
+from gdbproof import archive_layer, hosttools, progress
+from gdbproof.archive import Archive, base_suite
 from gdbproof.cache import digest
 from gdbproof.errors import BadInput, NotReady
 from gdbproof.files import DATA, sha256
@@ -96,7 +96,15 @@ def derive(
 
 def suite_image(suite: str, archive: Archive) -> Image:
     """A minimal Debian whose apt sees all of the archive; every other image starts here."""
-    return BaseImage(suite, archive)
+    image: Image = BaseImage(base_suite(suite), archive)
+    add_on_suite = suite if suite != base_suite(suite) else None
+    if files := archive_layer.apt_files(add_on_suite, archive):
+        secure = any("https://" in line for line in archive.source_lines())
+        image = derive("archive", image, files=files, add_on_suite=add_on_suite, needs_certificates=secure)
+    if archive.extra_packages:
+        files = archive_layer.repository_files(archive.extra_packages)
+        image = derive("local-packages", image, files=files, network=False, repository="extra-packages")
+    return image
 
 
 def ensure(workspace: Workspace, image: Image) -> str:
