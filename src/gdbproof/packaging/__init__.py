@@ -1,0 +1,1 @@
+"""Debian packages of GDB: building and checking them, the debdiff, and what the feature costs."""
