@@ -89,14 +89,17 @@ class Engine:
         settings = {"network_mode": "host" if options.network else "none", **options.host_config}
         volumes = [f"{name}:{folder}" for folder, name in options.volumes.items()]
         settings["binds"] = [*settings.get("binds", ()), *volumes]
+        annotations = settings.pop("annotations", None)  # The API has them, but the SDK does not.
         with engine_errors(self.url):
+            host_config = self.api.create_host_config(**settings)
+            host_config["Annotations"] = annotations
             container_id = self.api.create_container(
                 image,
                 entrypoint=_IDLE,
                 user="0",
                 environment={"LC_ALL": "C.UTF-8", **options.env},
                 labels={CACHE_LABEL: self.run.cache.id, RUN_LABEL: self.run.id},
-                host_config=self.api.create_host_config(**settings),
+                host_config=host_config,
                 stop_signal="SIGKILL",
             )["Id"]
         try:

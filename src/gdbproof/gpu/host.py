@@ -1,0 +1,145 @@
+"""A machine's driver, GPUs and device nodes, read here or from inside a container on that machine."""
+
+import errno
+import fcntl
+import os
+import re
+import struct
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from gdbproof.errors import NotReady
+from gdbproof.gpu.topology import NODES, Gpu, parse_node
+from gdbproof.machine import Machine
+
+ROOT_VARIABLE = "GDBPROOF_GPU_ROOT"
+KFD = "/dev/kfd"
+KERNEL = "proc/sys/kernel/osrelease"
+DKMS_VERSION = "sys/module/amdgpu/version"
+SELINUX = "sys/fs/selinux/enforce"
+SELINUX_DEVICES = "sys/fs/selinux/booleans/container_use_devices"
+PATTERNS = (f"{NODES}/*/properties", KERNEL, DKMS_VERSION, SELINUX, SELINUX_DEVICES)
+FILE_LIMIT = 1 << 16
+"""Far more than any of these files holds: sysfs gives one page at most."""
+
+_GET_VERSION = 0x80084B01  # AMDKFD_IOC_GET_VERSION
+_SURVEY = f"""
+cd "$1" || exit; shift
+for file in $*; do
+    [ -e "$file" ] && printf 'file %s\\n%s\\n\\0' "$file" "$(cat "$file" 2>/dev/null)"
+done
+for node in {KFD} /dev/dri/renderD*; do
+    [ -c "$node" ] || continue
+    printf 'device %s\\n%s %s\\n\\0' "$node" "$(stat -Lc %g "$node")" "$(exec 2>&1 3<>"$node")"
+done
+perl -e 'open K, "+<", "{KFD}" and ioctl K, {_GET_VERSION}, $v = "\\0" x 8
+    and printf "version kfd\\n%d %d\\0", unpack "LL", $v' 2>/dev/null
+exit 0
+"""
+
+
+@dataclass(frozen=True)
+class Device:
+    group: int
+    refusal: str = ""
+    """The system's words for why the node does not open, if it does not."""
+
+
+@dataclass(frozen=True)
+class GpuHost:
+    files: Mapping[str, str]
+    """By their paths from the root; a file that may not be read is empty."""
+    devices: Mapping[str, Device]
+    kfd_version: tuple[int, int] | None = None
+
+    def text(self, path: str) -> str | None:
+        return self.files.get(path, "").strip() or None
+
+    @property
+    def has_driver(self) -> bool:
+        return any(path.startswith(NODES) for path in self.files)
+
+    @cached_property
+    def gpus(self) -> tuple[Gpu, ...]:
+        paths = (re.fullmatch(rf"{NODES}/([0-9]{{1,9}})/properties", path) for path in self.files)
+        nodes = (parse_node(int(path[1]), self.files[path[0]]) for path in paths if path)
+        return tuple(sorted(filter(None, nodes), key=lambda gpu: gpu.node))
+
+    @cached_property
+    def numbered(self) -> tuple[Gpu, ...]:
+        """The GPUs by index. The runtime counts none whose render node is out of its reach."""
+        withheld = os.strerror(errno.EPERM)
+        present = {path for path, device in self.devices.items() if device.refusal != withheld}
+        return tuple(gpu for gpu in self.gpus if gpu.render_node in present)
+
+
+def gpu_root() -> Path:
+    """The folder that holds sys/ and dev/."""
+    return Path(os.environ.get(ROOT_VARIABLE) or "/").absolute()
+
+
+def under(root: Path, path: str) -> Path:
+    return root / path.lstrip("/")
+
+
+def read_files(root: Path, patterns: tuple[str, ...]) -> dict[str, str]:
+    """The files that match. Links out of the root are left out: in a copy they lead to the wrong machine."""
+    files = {}
+    for path in (path for pattern in patterns for path in sorted(root.glob(pattern))):
+        if path.is_file() and path.resolve().is_relative_to(root.resolve()):
+            try:
+                with path.open(encoding="utf-8-sig", errors="replace") as stream:
+                    text = stream.read(FILE_LIMIT)
+            except OSError:
+                text = ""
+            files[str(path.relative_to(root))] = text
+    return files
+
+
+def read_host(root: Path) -> GpuHost:
+    """This machine, as this user finds it."""
+    nodes = [root / "dev/kfd", *sorted(root.glob("dev/dri/renderD*"))]
+    devices = {f"/{node.relative_to(root)}": _try_device(node) for node in nodes if node.is_char_device()}
+    return GpuHost(read_files(root, PATTERNS), devices, _kfd_version(nodes[0]) if KFD in devices else None)
+
+
+def _try_device(node: Path) -> Device:
+    try:
+        os.close(os.open(node, os.O_RDWR))
+    except OSError as error:
+        return Device(node.stat().st_gid, error.strerror or str(error))
+    return Device(node.stat().st_gid)
+
+
+def _kfd_version(node: Path) -> tuple[int, int] | None:
+    try:
+        with node.open("r+b", buffering=0) as kfd:
+            major, minor = struct.unpack("II", fcntl.ioctl(kfd, _GET_VERSION, bytes(8)))
+    except OSError:
+        return None
+    return major, minor
+
+
+def survey_host(container: Machine, root: str) -> GpuHost:
+    """The same facts, as a container finds them with only a shell. Its own /dev is what counts."""
+    survey = container.run(["sh", "-c", _SURVEY, "sh", root, *PATTERNS], timeout=60)
+    if not survey.ok:
+        raise NotReady(
+            f"could not look for GPUs on the engine's host: {survey.stopped or survey.output.strip()}",
+            hint="see `dmesg` there: a GPU that has hung can block whatever opens it",
+        )
+    files, devices, version = {}, {}, None
+    for record in survey.output.split("\0"):
+        heading, _, text = record.partition("\n")
+        match heading.split():
+            case ["file", path]:
+                files[path] = text
+            case ["device", path]:
+                group, _, complaint = text.partition(" ")
+                devices[path] = Device(int(group), complaint.rpartition(": ")[2].strip())
+            case ["version", _]:
+                major, minor = map(int, text.split())
+                version = major, minor
+    return GpuHost(files, devices, version)

@@ -1,0 +1,66 @@
+"""Stand-ins for a GPU host: a made-up sysfs, and device nodes that are copies of /dev/null.
+
+They test the plumbing. Nothing here is a GPU, and no test here is a GPU pass.
+"""
+
+import os
+import stat
+
+import pytest
+
+from gdbproof.gpu.topology import NODES
+from gdbproof.gpu.visibility import GFX_OVERRIDE, HIDING
+
+DEBUGGABLE = 0x20008080
+
+
+class StandIn:
+    KFD_GROUP = 4001
+
+    def __init__(self, root):
+        self.root = root
+        self.gpus = 0
+        self.write(f"{NODES}/0/properties", "cpu_cores_count 8\nsimd_count 0\ngfx_target_version 0\n")
+
+    def write(self, path, text):
+        (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / path).write_text(text)
+
+    def add_gpu(self, target=90006, capability=DEBUGGABLE, **more):
+        """GPU N is node N+1, with render node 128+N."""
+        properties = {"cpu_cores_count": 0, "simd_count": 240, "gfx_target_version": target}
+        properties |= {"drm_render_minor": 128 + self.gpus, "fw_version": 470, "capability": capability}
+        lines = [f"{key} {value}\n" for key, value in (properties | more).items() if value is not None]
+        self.gpus += 1
+        self.write(f"{NODES}/{self.gpus}/properties", "".join(lines))
+        return self
+
+    def make_nodes(self):
+        """Render node 128+N belongs to group 4128+N."""
+        (self.root / "dev/dri").mkdir(parents=True)
+        groups = {f"dri/renderD{minor}": 4000 + minor for minor in range(128, 128 + self.gpus)}
+        for name, group in {"kfd": self.KFD_GROUP, **groups}.items():
+            node = self.root / "dev" / name
+            try:
+                os.mknod(node, stat.S_IFCHR, os.makedev(1, 3))
+                node.open().close()
+            except PermissionError:
+                pytest.skip("stand-in nodes need root, and a temporary folder that is not mounted nodev")
+            os.chown(node, 0, group)
+            node.chmod(0o660)
+        return self
+
+
+@pytest.fixture
+def stand_in(tmp_path, monkeypatch):
+    for name in (*HIDING, GFX_OVERRIDE):
+        monkeypatch.delenv(name, raising=False)
+    root = tmp_path / "a $GPU höst"
+    monkeypatch.setenv("GDBPROOF_GPU_ROOT", str(root))
+    return StandIn(root)
+
+
+@pytest.fixture
+def three_gpus(stand_in):
+    """Two gfx906 with a gfx90a between them."""
+    return stand_in.add_gpu().add_gpu(90010, DEBUGGABLE | 0x40000, unique_id=0xABC123).add_gpu().make_nodes()

@@ -1,0 +1,134 @@
+"""The plumbing, on a real engine with stand-in nodes."""
+
+import fcntl
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+
+from gdbproof.engine import ContainerOptions
+from gdbproof.errors import NotReady
+from gdbproof.verify.gpu_access import claim_gpus
+from gdbproof.verify.options import VerifyOptions
+
+pytestmark = pytest.mark.engine
+
+
+@pytest.fixture
+def testbed(workspace, base_image):
+    @contextmanager
+    def start(**options):
+        with claim_gpus(workspace, VerifyOptions(**options), base_image) as access:
+            settings = ContainerOptions(host_config=access.host_config, env=access.env)
+            with workspace.engine.container(base_image, settings) as container:
+                yield access, container
+
+    return start
+
+
+def shell(container, script):
+    return container.run(["sh", "-c", script]).output.split()
+
+
+def is_locked(node):
+    with node.open() as stream:
+        try:
+            fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
+
+
+def test_only_the_chosen_gpu_arrives_and_a_user_can_open_it(three_gpus, testbed, workspace):
+    with testbed(gpus=("gfx90a",)) as (access, container):
+        assert shell(container, "ls /dev/kfd /dev/dri/*") == ["/dev/dri/renderD129", "/dev/kfd"]
+        assert sorted(shell(container, "id -G")) == ["0", "4001", "4129"]
+        assert shell(container, "echo $ROCR_VISIBLE_DEVICES") == ["0"]
+        api = workspace.engine.api
+        opening = ["sh", "-c", "exec 3<>/dev/kfd 4<>/dev/dri/renderD129; id -u"]
+        assert api.exec_start(api.exec_create(container.id, opening, user="1234:1234")) == b"1234\n"
+        assert [is_locked(node) for node in sorted(three_gpus.root.glob("dev/dri/*"))] == [False, True, False]
+    assert access.provenance["gpus"][0] | {"node": 2, "firmware": 470} == access.provenance["gpus"][0]
+    assert access.provenance["kernel"]
+    assert not is_locked(three_gpus.root / "dev/dri/renderD129")
+
+
+def test_with_no_gpu_the_testbed_has_ptrace_and_nothing_else(stand_in, testbed, workspace):
+    with testbed() as (access, container):
+        status = "awk '/^(CapBnd|NoNewPrivs)/ {print $2}' /proc/self/status"
+        assert shell(container, status) == [f"{1 << 19:016x}", "1"]
+        assert shell(container, "tail -n +3 /proc/net/dev | cut -d: -f1") == ["lo"]
+        assert not container.run(["test", "-e", "/dev/kfd"]).ok
+        assert not workspace.engine.api.inspect_container(container.id)["HostConfig"]["Privileged"]
+    assert (access.gpus, access.reason) == ((), "the AMD GPU driver lists no GPU")
+
+
+def test_the_users_options_arrive_and_the_other_gpus_stay_hidden(three_gpus, testbed, tmp_path):
+    (tmp_path / "my data").mkdir()
+    (tmp_path / "my data/file").write_text("mounted")
+    options = (
+        f"--device={three_gpus.root}/dev/dri:/dev/dri",
+        f"-v {tmp_path}/my data:/data:ro",
+        *("--group-add 77", "--env=WORDS=$a  'b'", "--shm-size=32m", "--cap-add=SYS_NICE"),
+    )
+    with testbed(gpus=("2",), container_options=options) as (_, container):
+        assert len(shell(container, "ls /dev/dri")) == 3
+        assert shell(container, "echo $ROCR_VISIBLE_DEVICES; cat /data/file") == ["2", "mounted"]
+        assert sorted(shell(container, "id -G")) == ["0", "4001", "4130", "77"]
+        assert container.run(["printenv", "WORDS"]).output == "$a  'b'\n"
+        assert shell(container, "df -m --output=size /dev/shm")[1] == "32"
+        assert shell(container, "grep CapBnd /proc/self/status")[1] == f"{1 << 19 | 1 << 23:016x}"
+
+
+def test_an_engine_without_the_nodes_is_named(three_gpus, testbed):
+    (three_gpus.root / "dev/kfd").unlink()
+    with pytest.raises(NotReady, match="engine-lacks-device"), testbed(require_gpu=True):
+        pass
+
+
+def test_nodes_that_do_not_open_are_named(three_gpus, testbed):
+    (three_gpus.root / "dev/kfd").chmod(0)
+    with pytest.raises(NotReady, match=r"/dev/kfd.*Permission denied \(kfd-permission"), testbed(gpus=("0",)):
+        pass
+
+
+HOLD = """
+import sys
+from pathlib import Path
+from gdbproof.verify.gpu_access import claim_gpus
+from gdbproof.verify.options import VerifyOptions
+from gdbproof.workspace import Workspace
+with Workspace(Path("out"), engine=sys.argv[1]) as workspace:
+    with claim_gpus(workspace, VerifyOptions(gpus=("gfx906",)), sys.argv[2] or None) as access:
+        print(access.gpus[0].node, flush=True)
+        input()
+"""
+
+
+def test_jobs_share_out_the_gpus_and_a_killed_one_frees_its_own(three_gpus, workspace, base_image, tmp_path):
+    jobs = []
+
+    def start(image):
+        argv = [sys.executable, "-c", HOLD, workspace.engine.url, image]
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        jobs.append(subprocess.Popen(argv, cwd=tmp_path, text=True, **pipes))
+        return jobs[-1]
+
+    try:
+        in_container = start(base_image)
+        assert in_container.stdout.readline() == "1\n"
+        on_host = start("")
+        assert on_host.stdout.readline() == "3\n"
+        third = start(base_image)
+        assert "waiting for another job" in third.stderr.readline()
+        in_container.kill()
+        assert third.stdout.readline() == "1\n"
+        on_host.kill()
+        on_host.wait()
+        assert not is_locked(three_gpus.root / "dev/dri/renderD130")
+    finally:
+        for job in jobs:
+            job.kill()
+            job.communicate()
+        workspace.engine.remove_leftovers()
