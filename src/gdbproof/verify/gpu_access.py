@@ -72,7 +72,7 @@ def _claim_on_engine(
     # A socket nearly always leads to this machine's kernel, and then no container is needed to see the lack.
     if not (engine.is_remote or options.require_gpu or options.gpus or (gpu_root() / NODES).is_dir()):
         raise Unavailable(NO_DRIVER)
-    from gdbproof.verify.gpu_scout import HOST_DRI, open_scout
+    from gdbproof.diagnose.scout import HOST_DRI, open_scout
 
     scout = held.enter_context(open_scout(engine, image, user))
     host, passthrough = scout.host, scout.passthrough
