@@ -15,6 +15,7 @@ from gdbproof.results import Report
 
 REPORT_LIMIT = 32 * MIB
 REPORT_JSON = "report.json"
+MATRIX_JSON = "matrix.json"
 _NAMES = (REPORT_JSON, "junit.xml", "report.html", "summary.txt")
 
 

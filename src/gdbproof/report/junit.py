@@ -19,9 +19,9 @@ def suite_of(report: Report, name: str) -> Element:
     cases = [_check_case(name, check) for check in report.checks]
     if error := report.error:
         text = "\n".join([error.message, *_cures(error.findings), f"hint: {error.hint}"])
-        cases.append(error_case(name, error.message, text))
+        cases.append(error_case(name, "run", error.message, text))
     elif summary.tone != "good" and not summary.failures:
-        cases.append(error_case(name, summary.headline))
+        cases.append(error_case(name, "run", summary.headline))
     element = suite(name, cases)
     properties = Element("properties")
     for key, value in (("verdict", summary.verdict), ("gpu", report.gpu), *summary.provenance):
@@ -30,8 +30,8 @@ def suite_of(report: Report, name: str) -> Element:
     return element
 
 
-def error_case(suite_name: str, message: str, text: str = "") -> Element:
-    case = Element("testcase", classname=printable(suite_name), name="run", time="0")
+def error_case(suite_name: str, name: str, message: str, text: str = "") -> Element:
+    case = Element("testcase", classname=printable(suite_name), name=printable(name), time="0")
     SubElement(case, "error", message=printable(message)).text = printable(text or message)
     return case
 

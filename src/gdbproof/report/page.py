@@ -1,5 +1,7 @@
 """Self-contained HTML pages: no script, and nothing fetched."""
 
+from urllib.parse import quote
+
 import jinja2
 
 from gdbproof import __version__
@@ -22,5 +24,9 @@ def render_template(name: str, **values: object) -> str:
         keep_trailing_newline=True,
     )
     environment.globals.update(version=__version__, TONES=summary.TONES, CLAIMS=summary.CLAIMS)
-    environment.filters.update(tally=summary.tally, tone=summary.tone_of)
+    environment.filters.update(tally=summary.tally, tone=summary.tone_of, address=_address)
     return printable(environment.get_template(name).render(values))
+
+
+def _address(relative_path: str) -> str:
+    return "./" + quote(relative_path, errors="replace")

@@ -1,6 +1,7 @@
 """summary.txt: a report that can be pasted into a Debian bug."""
 
 import textwrap
+from collections.abc import Iterable
 
 from gdbproof import __version__
 from gdbproof.report.characters import printable
@@ -20,6 +21,10 @@ def render_plain(report: Report) -> str:
     lines += [verdict_line(summary), Line()]
     lines.append(Line(f"{summary.subject}, by gdbproof {__version__} at {report.created}"))
     lines += [Line(f"{name}: {value}", 2) for name, value in summary.provenance]
+    return as_plain_text(lines)
+
+
+def as_plain_text(lines: Iterable[Line]) -> str:
     return "".join(f"{_wrapped(line)}\n" for line in lines)
 
 

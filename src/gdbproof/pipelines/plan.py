@@ -1,0 +1,140 @@
+"""The jobs of a pipeline and their commands, which are the same on every CI system."""
+
+import re
+import shlex
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gdbproof.errors import BadInput
+from gdbproof.recipe import load_recipe
+
+IMAGE = "debian:trixie"
+KEPT = ".gdbproof-kept"
+"""The folder of the checkout that the CI system caches."""
+RESULTS = "results"
+MATRIX = "matrix"
+
+
+@dataclass(frozen=True)
+class Runner:
+    label: str
+    has_engine: bool
+
+    def __post_init__(self) -> None:
+        check_label(self.label)
+
+
+@dataclass(frozen=True)
+class Build:
+    recipe: str
+    """As the user named it."""
+    name: str
+
+    @property
+    def id(self) -> str:
+        return _job_id("build", self.name)
+
+    @property
+    def folder(self) -> str:
+        return f"out/{self.name}"
+
+    @property
+    def commands(self) -> list[str]:
+        options = ["--no-verify", "--out", self.folder, "--compiler-cache", f"{KEPT}/compiler-cache.tar"]
+        return [
+            # Sources and artifacts are cached; the engine's storage, beside them, would not survive it.
+            f'mkdir -p {KEPT}/entries "$GDBPROOF_CACHE"',
+            f'ln -sfT "$PWD/{KEPT}/entries" "$GDBPROOF_CACHE/entries"',
+            shlex.join(["gdbproof", "build", self.recipe, *options]),
+        ]
+
+
+@dataclass(frozen=True)
+class Verify:
+    build: Build
+    runner: Runner
+
+    @property
+    def id(self) -> str:
+        return _job_id("verify", self.build.name, "on", self.runner.label)
+
+    @property
+    def folder(self) -> str:
+        return f"{RESULTS}/{self.build.name}@{self.runner.label}"
+
+    @property
+    def commands(self) -> list[str]:
+        artifact = f"{self.build.folder}/{self.build.name}.tar.gz"
+        testbed = [] if self.runner.has_engine else ["--testbed", "host"]
+        return [shlex.join(["gdbproof", "verify", artifact, "--require-gpu", *testbed, "--out", self.folder])]
+
+
+@dataclass(frozen=True)
+class Plan:
+    builds: list[Build]
+    verifications: list[Verify]
+    requirement: str
+    """What pip installs gdbproof from."""
+    build_runner: str | None
+
+    def _setup(self, cache: str) -> list[str]:
+        """The start of every job. Both folders lie beside the checkout, which runners wipe."""
+        return [
+            "if ! { python3 -m ensurepip --version && git --version; }; then apt-get update"
+            " && apt-get install --yes --no-install-recommends ca-certificates git python3-venv; fi",
+            'python3 -m venv --clear "$PWD.venv"',
+            f'export PATH="$PWD.venv/bin:$PATH" GDBPROOF_CACHE="$PWD.{cache}"',
+            shlex.join(["pip", "install", "--quiet", self.requirement]),
+        ]
+
+    def script(self, job: Build | Verify) -> list[str]:
+        # One runner may take both kinds of job, and a build's cache links into a checkout that is then gone.
+        return [*self._setup("build-cache" if isinstance(job, Build) else "cache"), *job.commands]
+
+    @property
+    def merge_script(self) -> list[str]:
+        """Every folder is named, so one that a job never delivered fails the merge."""
+        folders = [job.folder for job in self.verifications]
+        return [*self._setup("cache"), shlex.join(["gdbproof", "report", "--out", MATRIX, *folders])]
+
+
+def make_plan(
+    recipes: Sequence[str], runners: Sequence[Runner], source: str, build_runner: str | None
+) -> Plan:
+    for text in (*recipes, source):
+        if not text.isprintable() or "${{" in text:
+            raise BadInput(f"{text!r} cannot go into a pipeline", hint="remove its line break or its ${{")
+    if build_runner is not None:
+        check_label(build_runner)
+    builds = [Build(recipe, load_recipe(recipe).name) for recipe in recipes]
+    verifications = [Verify(build, runner) for build in builds for runner in runners]
+    [(job_id, count)] = Counter(job.id for job in verifications).most_common(1)
+    if count > 1:
+        raise BadInput(f"two jobs would be called {job_id}", hint="name each recipe and each runner once")
+    return Plan(builds, verifications, _requirement(source), build_runner)
+
+
+def check_label(label: str) -> None:
+    if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,29}", label, re.ASCII):
+        raise BadInput(
+            f"{label!r} cannot be a runner's label, which also names a job and a folder",
+            hint='give the runner a label of up to 30 letters, digits, ".", "-" and "_", such as gfx90a',
+        )
+
+
+def _job_id(*words: str) -> str:
+    return "-".join(words).replace(".", "_")
+
+
+def _requirement(source: str) -> str:
+    """Never a bare name, which pip would look for in an index where gdbproof is not."""
+    if not source or re.match(r"[\w.-]+@[\w.-]+:", source):
+        raise BadInput(
+            f'pip cannot install from "{source}"', hint="name a path, or a URL such as ssh://git@HOST/PATH"
+        )
+    if "://" in source:
+        return (
+            source if source.startswith("git+") or source.endswith((".whl", ".tar.gz")) else f"git+{source}"
+        )
+    return source if source == "." or source.startswith(("/", "./", "../")) else f"./{source}"

@@ -1,0 +1,122 @@
+import json
+from pathlib import Path
+from xml.etree import ElementTree
+
+import jsonschema
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gdbproof.errors import BadInput
+from gdbproof.report.files import REPORT_LIMIT, read_report, remove_reports, write_reports
+from gdbproof.report.junit import render_junit
+from gdbproof.report.page import render_page
+from gdbproof.report.plain import render_plain
+from gdbproof.report.schema import schema_text
+from gdbproof.results import Check, Failure, Report
+
+SCHEMA = Path(__file__).parents[2] / "docs/report.schema.json"
+EVERY_STATUS = (
+    "host/a passed",
+    "host/b failed x",
+    "host/c error y",
+    "gpu/d skipped z",
+    "gpu/e known-limit w",
+)
+
+
+def test_a_report_reads_back_and_only_its_four_files_are_removed(make_report, tmp_path):
+    report = make_report(*EVERY_STATUS, provenance={"source": {"ref": "é $x"}})
+    (tmp_path / "gdb.tar.gz").touch()
+    write_reports(report, tmp_path)
+    assert read_report(tmp_path) == read_report(tmp_path / "report.json") == report
+    assert len(list(tmp_path.iterdir())) == 5
+    remove_reports(tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["gdb.tar.gz"]
+
+
+def test_a_write_that_fails_leaves_no_green_file(make_report, tmp_path):
+    (tmp_path / "summary.txt").mkdir()
+    with pytest.raises(IsADirectoryError):
+        write_reports(make_report("host/a passed"), tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["summary.txt"]
+
+
+def test_a_file_name_that_is_not_utf8(make_run):
+    assert read_report(make_run("run", "host/a failed caf\udce9")).checks[0].reason == "caf?"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"", b"[]", b'{"schema": 2}', b"\0\1", b'{"provenance": {"a":' + b"[" * 100_000],
+    ids=["empty", "list", "newer", "binary", "deep"],
+)
+def test_what_is_not_a_report_is_bad_input(tmp_path, content):
+    (tmp_path / "report.json").write_bytes(content)
+    with pytest.raises(BadInput, match=r"report\.json"):
+        read_report(tmp_path)
+
+
+def test_a_report_past_the_limit(tmp_path):
+    with (tmp_path / "report.json").open("wb") as file:
+        file.truncate(REPORT_LIMIT + 1)
+    with pytest.raises(BadInput, match="the limit for one report"):
+        read_report(tmp_path)
+
+
+def test_the_published_schema_is_current():
+    assert SCHEMA.read_text() == schema_text(), "python -m gdbproof.report.schema > docs/report.schema.json"
+
+
+def test_the_schema_takes_reports_with_further_keys_and_refuses_wrong_ones(make_run):
+    folder = make_run("run", *EVERY_STATUS, error=Failure(message="m", hint="h"))
+    document, schema = json.loads((folder / "report.json").read_text()), json.loads(SCHEMA.read_text())
+    document["later"] = document["checks"][0]["later"] = document["error"]["later"] = 1
+    jsonschema.validate(document, schema)
+    (folder / "report.json").write_text(json.dumps(document))
+    assert len(read_report(folder).checks) == 5
+    document["checks"][0]["status"] = "fine"
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(document, schema)
+
+
+def test_junit_has_one_case_per_check(make_report):
+    root = ElementTree.fromstring(render_junit(make_report(*EVERY_STATUS)))
+    outcomes = {case.get("name"): [child.tag for child in case] for case in root.iter("testcase")}
+    assert list(outcomes.values()) == [[], ["failure"], ["error"], ["skipped"], ["skipped"]]
+    assert [root.get(total) for total in ("tests", "failures", "errors", "skipped")] == ["5", "1", "1", "2"]
+
+
+@pytest.mark.parametrize(
+    ("checks", "fields"),
+    [
+        ((), {}),
+        ((), {"exit_code": 0}),
+        (("gpu/a skipped",), {}),
+        (("host/a passed",), {"exit_code": 4}),
+        (("host/a passed",), {"exit_code": 130, "error": Failure(message="interrupted", hint="h")}),
+    ],
+)
+def test_junit_is_not_green_for_a_run_that_did_not_pass(make_report, checks, fields):
+    assert ElementTree.fromstring(render_junit(make_report(*checks, **fields))).get("errors") == "1"
+
+
+def test_the_plain_summary_has_the_error_and_the_provenance(make_report):
+    provenance = {"source": {"ref": "main"}, "patches": [{"name": "a.patch"}], "configure": ["-a", "-b"]}
+    error = Failure(message="the build failed", hint="read the log")
+    lines = render_plain(make_report(exit_code=3, error=error, provenance=provenance)).splitlines()
+    assert lines[0] == "the build failed"
+    assert "  hint: read the log" in lines
+    assert lines[-3:] == ["  source.ref: main", "  patches.1.name: a.patch", "  configure: -a -b"]
+
+
+@given(st.text(st.characters(codec=None) | st.sampled_from("<>&\"' \n\r\t\0\x1b\ufffe\udc80"), max_size=200))
+def test_any_text_stays_text(text):
+    text += "<script>"
+    check = Check(id=text, level="host", status="failed", reason=text, detail=text, transcript=text)
+    error = Failure(message=text, hint=text, log=text)
+    fields = {"checks": (check,), "provenance": {text: text}, "artifacts": (text,), "error": error}
+    report = Report(name=text, verdict="failed", exit_code=1, **fields)
+    assert ElementTree.fromstring(render_junit(report).encode()).get("failures") == "1"
+    assert b"<script" not in render_page(report).encode()
+    assert max(map(len, render_plain(report).splitlines())) <= 72

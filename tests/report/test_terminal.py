@@ -1,0 +1,82 @@
+from pathlib import Path
+
+import pytest
+
+from gdbproof.report.terminal import print_report
+from gdbproof.results import Check, Failure, Finding
+
+NO_FEATURE = "this GDB has no AMD GPU support: the command is unknown"
+
+
+@pytest.fixture
+def printed(make_report, capsys):
+    def lines(*checks, **fields):
+        print_report(make_report(*checks, **fields), Path("out/x"))
+        return capsys.readouterr().out.splitlines()
+
+    return lines
+
+
+def test_the_first_line_is_the_failure_of_the_earliest_level(printed):
+    lines = printed("host/a failed differs", "binary/a error no hipcc", f"binary/b failed {NO_FEATURE}")
+    assert lines[0] == NO_FEATURE
+    assert "  binary       1 failed, 1 error" in lines
+    assert lines[-2] == "verdict: failed (exit code 1, GPU: none)"
+    assert "out/x/report.html" in lines[-1]
+
+
+def test_failures_that_share_a_reason_are_told_once_with_diff_and_cure(printed):
+    cause = Finding(cause="no-target", effect="fatal", line="Undefined", remedy="name the target")
+    same = {"level": "binary", "status": "failed", "reason": "why", "detail": "-a\n+b", "findings": (cause,)}
+    lines = printed(*(Check(id=f"c{number}", **same) for number in range(6)))
+    assert "failed: c0, c1, c2, c3 and 2 more" in lines
+    assert [lines.count(line) for line in ("  why", "    +b", "  cure: name the target")] == [1, 1, 1]
+
+
+def test_a_pass_without_a_gpu_says_what_it_did_not_show(printed):
+    skips = ("gpu/a skipped no /dev/kfd", "gpu/b skipped no /dev/kfd")
+    lines = printed("binary/a passed", "rehearsal/a passed", *skips, provenance={"profile": "quick"})
+    assert lines[0] == "gdb-16 (GDB 16.3) passed with no GPU: 2 passed, 2 skipped"
+    assert lines[lines.index("skipped: gpu/a, gpu/b") + 1] == "  no /dev/kfd"
+    not_shown = "\n".join(lines[lines.index("not shown:") :])
+    assert "a rehearsal is not a GPU pass" in not_shown
+    assert "no host check ran" in not_shown
+    assert "built in" not in not_shown
+    assert "verdict: passed (exit code 0, GPU: none, quick profile)" in lines
+
+
+def test_only_hardware_shows_the_gpu_level(printed):
+    assert "real GPU" not in "\n".join(printed("gpu/a passed", on="gfx90a"))
+    assert "an emulator is not hardware" in "\n".join(printed("gpu/a passed", on="gfx90a", gpu="emulated"))
+    assert "no gpu check passed" in "\n".join(printed("host/a passed", "gpu/a known-limit", on="gfx90a"))
+
+
+def test_a_retry_is_visible(printed):
+    flaky = Check(id="waves", level="gpu", status="passed", attempts=3)
+    assert "retried: waves passed on attempt 3" in printed(flaky, on="gfx90a")
+
+
+def test_a_run_of_skips_is_not_a_pass(printed):
+    lines = printed("gpu/a skipped no /dev/kfd")
+    assert lines[0].startswith("no check ran")
+    assert "verdict: nothing checked (exit code 77, GPU: none)" in lines
+
+
+def test_a_build_without_checks(printed):
+    lines = printed(exit_code=0, artifacts=("gdb-16.tar.gz",))
+    assert lines[0] == "gdb-16 (GDB 16.3): built, not verified"
+    assert "built: out/x/gdb-16.tar.gz" in lines
+
+
+def test_an_error_outweighs_the_passes_before_it(printed):
+    lines = printed("binary/a passed", exit_code=4, error=Failure(message="the engine died", hint="h"))
+    assert lines[0] == "the engine died"
+    assert "verdict: error (exit code 4, GPU: none)" in lines
+
+
+def test_a_programs_output_cannot_drive_or_flood_the_terminal(printed):
+    detail = "\x1b]0;title\x07[red]\n" + ("x" * 10_000 + "\n") * 1000
+    text = "\n".join(printed(Check(id="a", level="host", status="failed", reason="why", detail=detail)))
+    assert r"\x1b]0;title\x07[red]" in text
+    assert "971 more lines are in report.html" in text
+    assert len(text) < 12_000
