@@ -19,8 +19,8 @@ import requests
 import urllib3.exceptions
 
 from gdbproof import hosttools
-from gdbproof.engine.ssh import SshAdapter, SshFailed
-from gdbproof.errors import BadInput, NotReady
+from gdbproof.engine.ssh import SshAdapter
+from gdbproof.errors import BadInput, NotReady, root_cause
 
 # Committing or importing a large layer is one silent request.
 REQUEST_SECONDS = 900
@@ -122,32 +122,21 @@ def engine_errors(url: str) -> Iterator[None]:
             and not isinstance(error, ConnectionError | ssl.SSLError)
         ):
             raise  # This machine's own files are at fault: its disk is full, say.
-        raise _unreachable(url, _root_cause(error)) from error
+        raise _unreachable(url, root_cause(error)) from error
 
 
-def _unreachable(url: str, cause: BaseException) -> NotReady:
-    said = (isinstance(cause, OSError) and cause.strerror) or str(cause) or type(cause).__name__
-    if isinstance(cause, ssl.SSLCertVerificationError):
-        return NotReady(
-            f"the certificate of the container engine at {url} is not trusted: {cause.verify_message}",
-            hint=f"use a name that the certificate lists; {_TLS_SETUP}",
-        )
-    # Under TLS 1.3 an engine refuses a client after the handshake, and may just hang up.
-    refusals = (ssl.SSLError, urllib3.exceptions.SSLError, ConnectionResetError, BrokenPipeError)
-    if _wants_tls(url) and isinstance(cause, refusals):
-        return NotReady(
-            f"TLS with the container engine at {url} failed: {said}",
-            hint=f"check that the engine speaks TLS and accepts your certificate; {_TLS_SETUP}",
-        )
+def _unreachable(url: str, cause: str) -> NotReady:
+    problem = f"the container engine at {url} does not answer"
     hint = "start it and check that you may use it, or let gdbproof run its own: --engine embedded"
-    if url.startswith("ssh:"):
-        hint = f"check that `ssh {url} docker version` works with no prompt"
-    elif url.startswith(("tcp:", "https:")):
+    if "CERTIFICATE_VERIFY_FAILED" in cause:
+        problem = f"the certificate of the container engine at {url} is not trusted"
+        hint = f"use a name that the certificate lists; {_TLS_SETUP}"
+    elif _wants_tls(url):
+        # Under TLS 1.3 an engine refuses a client after the handshake, and may just hang up.
+        problem = f"the TLS connection to the container engine at {url} failed"
+        hint = f"check that the engine runs and accepts your certificate; {_TLS_SETUP}"
+    elif url.startswith("tcp:"):
         hint = f"check the address, and that the engine runs; if it asks for TLS, {_TLS_SETUP}"
-    return NotReady(f"the container engine at {url} does not answer: {said}", hint=hint)
-
-
-def _root_cause(error: BaseException) -> BaseException:
-    while not isinstance(error, SshFailed) and (cause := error.__cause__ or error.__context__):
-        error = cause
-    return error
+    elif url.startswith("ssh:"):
+        hint = f"check that `ssh {url} docker version` works with no prompt"
+    return NotReady(f"{problem}: {cause}", hint=hint)

@@ -18,10 +18,6 @@ from urllib3.connectionpool import HTTPConnectionPool
 _OPTIONS = ("-T", "-oBatchMode=yes", "-oConnectTimeout=10", "-oServerAliveInterval=15")
 
 
-class SshFailed(ConnectionError):
-    """Carries what ssh said."""
-
-
 class SshAdapter(BaseHTTPAdapter):
     def __init__(self, url: str) -> None:
         super().__init__()
@@ -53,9 +49,10 @@ class SshAdapter(BaseHTTPAdapter):
             return super().send(*arguments, **options)
         except requests.ConnectionError:
             self._complaints.seek(0)
-            if said := self._complaints.read().decode(errors="replace").strip().splitlines():
-                raise SshFailed(said[-1]) from None
-            raise
+            if not (said := self._complaints.read().decode(errors="replace").strip().splitlines()):
+                raise
+        # Raised out here, what ssh said is the root cause, and not the closed connection that followed.
+        raise ConnectionError(said[-1])
 
     def close(self) -> None:
         super().close()

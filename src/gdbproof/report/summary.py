@@ -143,7 +143,8 @@ class Summary:
 
     @property
     def shown(self) -> list[str]:
-        return [CLAIMS[level] for level in LEVELS if not self._doubt(level)]
+        levels = (level for level in LEVELS if not self._doubt(level))
+        return [f"that {CLAIMS[level]}: {tally(self.by_level[level])}" for level in levels]
 
     @property
     def not_shown(self) -> list[str]:
