@@ -31,6 +31,14 @@ def shell(container, script):
     return container.run(["sh", "-c", script]).output.split()
 
 
+def open_as_user(workspace, image, host_config):
+    """The exit code of a user's attempt to open the nodes. Only becoming that user needs the capability."""
+    options = ContainerOptions(host_config={**host_config, "cap_add": ["SETUID"]})
+    with workspace.engine.container(image, options) as container:
+        opening = "exec 3<>/dev/kfd 4<>/dev/dri/renderD129"
+        return container.run(["setpriv", "--reuid=1234", "sh", "-c", opening]).exit_code
+
+
 def is_locked(node):
     with node.open() as stream:
         try:
@@ -40,16 +48,15 @@ def is_locked(node):
     return False
 
 
-def test_only_the_chosen_gpu_arrives_and_a_user_can_open_it(three_gpus, testbed, workspace):
+def test_only_the_chosen_gpu_arrives_and_a_user_can_open_it(three_gpus, testbed, workspace, base_image):
     with testbed(gpus=("gfx90a",)) as (access, container):
         assert shell(container, "ls /dev/kfd /dev/dri/*") == ["/dev/dri/renderD129", "/dev/kfd"]
         assert sorted(shell(container, "id -G")) == ["0", "4001", "4129"]
         assert shell(container, "echo $ROCR_VISIBLE_DEVICES") == ["0"]
-        api = workspace.engine.api
-        opening = ["sh", "-c", "exec 3<>/dev/kfd 4<>/dev/dri/renderD129; id -u"]
-        assert api.exec_start(api.exec_create(container.id, opening, user="1234:1234")) == b"1234\n"
+        assert open_as_user(workspace, base_image, access.host_config) == 0
+        assert open_as_user(workspace, base_image, {**access.host_config, "group_add": []}) != 0
         assert [is_locked(node) for node in sorted(three_gpus.root.glob("dev/dri/*"))] == [False, True, False]
-    assert access.provenance["gpus"][0] | {"node": 2, "firmware": 470} == access.provenance["gpus"][0]
+    assert [(gpu["arch"], gpu["firmware"]) for gpu in access.provenance["gpus"]] == [("gfx90a", 470)]
     assert access.provenance["kernel"]
     assert not is_locked(three_gpus.root / "dev/dri/renderD129")
 

@@ -1,8 +1,10 @@
 """Commands in a container that take input while they run: an interactive shell, or a dialogue."""
 
+import io
 import os
 import signal
 import socket
+import struct
 import sys
 import termios
 import threading
@@ -11,11 +13,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
-from docker.utils.socket import STDERR, frames_iter
+from docker.utils.socket import STDERR, STDOUT
 
 from gdbproof.engine.api import connect, engine_errors
 from gdbproof.engine.container import Container
 from gdbproof.errors import NotReady
+
+_FRAME_HEADER = struct.Struct(">B3xL")
 
 
 class Session:
@@ -36,15 +40,26 @@ class Session:
             self._id = self._api.exec_create(
                 container.id, list(argv), stdin=True, tty=terminal, environment=dict(env or {}), workdir=cwd
             )["Id"]
-            self._channel: Any = self._api.exec_start(self._id, tty=terminal, socket=True)
-        # The SDK gives a file over a plain socket, a TLS socket, or a wrapper of the ssh command.
-        self._socket: Any = getattr(self._channel, "_sock", self._channel)
-        self._frames = frames_iter(self._channel, terminal)  # type: ignore[no-untyped-call]
+            channel: Any = self._api.exec_start(self._id, tty=terminal, socket=True)
+        # The SDK gives a TLS socket, or a file over a plain one. The first output may have come with the
+        # response's headers, so it is read through their buffer.
+        self._socket: socket.socket = getattr(channel, "_sock", channel)
+        self._socket.settimeout(None)
+        self._response = channel._response
+        self._output: io.BufferedReader = self._response.raw._fp.fp
+        self._terminal = terminal
 
     def receive(self) -> tuple[int, bytes] | None:
         """The next piece of output and the number of its stream, or None at the end."""
         with engine_errors(self._url):
-            return next(self._frames, None)
+            if self._terminal:
+                data = self._output.read1()
+                return (STDOUT, data) if data else None
+            header = self._output.read(_FRAME_HEADER.size)
+            if len(header) < _FRAME_HEADER.size:
+                return None
+            stream, size = _FRAME_HEADER.unpack(header)
+            return stream, self._output.read(size)
 
     def send(self, data: bytes) -> None:
         with engine_errors(self._url):
@@ -52,11 +67,8 @@ class Session:
 
     def end_input(self) -> None:
         with engine_errors(self._url):
-            if ssh := getattr(self._socket, "proc", None):
-                ssh.stdin.close()
-            else:
-                # Not the TLS socket's own shutdown, after which it would no longer decrypt.
-                socket.socket.shutdown(self._socket, socket.SHUT_WR)
+            # Not the TLS socket's own shutdown, after which it would no longer decrypt.
+            socket.socket.shutdown(self._socket, socket.SHUT_WR)
 
     def resize(self, size: os.terminal_size) -> None:
         with suppress(NotReady), engine_errors(self._url):  # The command may just have ended.
@@ -75,6 +87,7 @@ class Session:
     def close(self) -> None:
         with suppress(NotReady, OSError):
             self.end_input()
+        self._response.close()
         self._api.close()
 
 

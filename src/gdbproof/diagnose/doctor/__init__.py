@@ -1,0 +1,1 @@
+"""`gdbproof doctor`: observe a machine, or read a copy of it, then judge each item."""

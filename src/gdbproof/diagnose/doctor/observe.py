@@ -1,0 +1,122 @@
+"""Looking at the live machine. Nothing is installed or changed."""
+
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from gdbproof import images
+from gdbproof.archive import Archive
+from gdbproof.cache import Cache
+from gdbproof.diagnose.doctor.debuggers import try_debuggers
+from gdbproof.diagnose.doctor.observation import MACHINE_FILES, MEMINFO, EngineFacts, Observation
+from gdbproof.diagnose.scout import open_scout
+from gdbproof.engine import EMBEDDED, Engine, find_engine, open_engine
+from gdbproof.engine.embedded import _crun_works
+from gdbproof.engine.host import describe_host
+from gdbproof.errors import NotReady
+from gdbproof.gpu.choice import Unavailable
+from gdbproof.gpu.container_options import UserOptions
+from gdbproof.gpu.host import gpu_root, read_files, read_host
+from gdbproof.gpu.obstacles import NO_DRIVER, NO_GPU
+from gdbproof.gpu.visibility import HIDING, disguises
+
+_AMD = "0x1002"
+_CARD_CLASSES = ("0x03", "0x12")  # Display controllers, and processing accelerators.
+_TRACE_ME = """
+import ctypes
+failed = ctypes.CDLL(None, use_errno=True).ptrace(0, 0, 0, 0)
+print(ctypes.get_errno() if failed else 0)
+"""
+
+
+def observe(engine_name: str | None) -> Observation:
+    cache = Cache.default()
+    seen = _observe_here(cache)
+    address = find_engine(engine_name)
+    if missing := _missing_packages(address):
+        return replace(seen, engine=EngineFacts(f"not installed: {missing}", "missing"))
+    try:
+        with open_engine(address, cache) as engine:
+            return _add_engine(seen, engine, embedded=address == EMBEDDED)
+    except NotReady as error:
+        return replace(seen, engine=EngineFacts(error.message, "failed", error.hint))
+
+
+def _observe_here(cache: Cache) -> Observation:
+    root = gpu_root()
+    host = read_host(root)
+    return Observation(
+        files=read_files(Path("/"), MACHINE_FILES) | dict(host.files),
+        devices=dict(host.devices),
+        kfd_version=host.kfd_version,
+        amd_cards=_count_cards(root),
+        groups=tuple(sorted({os.getegid(), *os.getgroups()})),
+        variables={name: os.environ[name] for name in HIDING if name in os.environ} | disguises(os.environ),
+        ptrace_error=_try_ptrace(),
+        free_bytes={"the cache": _free_bytes(cache.root)},
+        debuggers=try_debuggers(host.gpus),
+    )
+
+
+def _missing_packages(address: str) -> str:
+    """What opening this engine would install."""
+    programs = {"ssh": "openssh-client"} if address.startswith("ssh:") else {}
+    if address == EMBEDDED:
+        runtime = "crun" if _crun_works() else "runc"
+        programs = {"podman": "podman", runtime: runtime} | ({"newuidmap": "uidmap"} if os.geteuid() else {})
+    return ", ".join(package for program, package in programs.items() if not shutil.which(program))
+
+
+def _add_engine(seen: Observation, engine: Engine, *, embedded: bool) -> Observation:
+    about = describe_host(engine)
+    description = f"{engine.description}, " + ("embedded" if embedded else f"at {engine.url}")
+    facts = EngineFacts(description, rootless=about.rootless, runtime=about.runtime, remote=engine.is_remote)
+    if engine.is_remote:
+        memory = {MEMINFO: f"MemTotal: {about.memory // 1024} kB\n"} if about.memory else {}
+        return _add_remote_gpus(
+            Observation(files=memory, variables=seen.variables, free_bytes=seen.free_bytes, engine=facts),
+            engine,
+        )
+    free = dict(seen.free_bytes or {})
+    if about.storage and not embedded:
+        free["the engine's images"] = _free_bytes(about.storage)
+    return replace(seen, engine=facts, free_bytes=free)
+
+
+def _add_remote_gpus(seen: Observation, engine: Engine) -> Observation:
+    """Another machine can be seen only from a container, so this needs an image from an earlier run."""
+    image = images.suite_image("trixie", Archive()).tag
+    if not engine.image_id(image):
+        return seen
+    try:
+        with open_scout(engine, image, UserOptions()) as scout:
+            host = scout.host
+    except Unavailable as lack:
+        refused = lack.obstacle not in (NO_DRIVER, NO_GPU)
+        return replace(seen, devices={}, remote_lacks_nodes=lack.obstacle.line if refused else None)
+    return replace(
+        seen, files=seen.files | dict(host.files), devices=dict(host.devices), kfd_version=host.kfd_version
+    )
+
+
+def _count_cards(root: Path) -> int | None:
+    vendors = list(root.glob("sys/bus/pci/devices/*/vendor"))
+    cards = [path for path in vendors if path.with_name("class").read_text().startswith(_CARD_CLASSES)]
+    return sum(path.read_text().strip() == _AMD for path in cards) if vendors else None
+
+
+def _try_ptrace() -> int | None:
+    attempt = subprocess.run([sys.executable, "-ISc", _TRACE_ME], capture_output=True, text=True)
+    return int(attempt.stdout) if attempt.returncode == 0 else None
+
+
+def _free_bytes(folder: Path) -> int:
+    """A folder that is not made yet, or not ours to enter, lies on the disk of the one above it."""
+    with suppress(OSError):
+        return shutil.disk_usage(folder).free
+    return _free_bytes(folder.parent)

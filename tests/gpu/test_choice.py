@@ -1,0 +1,168 @@
+"""Which GPU a run gets, with the checks on this machine and stand-in nodes."""
+
+import os
+import subprocess
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gdbproof.errors import BadInput, NotReady
+from gdbproof.gpu.container_options import OPTIONS, parse_options
+from gdbproof.gpu.passthrough import KEEP_GROUPS, Passthrough
+from gdbproof.gpu.topology import NODES, Gpu, architecture, parse_node
+from gdbproof.gpu.visibility import visible
+from gdbproof.verify.gpu_access import check_request, claim_gpus
+from gdbproof.verify.options import VerifyOptions
+
+
+def claim(*gpus, **options):
+    return claim_gpus(None, VerifyOptions(gpus=gpus, **options), None)
+
+
+@pytest.mark.parametrize(
+    ("version", "name"), [(90010, "gfx90a"), (90012, "gfx90c"), (90402, "gfx942"), (110501, "gfx1151")]
+)
+def test_architecture(version, name):
+    assert architecture(version) == name
+
+
+@given(
+    st.lists(
+        st.sampled_from(["simd_count", "capability", "gfx_target_version", " ", "\n", "9" * 15]) | st.text()
+    )
+)
+def test_any_properties_can_be_read(pieces):
+    gpu = parse_node(1, "".join(pieces))
+    assert gpu is None or gpu.arch == "" or gpu.arch.startswith("gfx")
+
+
+@given(st.text(alphabet="0123,GPU-ab²x "))
+def test_a_listing_never_shows_a_gpu_twice(listing):
+    shown = visible([Gpu(1, uuid="GPU-ab"), Gpu(2), Gpu(3)], {"ROCR_VISIBLE_DEVICES": listing})
+    assert len(shown) == len(set(shown))
+
+
+@pytest.mark.parametrize(
+    ("wishes", "variables", "nodes", "indexes"),
+    [
+        ((), {}, [1], "0"),
+        (("2",), {}, [3], "2"),
+        (("gfx90a",), {}, [2], "1"),
+        (("gfx906", "0"), {}, [3, 1], "2,0"),
+        (("gfx906", "gfx906"), {}, [1, 3], "0,2"),
+        ((), {"ROCR_VISIBLE_DEVICES": "2,1"}, [3], "2"),
+        (("gfx906",), {"ROCR_VISIBLE_DEVICES": "1, 2"}, [3], "2"),
+        ((), {"ROCR_VISIBLE_DEVICES": "GPU-0000000000ABC123"}, [2], "1"),
+        ((), {"ROCR_VISIBLE_DEVICES": "gpu-00"}, [2], "1"),
+        ((), {"ROCR_VISIBLE_DEVICES": "2,1", "HIP_VISIBLE_DEVICES": "1"}, [2], "1"),
+    ],
+)
+def test_choice(three_gpus, monkeypatch, wishes, variables, nodes, indexes):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    with claim(*wishes) as access:
+        assert [gpu.node for gpu in access.gpus] == nodes
+        assert access.env["ROCR_VISIBLE_DEVICES"] == indexes
+        # What the checks' programs will then see is what was locked.
+        everything = [Gpu(node) for node in (1, 2, 3)]
+        assert [gpu.node for gpu in visible(everything, os.environ | access.env)] == nodes
+
+
+def test_a_gpu_that_cannot_be_debugged_is_passed_over(stand_in):
+    stand_in.add_gpu(100306, capability=0x80).add_gpu(110000).make_nodes()
+    with claim() as access:
+        assert [gpu.arch for gpu in access.gpus] == ["gfx1100"]
+    with pytest.raises(NotReady, match="gfx1036 at node 1"), claim("0"):
+        pass
+
+
+def test_indexes_count_only_the_gpus_that_a_container_was_given(three_gpus):
+    three_gpus.write(f"{NODES}/1/properties", "")
+    (three_gpus.root / "dev/dri/renderD128").unlink()
+    with claim("0") as access:
+        assert (access.gpus[0].node, access.env) == (2, {"ROCR_VISIBLE_DEVICES": "0"})
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "reason"),
+    [
+        ("ROCR_VISIBLE_DEVICES", "", "hides"),
+        ("ROCR_VISIBLE_DEVICES", "7,0", "hides"),
+        ("HIP_VISIBLE_DEVICES", "-1", "hides"),
+        ("HSA_OVERRIDE_GFX_VERSION", "10.3.0", "disguises"),
+    ],
+)
+def test_a_hidden_gpu_is_a_skip_unless_it_is_required(three_gpus, monkeypatch, variable, value, reason):
+    monkeypatch.setenv(variable, value)
+    with claim() as access:
+        assert not access.gpus
+        assert f"{variable}={value} {reason}" in access.reason
+    with pytest.raises(NotReady, match=reason), claim(require_gpu=True):
+        pass
+
+
+@pytest.mark.parametrize("wishes", [("3",), ("gfx1100",), ("0", "0"), ("gfx90a", "gfx90a")])
+def test_a_gpu_that_is_not_there_is_named_beside_those_that_are(three_gpus, wishes):
+    with pytest.raises(BadInput, match=r"0 \(gfx906\), 1 \(gfx90a\), 2"), claim(*wishes):
+        pass
+    with pytest.raises(NotReady), claim(*wishes, require_gpu=True):
+        pass
+
+
+def test_another_user_meets_the_lock(three_gpus):
+    def is_free():
+        # Through the working folder, as pytest's own folders are closed to other users.
+        argv = ["flock", "--nonblock", "--conflict-exit-code=75", "renderD128", "true"]
+        other = {"user": 65534, "group": 4128, "extra_groups": []}
+        return {0: True, 75: False}[subprocess.run(argv, cwd=three_gpus.root / "dev/dri", **other).returncode]
+
+    with claim("0"):
+        assert not is_free()
+    assert is_free()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"gpus": ("-1",)}, "neither an index"),
+        ({"gpus": ("0,1",)}, "neither an index"),
+        ({"gpus": ("gfx906; id",)}, "neither an index"),
+        ({"container_options": ("--privileged",)}, "never privileged"),
+        ({"container_options": ("--privileged=true",)}, "never privileged"),
+        ({"container_options": ("--cap-add all",)}, "never privileged"),
+        ({"container_options": ("--network=host",)}, "does not take"),
+        ({"container_options": ("--device",)}, "does not take"),
+        ({"container_options": ("--ipc=host --privileged",)}, "does not take"),
+        ({"container_options": ("--memory=lots",)}, "does not take"),
+        ({"container_options": ("-e ROCR_VISIBLE_DEVICES=1",)}, "other indexes"),
+        ({"container_options": ("--ipc=host",), "testbed": "host"}, "no container"),
+    ],
+)
+def test_bad_requests_need_no_engine(options, message):
+    with pytest.raises(BadInput, match=message):
+        check_request(VerifyOptions(**options))
+
+
+@given(st.sampled_from([*OPTIONS, "-v", "--privileged", ""]), st.sampled_from("= "), st.text("/:=arw1-g\n é"))
+def test_no_option_makes_the_testbed_privileged(name, joint, value):
+    try:
+        user = parse_options([name + joint + value])
+    except BadInput:
+        return
+    config = Passthrough(user).host_config(["/dev/kfd"], [44])
+    assert "privileged" not in config
+    assert (config["cap_drop"], config["security_opt"][0]) == (["ALL"], "no-new-privileges")
+
+
+def test_a_rootless_engine_keeps_groups_instead_of_adding_them():
+    config = Passthrough(parse_options([]), rootless=True).host_config(["/dev/kfd"], [992])
+    assert (config["group_add"], config["annotations"]) == ([], KEEP_GROUPS)
+    assert "annotations" not in Passthrough(parse_options([]), rootless=True).host_config()
+
+
+def test_cdi_takes_the_place_of_the_nodes():
+    user = parse_options(["--device=amd.com/gpu=all"])
+    config = Passthrough(user).host_config(["/dev/kfd", "/dev/dri/renderD128"], [992])
+    assert (config["devices"], config["group_add"]) == ([], ["992"])
+    assert config["device_requests"] == [{"Driver": "cdi", "DeviceIDs": ["amd.com/gpu=all"]}]
