@@ -16,9 +16,9 @@ def test_stand_ins_are_never_healthy(three_gpus, workspace, tools_image):
         options = ContainerOptions(host_config=access.host_config, env=access.env)
         with workspace.engine.container(tools_image, options) as testbed:
             compile_probe(testbed, "/tmp/probe", [gpu.arch for gpu in access.gpus])
-            assert "no ROCm-capable device" in sickness(testbed, "/tmp/probe", [])
-            assert "printed nothing" in sickness(testbed, "/tmp/probe", ["true"])
-            assert "not found" in sickness(testbed, "/tmp/probe", ["absent-emulator"])
+            assert "no ROCm-capable device" in sickness(testbed, "/tmp/probe", [], access.env)
+            assert "printed nothing" in sickness(testbed, "/tmp/probe", ["true"], access.env)
+            assert "not found" in sickness(testbed, "/tmp/probe", ["absent-emulator"], access.env)
             with pytest.raises(NotReady, match="hipcc cannot compile for gfx1ff"):
                 compile_probe(testbed, "/tmp/probe", ["gfx1ff"])
 

@@ -11,7 +11,7 @@ import threading
 import tty
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any
+from typing import Any, BinaryIO
 
 from docker.utils.socket import STDERR, STDOUT
 
@@ -91,11 +91,10 @@ class Session:
         self._api.close()
 
 
-def interact(container: Container, argv: Sequence[str], *, cwd: str, env: Mapping[str, str]) -> int:
-    """Run a command on this process's own input and output, and give its exit code."""
-    terminal = sys.stdin.isatty() and sys.stdout.isatty()
-    if terminal:
-        env = {"TERM": os.environ.get("TERM", "xterm"), **env}
+def interact(container: Container, argv: Sequence[str], *, cwd: str, stdout: BinaryIO) -> int:
+    """Run a command on this process's own input, and give its exit code."""
+    terminal = sys.stdin.isatty() and stdout.isatty()
+    env = {"TERM": os.environ.get("TERM", "xterm")} if terminal else {}
     with ExitStack() as stack:
         session = Session(container, argv, cwd=cwd, env=env, terminal=terminal)
         stack.callback(session.close)
@@ -103,7 +102,7 @@ def interact(container: Container, argv: Sequence[str], *, cwd: str, env: Mappin
             stack.enter_context(_lend_terminal(session))
         threading.Thread(target=_forward_input, args=(session,), daemon=True).start()
         while frame := session.receive():
-            output = (sys.stderr if frame[0] == STDERR else sys.stdout).buffer
+            output = sys.stderr.buffer if frame[0] == STDERR else stdout
             output.write(frame[1])
             output.flush()
         return session.exit_code()
@@ -121,7 +120,7 @@ def _lend_terminal(session: Session) -> Iterator[None]:
     """Every key, Ctrl-C too, goes to the container, whose terminal keeps the size of this one."""
 
     def resize(*_: object) -> None:
-        session.resize(os.get_terminal_size())
+        session.resize(os.get_terminal_size(sys.stdin.fileno()))
 
     settings = termios.tcgetattr(sys.stdin)
     handler = signal.signal(signal.SIGWINCH, resize)

@@ -1,6 +1,6 @@
 """A known-good kernel, run with no debugger, so that a sick GPU is not blamed on GDB."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from gdbproof.errors import NotReady
@@ -37,9 +37,9 @@ def compile_probe(machine: Machine, folder: str, architectures: Sequence[str]) -
     )
 
 
-def sickness(machine: Machine, folder: str, launcher: Sequence[str]) -> str | None:
+def sickness(machine: Machine, folder: str, launcher: Sequence[str], env: Mapping[str, str]) -> str | None:
     """What is wrong with the GPU, or None. Silence is not health: a launcher may have run nothing."""
-    result = machine.run([*launcher, f"./{_SOURCE.stem}"], cwd=folder, timeout=RUN_SECONDS)
+    result = machine.run([*launcher, f"./{_SOURCE.stem}"], cwd=folder, env=env, timeout=RUN_SECONDS)
     if result.ok and "device 0 is healthy" in result.output:
         return None
     return f"a known-good kernel failed with no debugger: {_complaint(result)}"
