@@ -20,6 +20,8 @@ class Cause(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The messages that show it in a log. A cause with none is found by doctor or inspect."""
     explains: tuple[str, ...] = ()
     """The causes that can be mere symptoms of this one."""
+    clues: tuple[str, ...] = ()
+    """Lines that a healthy log can have too. They show this cause only beside one of its symptoms."""
 
 
 class Catalogue(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -51,7 +53,7 @@ def root_cause_first(findings: Iterable[Finding]) -> list[Finding]:
 
     def place(symptom: Finding) -> None:
         waiting.remove(symptom)
-        while root := next((each for each in waiting if _leads_to(each.cause, symptom.cause)), None):
+        while root := next((each for each in waiting if leads_to(each.cause, symptom.cause)), None):
             place(root)
         ordered.append(symptom)
 
@@ -60,6 +62,6 @@ def root_cause_first(findings: Iterable[Finding]) -> list[Finding]:
     return ordered
 
 
-def _leads_to(cause_id: str, symptom_id: str) -> bool:
+def leads_to(cause_id: str, symptom_id: str) -> bool:
     symptoms = catalogue().causes[cause_id].explains
-    return symptom_id in symptoms or any(_leads_to(each, symptom_id) for each in symptoms)
+    return symptom_id in symptoms or any(leads_to(each, symptom_id) for each in symptoms)

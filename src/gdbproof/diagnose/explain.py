@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, Literal
 
-from gdbproof.diagnose.causes import catalogue, finding, root_cause_first
+from gdbproof.diagnose.causes import catalogue, finding, leads_to, root_cause_first
 from gdbproof.diagnose.scan import Sighting, scan
 from gdbproof.errors import BadInput
 from gdbproof.files import GIB, human_size
@@ -75,9 +75,19 @@ def _within_limit(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
 def _explain(chunks: Iterable[bytes]) -> Explanation:
     known = catalogue()
     wanted = {cause_id: cause.forms for cause_id, cause in known.causes.items()}
-    seen = scan(chunks, wanted | {_ANY_FAILURE: known.signs_of_failure})
-    sign = seen.pop(_ANY_FAILURE, None)
-    findings = root_cause_first(finding(name, each.line, each.line_number) for name, each in seen.items())
+    clues = {f"{cause_id}?": cause.clues for cause_id, cause in known.causes.items()}
+    seen = scan(chunks, wanted | clues | {_ANY_FAILURE: known.signs_of_failure})
+    shown = {cause_id: seen[cause_id] for cause_id in wanted if cause_id in seen}
+    for cause_id in wanted:
+        if (clue := seen.get(f"{cause_id}?")) and any(leads_to(cause_id, symptom) for symptom in shown):
+            shown.setdefault(cause_id, clue)
+    findings = root_cause_first(
+        finding(cause_id, sighting.line, sighting.line_number)
+        for cause_id, sighting in shown.items()
+        # One message has one cause: the most specific that fits it.
+        if not any(each == sighting and leads_to(other, cause_id) for other, each in shown.items())
+    )
+    sign = seen.get(_ANY_FAILURE)
     explained = any(
         each.effect == "fatal" or (sign and each.line_number == sign.line_number) for each in findings
     )

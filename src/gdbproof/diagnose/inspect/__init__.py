@@ -1,0 +1,1 @@
+"""Why a kernel cannot be debugged, read from the program that holds it."""

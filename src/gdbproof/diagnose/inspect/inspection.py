@@ -1,0 +1,113 @@
+"""Holding a program's GPU code against the GPUs that it should run on and the GDB that should debug it."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from gdbproof.diagnose.causes import finding, root_cause_first
+from gdbproof.diagnose.inspect.debugger import Debugger
+from gdbproof.diagnose.inspect.program import CodeObject, Program
+from gdbproof.diagnose.inspect.targets import Target
+from gdbproof.gpu.host import gpu_root, read_host
+from gdbproof.gpu.topology import Gpu
+from gdbproof.gpu.visibility import visible
+from gdbproof.results import Finding
+
+_SRAMECC_CAPABILITY = 0x04000000
+_OLDEST_VERSION_FOR_GDB = 3
+
+
+@dataclass(frozen=True)
+class Inspection:
+    program: Program
+    gpus: Sequence[Target]
+    debugger: Debugger | None
+    findings: Sequence[Finding]
+
+
+def local_gpus() -> list[Target]:
+    """The kinds of GPU that a program would see here."""
+    host = read_host(gpu_root())
+    return list(
+        dict.fromkeys(_target_of(gpu) for gpu in visible(host.numbered or host.gpus, os.environ) if gpu.arch)
+    )
+
+
+def _target_of(gpu: Gpu) -> Target:
+    """The topology does not tell the xnack mode, so that is known only if it is asked for."""
+    if not gpu.arch.startswith("gfx9"):
+        return Target(gpu.arch)
+    xnack = {"0": False, "1": True}.get(os.environ.get("HSA_XNACK", ""))
+    return Target(gpu.arch, sramecc=gpu.has(_SRAMECC_CAPABILITY), xnack=xnack)
+
+
+def inspect_program(program: Program, gpus: Sequence[Target], debugger: Debugger | None) -> Inspection:
+    # Code that none of the GPUs would load cannot get in the way.
+    loaded = [each for each in program.code_objects if any(map(each.target.runs_on, gpus))]
+    relevant = loaded or program.code_objects
+    findings = [
+        *(problem for gpu in gpus for problem in _missing_code(program, gpu)),
+        *(_debugger_problems(relevant, debugger) if debugger else ()),
+        *_compilation_problems(relevant, rocgdb=bool(debugger and debugger.rocgdb)),
+    ]
+    if not program.code_objects and not _portable_bundles(program):
+        only = f"only {program.uncompiled[0][1]}, which is not linked yet" if program.uncompiled else "none"
+        findings = [finding("no-device-code", f"GPU code: {only}")]
+    return Inspection(program, gpus, debugger, root_cause_first(findings))
+
+
+def _portable_bundles(program: Program) -> set[int]:
+    """The runtime compiles SPIR-V for whatever GPU it finds."""
+    return {number for number, entry_id in program.uncompiled if "spirv" in entry_id}
+
+
+def _missing_code(program: Program, gpu: Target) -> Iterator[Finding]:
+    """Each translation unit is loaded by itself, so each needs code for the GPU."""
+    bundles = defaultdict(list)
+    for each in program.code_objects:
+        bundles[each.bundle].append(each.target)
+    portable = _portable_bundles(program)
+    gaps: dict[str, str] = {}
+    for number, targets in bundles.items():
+        served = [any(target.runs_on(mode) for target in targets) for mode in gpu.modes()]
+        if number not in portable and not all(served):
+            holder = f"bundle {number}" if len(bundles) > 1 else "the program"
+            cause = "needs-gpu-mode" if any(served) else "no-binary-for-gpu"
+            gaps.setdefault(cause, f"the GPU is {gpu}, and {holder} has code only for {_listed(targets)}")
+    return (finding(cause, line) for cause, line in gaps.items())
+
+
+def _debugger_problems(code: Sequence[CodeObject], debugger: Debugger) -> Iterator[Finding]:
+    if not debugger.architectures:
+        yield finding("no-amdgpu-support", f"{debugger.path} knows no amdgcn architecture")
+    elif lacking := [each.target.arch for each in code if each.target.arch not in debugger.architectures]:
+        problem = finding("gpu-arch-unsupported", f"{debugger.path} does not know {_listed(lacking)}")
+        if len(lacking) == len(code):
+            summary = "The debugger supports none of the architectures that this program would run on."
+            problem = replace(problem, effect="fatal", summary=summary)
+        yield problem
+
+
+def _compilation_problems(code: Sequence[CodeObject], *, rocgdb: bool) -> Iterator[Finding]:
+    if old := [each for each in code if each.version < _OLDEST_VERSION_FOR_GDB]:
+        yield finding("code-object-too-old", f"{_subject(old, code)} is of version {old[0].version}")
+    if bare := [each for each in code if not each.debug_info]:
+        yield finding("no-debug-info", f"{_subject(bare, code)} has no DWARF")
+    if optimised := [each for each in code if each.optimised]:
+        yield finding("optimised-code", f"{_subject(optimised, code)} is optimised")
+    if not rocgdb and (extended := [each for each in code if each.rocgdb_only]):
+        yield finding(
+            "dwarf-extension-unsupported", f"{_subject(extended, code)} uses {extended[0].rocgdb_only}"
+        )
+
+
+def _subject(some: Sequence[CodeObject], code: Sequence[CodeObject]) -> str:
+    share = f" ({len(some)} of {len(code)} code objects)" if len(some) < len(code) else ""
+    return f"the code for {_listed(each.target for each in some)}{share}"
+
+
+def _listed(things: Iterable[object]) -> str:
+    return ", ".join(dict.fromkeys(map(str, things)))

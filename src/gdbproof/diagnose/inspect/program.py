@@ -1,0 +1,137 @@
+"""Reading the GPU code out of an executable, a library, an object file, a bundle or a bare code object."""
+
+import io
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import msgpack
+from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import NoteSection
+
+from gdbproof.diagnose.inspect import bundles
+from gdbproof.diagnose.inspect.debuginfo import read_debug_info
+from gdbproof.diagnose.inspect.kernels import Kernel, read_kernels
+from gdbproof.diagnose.inspect.targets import Target
+from gdbproof.errors import BadInput
+from gdbproof.files import check_file
+
+_ELF = b"\x7fELF"
+_METADATA_NOTE = "32"
+
+# Before version 4, a code object names its architecture only by this number in its flags.
+_FIRST_MACHINE = 0x20
+_MACHINES = """
+    gfx600 gfx601 gfx700 gfx701 gfx702 gfx703 gfx704 - gfx801 gfx802 gfx803 gfx810 gfx900 gfx902 gfx904 gfx906
+    gfx908 gfx909 gfx90c gfx1010 gfx1011 gfx1012 gfx1030 gfx1031 gfx1032 gfx1033 gfx602 gfx705 gfx805 gfx1035
+    gfx1034 gfx90a gfx940 gfx1100 gfx1013 gfx1150 gfx1103 gfx1036 gfx1101 gfx1102
+"""
+
+
+@dataclass(frozen=True)
+class CodeObject:
+    target: Target
+    bundle: int
+    """The number of its bundle, which is that of its translation unit."""
+    version: int
+    debug_info: bool
+    optimised: bool
+    rocgdb_only: str | None
+    kernels: tuple[Kernel, ...]
+
+
+@dataclass(frozen=True)
+class Program:
+    code_objects: tuple[CodeObject, ...]
+    uncompiled: tuple[tuple[int, str], ...]
+    """The bundle number and id of each entry that is not machine code yet: SPIR-V or LLVM bitcode."""
+
+
+def read_program(path: Path) -> Program:
+    if not path.is_file():
+        raise BadInput(f"{path} is not a regular file", hint="save the program to a file, and name that")
+    check_file(path, "program", bundles.PROGRAM_LIMIT)
+    code_objects, uncompiled = [], []
+    with path.open("rb") as stream:
+        if not stream.read(len(bundles.PLAIN)).startswith((_ELF, bundles.PLAIN, bundles.COMPRESSED)):
+            raise BadInput(
+                f"{path} is neither an ELF file nor an offload bundle",
+                hint="name what hipcc built; for a static library, unpack it with `ar x` and name a member",
+            )
+        try:
+            for number, (entry_id, content) in _entries(stream, path.stat().st_size):
+                if _is_code_object(content):
+                    code_objects.append(_code_object(ELFFile(io.BytesIO(content)), number))
+                elif "-amd-amdhsa" in entry_id:
+                    uncompiled.append((number, entry_id))
+        except Exception as error:  # On a damaged file, pyelftools raises errors of nearly every class.
+            reason = error if isinstance(error, bundles.Damaged) else f"it is damaged ({error!r:.100})"
+            raise BadInput(
+                f"cannot inspect {path}: {reason}",
+                hint="check that the file is whole; clang-offload-bundler takes a large bundle apart",
+            ) from error
+    return Program(tuple(code_objects), tuple(uncompiled))
+
+
+def _is_code_object(content: bytes) -> bool:
+    return content.startswith(_ELF) and content[18:20] == b"\xe0\0"  # e_machine is EM_AMDGPU.
+
+
+def _entries(stream: IO[bytes], size: int) -> Iterator[tuple[int, bundles.Entry]]:
+    start = bundles.read_content(stream, 0, 20)
+    if _is_code_object(start):
+        yield 1, ("", bundles.read_content(stream, 0, size))
+    elif not start.startswith(_ELF):
+        yield from bundles.bundle_entries(stream, 0, size)
+    elif section := ELFFile(stream).get_section_by_name(".hip_fatbin"):
+        # In a file of separate debug information, the section is there but has no bytes.
+        length = section["sh_size"] if section["sh_type"] != "SHT_NOBITS" else 0
+        yield from bundles.bundle_entries(stream, section["sh_offset"], section["sh_offset"] + length)
+
+
+def _code_object(elf: ELFFile, bundle: int) -> CodeObject:
+    # Compressed and empty sections take more room than the file shows.
+    bundles.check_size(
+        "a code object", sum(each.data_size for each in elf.iter_sections() if each.name != ".bss")
+    )
+    metadata = _metadata(elf)
+    target = _target(elf, metadata)
+    debug_info = read_debug_info(elf)
+    return CodeObject(
+        target=target,
+        bundle=bundle,
+        version=elf["e_ident"]["EI_ABIVERSION"] + 2,
+        debug_info=debug_info is not None,
+        optimised=bool(debug_info and debug_info.optimised) or _drops_unused_arguments(metadata),
+        rocgdb_only=debug_info.rocgdb_only if debug_info else None,
+        kernels=read_kernels(elf, metadata, target.arch),
+    )
+
+
+def _metadata(elf: ELFFile) -> Mapping[str, Any]:
+    for section in elf.iter_sections():
+        for note in section.iter_notes() if isinstance(section, NoteSection) else ():
+            if (note["n_name"], str(note["n_type"])) == ("AMDGPU", _METADATA_NOTE):
+                return dict(msgpack.unpackb(note["n_descdata"]))
+    return {}
+
+
+def _target(elf: ELFFile, metadata: Mapping[str, Any]) -> Target:
+    if "amdhsa.target" in metadata:
+        return Target.parse(metadata["amdhsa.target"])
+    flags = elf["e_flags"]
+    arch = dict(enumerate(_MACHINES.split(), _FIRST_MACHINE)).get(flags & 0xFF, f"machine-{flags & 0xFF:#x}")
+    if elf["e_ident"]["EI_ABIVERSION"] >= 2:
+        return Target(arch)
+    return Target(arch, sramecc=bool(flags & 0x200) or None, xnack=bool(flags & 0x100) or None)
+
+
+def _drops_unused_arguments(metadata: Mapping[str, Any]) -> bool:
+    """Only an optimising compiler leaves out the hidden arguments that a kernel does not use."""
+    return any(
+        all(
+            argument.get(".value_kind") != "hidden_multigrid_sync_arg" for argument in kernel.get(".args", ())
+        )
+        for kernel in metadata.get("amdhsa.kernels", ())
+    )
