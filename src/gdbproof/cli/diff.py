@@ -1,0 +1,52 @@
+import click
+
+from gdbproof.cli.options import RunOptions, group, run_options, selection_options
+from gdbproof.cli.output import print_json
+from gdbproof.verify.options import VerifyOptions
+
+
+@click.command("diff")
+@click.argument("before", metavar="A")
+@click.argument("after", metavar="B")
+@group("checks", VerifyOptions, *selection_options)
+@run_options
+def command(before: str, after: str, checks: VerifyOptions, run: RunOptions) -> int:
+    """Say what going from one GDB to another gains and costs.
+
+    A and B are targets, as for verify, or folders of .deb files. Exits 1 if a check regressed.
+    """
+    from dataclasses import replace
+
+    import msgspec
+
+    from gdbproof.packaging.cost.lines import outcome_lines
+    from gdbproof.packaging.cost.run import Side, diff
+    from gdbproof.packaging.cost.sides import resolve_side
+    from gdbproof.report.files import as_json, remove_reports, write_together
+    from gdbproof.report.lines import Line
+    from gdbproof.report.terminal import print_lines
+    from gdbproof.verify.run import check_request
+
+    out = run.workspace("diff").out
+    with (
+        replace(run, out=out / "a").workspace("a") as first,
+        replace(run, out=out / "b").workspace("b") as second,
+    ):
+        # An old comparison must not outlive a run that fails.
+        (out / "diff.json").unlink(missing_ok=True)
+        remove_reports(first.out)
+        remove_reports(second.out)
+        check_request(checks)
+        old = Side(first, resolve_side(before, after, first, checks))
+        new = Side(second, resolve_side(after, before, second, checks))
+        outcome = diff(old, new, checks)
+    verdict = "failed" if outcome.exit_code else "passed"
+    document = {"schema": 1, "verdict": verdict, "before": before, "after": after}
+    document |= msgspec.to_builtins(outcome)
+    write_together({"diff.json": as_json(document)}, out)
+    if run.as_json:
+        print_json(document)
+    else:
+        where = Line(f"every item: {out / 'diff.json'}; the reports of A and B: {first.out} and {second.out}")
+        print_lines([*outcome_lines(outcome, before, after), where])
+    return outcome.exit_code

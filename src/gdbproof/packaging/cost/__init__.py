@@ -1,0 +1,1 @@
+"""What differs between two GDBs: features, dependencies, size, start-up time and results."""

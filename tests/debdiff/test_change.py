@@ -1,0 +1,115 @@
+"""What the debdiff does to the packaging."""
+
+import subprocess
+
+import pytest
+from debian.changelog import Changelog
+from debian.deb822 import Deb822, PkgRelation
+
+PLAIN = ["--prefix=/usr", "--prefix=/usr --enable-targets=all"]
+
+
+def configure_options(tree, **variables):
+    """Those of gdb and those of gdb-multiarch, as make works them out."""
+    variables = {"DEB_HOST_ARCH": "amd64", "DEB_HOST_GNU_TYPE": "x86_64-linux-gnu", **variables}
+    settings = [f"{name}={value}" for name, value in variables.items()]
+    argv = ["make", "--silent", "--file=debian/rules", "show", *settings]
+    return subprocess.run(argv, cwd=tree, check=True, capture_output=True, text=True).stdout.splitlines()
+
+
+def test_gdb_gets_the_option_and_the_target(tree, patch):
+    patch(tree)
+    added = "--prefix=/usr --with-amd-dbgapi --enable-targets=x86_64-linux-gnu,amdgcn-amd-amdhsa"
+    assert configure_options(tree) == [added, f"{added} --enable-targets=all"]
+
+
+def test_multiarch_alone_leaves_gdb_as_it_was(tree, patch):
+    patch(tree, "--in", "gdb-multiarch")
+    assert configure_options(tree) == [PLAIN[0], f"{PLAIN[1]} --with-amd-dbgapi"]
+    assert "Depends: gdb-multiarch\n" in (tree / "debian/tests/control").read_text()
+
+
+@pytest.mark.parametrize("package", ["gdb", "gdb-multiarch"])
+def test_other_builds_are_left_alone(tree, patch, package):
+    patch(tree, "--in", package)
+    assert configure_options(tree, DEB_HOST_ARCH="riscv64") == PLAIN
+    assert configure_options(tree, GDB_TARGET="arm64") == PLAIN
+    assert configure_options(tree, DEB_BUILD_PROFILES="cross nocheck") == PLAIN
+    # With all targets, configure would take an installed library unasked.
+    opted_out = configure_options(tree, DEB_BUILD_PROFILES="pkg.gdb.no-amdgpu")
+    assert opted_out == [PLAIN[0], f"{PLAIN[1]} --without-amd-dbgapi"]
+
+
+@pytest.mark.parametrize(
+    "field",
+    [
+        "Build-Depends:\n# Tools\n\tbison,\n# Libraries\n\tflex,\n",
+        "Build-Depends: bison,\n               flex\n",
+        "Build-Depends: bison, flex\n",
+        "build-depends: bison, flex,  \n# About the next field\n",
+    ],
+)
+def test_build_dependency_in_every_layout(tree, patch, field):
+    for name in ("control", "control.in"):
+        (tree / "debian" / name).write_text(f"Source: gdb\n{field}Section: devel\n\nPackage: gdb\n")
+    patch(tree)
+    for name in ("control", "control.in"):
+        source = Deb822((tree / "debian" / name).read_text())
+        relations = PkgRelation.parse_relations(source["Build-Depends"].strip().rstrip(","))
+        assert PkgRelation.str(relations) == (
+            "bison, flex, amd-dbgapi-dev (>= 6.2~) [amd64 arm64 ppc64el] <!cross !pkg.gdb.no-amdgpu>"
+        )
+        assert source["Section"] == "devel"
+
+
+def test_it_is_small_and_only_adds(tree, patch):
+    answer = patch(tree)
+    lines = [line for line in answer["text"].splitlines() if not line.startswith(("--- ", "+++ "))]
+    assert not [line for line in lines if line.startswith("-")]
+    assert sum(line.startswith("+") for line in lines) == answer["added_lines"] < 200
+    assert "gdbproof" not in answer["text"]
+
+
+def test_control_does_not_look_out_of_date_to_make(tree, patch):
+    files = patch(tree)["files"]
+    assert files.index("debian/control.in") < files.index("debian/control")
+
+
+@pytest.mark.parametrize("package", ["gdb", "gdb-multiarch"])
+def test_its_own_result_needs_no_change(tree, patch, package):
+    patch(tree, "--in", package)
+    again = patch(tree, "--in", package)
+    assert (again["text"], again["files"], again["source_version"]) == ("", [], "16.3-1.1")
+
+
+@pytest.mark.parametrize(
+    ("address", "version", "expected"),
+    [
+        ("contributor@example.org", "16.3-1", "16.3-1.1"),
+        ("contributor@example.org", "16.3-1.9", "16.3-1.10"),
+        ("packagers@example.org", "16.3-1", "16.3-2"),
+        ("packagers@example.org", "18.1-3~bpo13+1", "18.1-3~bpo13+2"),
+    ],
+)
+def test_changelog_closes_the_bug(tree, patch, address, version, expected):
+    path = tree / "debian/changelog"
+    path.write_text(path.read_text().replace("16.3-1", version))
+    name = 'Ünï "$HOME" {{ name }}'
+    patch(tree, env={"DEBFULLNAME": name, "DEBEMAIL": address})
+    entry, earlier = Changelog(path.read_text(), strict=True)
+    assert (str(entry.version), entry.bugs_closed, entry.author) == (
+        expected,
+        [1081225],
+        f"{name} <{address}>",
+    )
+    assert ("  * Non-maintainer upload." in entry.changes()) == address.startswith("contributor")
+    assert str(earlier.version) == version
+
+
+def test_existing_autopkgtests_are_kept(tree, patch):
+    (tree / "debian/tests").mkdir()
+    (tree / "debian/tests/control").write_text("Tests: smoke\nDepends: @")
+    patch(tree)
+    tests = list(Deb822.iter_paragraphs((tree / "debian/tests/control").read_text(), use_apt_pkg=False))
+    assert [test["Tests"] for test in tests] == ["smoke", "amdgpu-support", "amdgpu-kernel"]
+    assert ["skippable" in test.get("Restrictions", "") for test in tests] == [False, False, True]
