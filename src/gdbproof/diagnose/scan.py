@@ -16,7 +16,7 @@ _TERMINAL_CODE = re.compile(rb"\x1b(?:\[[0-?]{0,64}[@-~]|\][^\a\x1b\n]{0,400}(?:
 _MENTION = re.compile(
     r"""
       (?:^|\s) \d+ \s \| \s                                 # source under a compiler's diagnostic
-    | (?:^|\s) \d+ (?:\t|\s\s) [^"]* " [^"]* $              # a string in source that GDB lists
+    | (?:^|\s) \d+ (?:\t|\s\s) [^"]* [=(,] \s? " [^"]* $    # a string in source that GDB lists
     | \s -D \w+ =                                           # a compiler's command line
     | (?:^|[\s;(@]) (?:echo|printf|[ef]?grep|rg|sed|as_fn_error) \s+ [-"'$\\]
     | \b (?:_|\w*printf|f?puts|print|warning|error|fatal_error|AC_MSG_\w+|gdb_test\w*) \s? \( [\w\s,]* ["'\[]
