@@ -15,7 +15,7 @@ from gdbproof.transcript.shapes import (
 )
 
 FIRST_PAGE = 0x1000  # below it, a pointer is null or a member of null
-_POISON = re.compile(r"0x(?:(..)\1{3,}|(?:deadbeef|deadc0de|baadf00d|cafebabe)++|7f{11})")
+_POISON = re.compile(r"0x(?:(..)\1{3,7}|(?:deadbeef|deadc0de|baadf00d|cafebabe){1,2}|7f{11})")
 # Where Linux puts heaps, stacks and libraries on x86-64, POWER and AArch64.
 _MAPPED = r"0x(?:5[56][0-9a-f]{10}|7[0-9a-f]{11}|(?:aaa[ab]|ffff)[0-9a-f]{8})\b"
 
@@ -34,7 +34,8 @@ _every_location = outside_strings(rf"\b{HEX}", _location)
 _first_location = replace(rf"\A(.*?)({HEX})", lambda found: found[1] + _every_location(found[2]))
 _pointers = outside_strings(
     # After a pointer's type, `@` or a function's type; or before the symbol or string that it points to.
-    rf"(?:(?<=\*\) )|(?<=\)\) )|(?<=\]\) )|(?<=\* const\) )|(?<=restrict\) )|(?<=@)|(?<=\)\}} )|(?<=at address )){HEX}"
+    rf"(?:(?<=\*\) )|(?<=\)\) )|(?<=\]\) )|(?<=\* const\) )|(?<=restrict\) )"
+    rf"|(?<=@)|(?<=\)\}} )|(?<=at address )){HEX}"
     rf'|\b{HEX}(?= (?:<(?!repeats |incomplete )|[LuU]?"))',
     _pointer,
 )

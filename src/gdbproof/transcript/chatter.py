@@ -1,10 +1,10 @@
 """Lines that say nothing about the program or the debugger's work. The wording is that of GDB's source."""
 
-from gdbproof.transcript.rules import drop, in_turn, replace
+from gdbproof.transcript.rules import drop, end_last_line, in_turn, replace
 from gdbproof.transcript.shapes import HOST_THREAD
 from gdbproof.transcript.waves import LANE, WAVE
 
-emoji = replace("^(?:[\u26a0\u274c]\ufe0f? ++)++|\u26a0\ufe0f? ++(?=warning: )", "")
+emoji = replace("^(?:[\u26a0\u274c]\ufe0f? ++)+|\u26a0\ufe0f? ++(?=warning: )", "")
 
 _SHELL_PROMPT = r"(?:\([\w.-]++\) ?)?(?:[\w.-]++@[\w.-]++:[^$#\n]*+|\[[\w.-]++@[^\]\n]++\])"
 shell_prompts = in_turn(
@@ -22,7 +22,7 @@ banner = in_turn(
     # A narrow terminal breaks the hints anywhere, so the box goes as a whole.
     replace(r"^[+┏][-━]++[+┓]\n++[|┃] Find the GDB manual.*\n++(?:[|┃].*\n++){1,8}[+┗][-━]++[+┛]\n", ""),
     drop(
-        r"GNU gdb (?:\(.*\) )?\S*?\d\S*+",
+        r"GNU gdb (?=.*\d\.\d).+",
         r"Copyright \(C\) \d++ Free Software Foundation, Inc\.",
         r"License GPLv3\+: GNU GPL version 3 or later.*",
         r"This is free software: you are free to change and redistribute it\.",
@@ -43,18 +43,20 @@ loading = drop(
 )
 
 debuginfod = drop(
-    r"This GDB supports auto-downloading debuginfo from the following URLs:(?:\n++ *+<?(?:https?|file)://\S++)*+",
+    r"This GDB supports auto-downloading debuginfo from the following URLs:"
+    r"(?:\n *+<?(?:https?|file)://\S++)*",
     r"Enable debuginfod for this session\? \(y or \[n\]\).*",
     r"Debuginfod has been (?:en|dis)abled\.",
     r"To make this setting permanent, add 'set debuginfod enabled o(?:n|ff)' to \.gdbinit\.",
-    r"Downloading (?:[\d.]++ \w++ )?(?:separate debug info for|source file|executable for|section \S++ for) .+",
+    r"Downloading (?:[\d.]++ \w++ )?(?:separate debug info|source file|executable for|section \S++ for) .+",
     r"Download failed: [^.\n]++\. ++Continuing without .+",
 )
 
 harmless_warnings = drop(
     r"warning: Error disabling address space randomization: .+",
     r"warning: Source file is more recent than executable\.",
-    r'warning: File transfers from remote targets can be slow\. Use "set sysroot" to access files locally instead\.',
+    r"warning: File transfers from remote targets can be slow\. "
+    r'Use "set sysroot" to access files locally instead\.',
     r"warning: could not find '\.gnu_debugaltlink' file for .+",
     r"warning: Couldn't determine a path for the index cache directory\.",
     r"warning: GDB: Failed to set controlling terminal: .+",
@@ -64,12 +66,13 @@ harmless_warnings = drop(
 _THREAD = rf"(?:{HOST_THREAD}|{WAVE}|{LANE})"
 _NAME_AND_NUMBER = r'(?: "[^"\n]{0,64}")?(?: \(id [\d.]++\))?'
 # A notice can land in the middle of a line of output. With its line end gone, that line is whole again.
-thread_notices = replace(
+_notices = replace(
     rf"\[(?:New {_THREAD}{_NAME_AND_NUMBER}|{_THREAD}{_NAME_AND_NUMBER} exited"
     rf"|Switching to (?:{HOST_THREAD}|thread [\d.]++ \((?:{HOST_THREAD}|process \d++)\))"
-    r"|Detaching after v?fork from child process \d++)\]\n",
+    r"|Detaching after v?fork from child process \d++)\][ \t]*+\n",
     "",
 )
+thread_notices = in_turn(_notices, end_last_line)
 
 terminal_only = drop(
     r"Starting program: [/.].*",
@@ -78,7 +81,7 @@ terminal_only = drop(
     r"Make breakpoint pending on future shared library load\? \(y or \[n\]\).*",
     r"Type commands for breakpoint\(s\) .+, one per line\.",
     r'Type commands for definition of ".+"\.',
-    r'End with a line saying just "end"\.(?:\n *+>.*)*+',
-    r"A debugging session is active\.(?:\n++[ \t]*+Inferior \d++ \[.+\] will be (?:killed|detached)\.)++",
+    r'End with a line saying just "end"\.(?:\n *+>.*)*',
+    r"A debugging session is active\.(?:\n++[ \t]*+Inferior \d++ \[.+\] will be (?:killed|detached)\.)+",
     r"Quit anyway\? \(y or n\).*",
 )

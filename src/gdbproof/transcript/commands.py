@@ -3,7 +3,7 @@
 import re
 
 from gdbproof.transcript.rules import drop, in_turn, replace
-from gdbproof.transcript.shapes import PROMPT, SOURCE, VALUE
+from gdbproof.transcript.shapes import PROMPT, SOURCE, VALUE, VARIABLE
 
 _ALIASES = {
     "b": "break",
@@ -48,13 +48,18 @@ def _repeat_steps(text: str) -> str:
 
 
 prompts = in_turn(
-    replace(r"^(?:\((?:roc)?gdb\)(?:[ \t]++|$))++", lambda found: PROMPT),
+    replace(r"^(?:\((?:roc)?gdb\)(?:[ \t]++|$))+", PROMPT),
+    # Input from a pipe is not echoed, so output follows the prompt; so does that of a background command.
+    replace(rf"^{_COMMAND}(?=[^-a-z!|#+\n]|{VARIABLE}|warning: )", ""),
     replace(rf"^{_COMMAND}$", PROMPT.strip()),
-    # Output with no line end pushes the prompt to the right. Without prompts, the next output would follow it.
+    # Output with no line end pushes the prompt to the right. Join it to the output that follows.
     replace(
-        rf'^(?!{SOURCE}|{VALUE}|{_COMMAND})([^"\n]*?[^\s"])({_COMMAND}[a-z].*\n)(?=(?!{_COMMAND}).)', r"\2\1"
+        rf'^(?!{SOURCE}|{VALUE}|{_COMMAND})(?>([^"\n]*?[^\s"])({_COMMAND}[a-z].*\n))'
+        rf"(?=(?!{_COMMAND}).)",
+        r"\2\1",
     ),
     replace(rf"^{_COMMAND}([a-z]++)(?=[ /\n])", _spell_out),
+    drop(r"\(gdb\)\nquit"),  # Ctrl-D
     _repeat_steps,
     drop(
         rf"{_COMMAND}(?:\+?quit|exit)",
@@ -62,7 +67,7 @@ prompts = in_turn(
     ),
 )
 
-_FORMATTED = re.compile(r"\S++ ?/\d*+[a-z]*[xz]|info (?:all-)?reg|printf |echo |python |shell ")
+_FORMATTED = re.compile(r"\w++ ?/\d*+[a-z]*[xz]|info (?:all-)?reg|printf |echo |python |shell ")
 _RESUMING = re.compile(rf"{_STEPS}|(?:run|start|starti|advance|call|signal|jump)\b")
 _HEX_RADIX = re.compile(r"set (?:output-)?radix (?:16|0x10)\b")
 

@@ -58,7 +58,7 @@ def render(golden: Sequence[Line], transcript: Sequence[Line], found: Sequence[H
         command = command_of(golden, transcript, hunk)
         rows.append(f"@@ {shorten(PROMPT + command)} @@" if command else "@@")
         rows += _rows(" ", golden, range(max(shown_up_to, lost.start - CONTEXT), lost.start))
-        column = _first_difference(golden[lost[0]], transcript[added[0]]) if lost and added else 0
+        column = first_difference(golden[lost[0]], transcript[added[0]]) if lost and added else 0
         rows += _rows("-", golden, lost, column) + _rows("+", transcript, added, column)
         shown_up_to = lost.stop
     if len(found) > MAX_HUNKS:
@@ -66,7 +66,7 @@ def render(golden: Sequence[Line], transcript: Sequence[Line], found: Sequence[H
     return "\n".join(rows)
 
 
-def _first_difference(expected: Line, actual: Line) -> int:
+def first_difference(expected: Line, actual: Line) -> int:
     pairs = zip(expected.stable_text, actual.stable_text, strict=False)
     shorter = min(len(expected.stable_text), len(actual.stable_text))
     return next((column for column, (one, other) in enumerate(pairs) if one != other), shorter)

@@ -18,8 +18,8 @@ _DETAILS = {
     "lanes": re.compile(r"(?<=\d,) with lanes? (?:\d++|\[[\d ,-]++\]),"),
     "location": re.compile(r"^(?:Temporary b|B)reakpoint \d++(\.\d++),"),
     "lane": re.compile(rf"AMDGPU (Lane {ID_MARK}/[\d?]++) "),
-    "work-item": re.compile(r"^\[.*AMDGPU .*\)(\[[\d?,]++\])"),
-    "wave": re.compile(r"^\[.*AMDGPU .*\)(/[\d?]++)"),
+    "work-item": re.compile(r"^\[(?>.*?AMDGPU ).*\)(\[[\d?,]++\])"),
+    "wave": re.compile(r"^\[(?>.*?AMDGPU ).*\)(/[\d?]++)"),
 }
 
 

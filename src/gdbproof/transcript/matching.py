@@ -38,15 +38,15 @@ def compare(golden: str, transcript: str) -> Comparison:
 
 
 def golden_from(transcript: str, previous: str = "") -> str:
-    """The session without what is incidental. Lines of the previous golden that still match are kept."""
+    """The session without what is incidental. Wildcards of the previous golden stay where they fit."""
     old, new = read_lines(previous), read_lines(transcript)
-    texts: list[str] = []
-    kept_up_to = 0
-    for lost, added in diff.hunks(old, new):
-        texts += (line.stable_text for line in old[kept_up_to : lost.start])
-        texts += (new[index].stable_text for index in added)
-        kept_up_to = lost.stop
-    texts += (line.stable_text for line in old[kept_up_to:])
+    texts = [line.stable_text for line in new]
+    g = t = 0
+    for lost, added in [*diff.hunks(old, new), (range(len(old), 0), range(0))]:
+        for offset, line in enumerate(old[g : lost.start]):
+            if WILDCARD in line.text:
+                texts[t + offset] = line.text
+        g, t = lost.stop, added.stop
     return "".join(f"{text}\n" for text in texts)
 
 
@@ -65,14 +65,16 @@ def _describe(golden: Sequence[Line], transcript: Sequence[Line], hunk: diff.Hun
         return f"unexpected `{_brief(transcript[added.start].stable_text)}`"
     expected = _brief(golden[lost.start].stable_text)
     if added:
-        return f"expected `{expected}`, got `{_brief(transcript[added.start].stable_text)}`"
+        pair = golden[lost.start], transcript[added.start]
+        wanted, got = (_brief(line.stable_text, diff.first_difference(*pair)) for line in pair)
+        return f"expected `{wanted}`, got `{got}`"
     if added.start == len(transcript):
         return f"the transcript is cut short: it lacks the last {_count(lost)}, from `{expected}`"
     return f"missing `{expected}`"
 
 
-def _brief(text: str) -> str:
-    return diff.shorten(text.replace("\t", " "), width=_SUMMARY_WIDTH)
+def _brief(text: str, column: int = 0) -> str:
+    return diff.shorten(text.replace("\t", " "), column, _SUMMARY_WIDTH)
 
 
 def _count(lines: Sequence[object]) -> str:

@@ -4,7 +4,7 @@ import html
 import quopri
 import re
 
-from gdbproof.transcript.rules import drop, in_turn, replace
+from gdbproof.transcript.rules import drop, end_last_line, in_turn, replace
 from gdbproof.transcript.shapes import QUOTED, SOURCE
 
 MAX_LAYERS = 8  # of quoting, escaping and log prefixes around one another
@@ -26,7 +26,7 @@ line_ends = in_turn(
     replace(r"\r++\n?", "\n"),
     replace("[\ufeff\u200b]", ""),
     replace("[\xa0\u2007\u202f]", " "),
-    lambda text: text if text.endswith("\n") else text + "\n",
+    end_last_line,
 )
 
 trailing_blanks = replace(r"(?<![ \t])[ \t]++$", "")
@@ -81,7 +81,9 @@ def _without_margin(text: str) -> str:
 _ENTITY = r"&(?:lt|gt|amp|quot|apos|nbsp|#\d{1,6}|#[xX][0-9a-fA-F]{1,5});"
 _UNESCAPED = re.compile(rf"<|(?!{_ENTITY})&")
 _ESCAPED_GDB_TEXT = re.compile(
-    rf"^(?:&gt;|(?={_GDB_TEXT}|{SOURCE}|\d++&|License |Using host )(?:{QUOTED}|[^&\n])*+&)", re.MULTILINE
+    rf"^(?:&gt;|(?={_GDB_TEXT}|{SOURCE}|\d++&|License |Using host )"
+    rf"(?>(?:{QUOTED}|[^&\"'\n]++|')*)&)",
+    re.MULTILINE,
 )
 _entities = in_turn(replace(_ENTITY, lambda entity: html.unescape(entity[0])), line_ends)
 _QUOTED_PRINTABLE = re.compile(r"^[> ]*+\$\d++ =3D ", re.MULTILINE)

@@ -28,6 +28,10 @@ def outside_strings(pattern: str, replacement: Callable[[re.Match[str]], str]) -
     return replace(rf"(?P<string>{QUOTED})|{pattern}", lambda found: found["string"] or replacement(found))
 
 
+def end_last_line(text: str) -> str:
+    return text if text.endswith("\n") or not text else text + "\n"
+
+
 def in_turn(*rules: Rule) -> Rule:
     def apply(text: str) -> str:
         for rule in rules:

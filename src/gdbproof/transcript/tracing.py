@@ -36,7 +36,7 @@ def as_session(output: str, script: str) -> str:
 
 
 def _is_nested_echo(line: str, current: str, nested: set[str], nested_words: set[str]) -> bool:
-    """A command run by a breakpoint, a loop, a user's command or `thread apply`, which a prompt never shows."""
+    """A command run by a breakpoint, a block or `thread apply`, which a prompt never shows."""
     if not (echo := _NESTED_ECHO.match(line)):
         return False
     command = line.lstrip("+")

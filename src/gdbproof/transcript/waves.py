@@ -14,7 +14,7 @@ LANE = rf"AMDGPU Lane {WAVE_IDS}/{_FIELD} \({_TRIPLE}\)\[{_TRIPLE}\]"
 
 _NUMBER = r"(?:0[xX][0-9a-fA-F]{1,16}|\d{1,20})"
 CODE_OBJECT = (
-    r"(?:file://(?P<path>(?:[^\s%#?:]|%[0-9a-fA-F]{2})++)|memory://(?P<process>\d{1,10})(?:/mem)?)"
+    r"(?:file://(?P<path>(?>(?:[^\s%#?:]++|%[0-9a-fA-F]{2})+))|memory://(?P<process>\d{1,10})(?:/mem)?)"
     rf"(?:[#?]offset=(?P<offset>{_NUMBER})&size=(?P<size>{_NUMBER}))?(?![\w%#?&/])"
 )
 
