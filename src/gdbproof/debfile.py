@@ -11,10 +11,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import zstandard
-from debian.arfile import ArError, ArFile, ArMember
+from debian.arfile import ArError, ArMember
 from debian.deb822 import Deb822
 
 from gdbproof.errors import BadInput
@@ -25,8 +25,9 @@ UNPACKED_LIMIT = 8 * GIB
 CONTROL_LIMIT = 1 * MIB
 FILE_COUNT_LIMIT = 200_000
 
-_AR_MAGIC_SIZE = 8
-_AR_HEADER_SIZE = 60
+_ELF_MAGIC = b"\x7fELF"
+_START = b"!<arch>\ndebian-binary"
+_AR_MEMBER_LIMIT = 16
 _DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {
     ".tar": lambda stream: stream,
     ".gz": gzip.open,
@@ -78,10 +79,14 @@ class Deb:
         return self.package.endswith(("-dbgsym", "-dbg"))
 
     def programs(self) -> list[str]:
-        """The absolute paths of the executable files; links to them are left out."""
+        """The absolute paths of the executable ELF files; scripts and links are left out."""
+        found = []
         with _part(self.path, "data") as data:
-            files = (member for member in _members(self.path, data) if member.isfile())
-            return [os.path.normpath(f"/{member.name}") for member in files if member.mode & 0o111]
+            for member in _members(self.path, data):
+                content = data.extractfile(member) if member.isfile() and member.mode & 0o111 else None
+                if content and content.read(len(_ELF_MAGIC)) == _ELF_MAGIC:
+                    found.append(os.path.normpath("/" + member.name.lstrip("/")))
+        return found
 
 
 def read_deb(path: Path) -> Deb:
@@ -103,16 +108,19 @@ def _damaged(path: Path, problem: str) -> BadInput:
     return BadInput(f"{path} is not a usable .deb: {problem}", hint="download or build the package again")
 
 
-def _ar_members(path: Path, stream: Any) -> list[ArMember]:
-    if stream.read(_AR_MAGIC_SIZE + len("debian-binary")) != b"!<arch>\ndebian-binary":
+def _ar_members(path: Path, stream: BinaryIO) -> Iterator[ArMember]:
+    """python-debian's ArFile notices no truncation, and a negative size sends it round for ever."""
+    if stream.read(len(_START)) != _START:
         raise _damaged(path, "it does not start as one")
-    stream.seek(0)
-    members = ArFile(fileobj=stream).getmembers()
-    expected = _AR_MAGIC_SIZE + sum(_AR_HEADER_SIZE + member.size + member.size % 2 for member in members)
-    # Not every tool pads the last member.
-    if (size := path.stat().st_size) < expected - members[-1].size % 2:
-        raise _damaged(path, f"it is truncated, with {size} of at least {expected} bytes")
-    return members
+    stream.seek(_START.index(b"debian-binary"))
+    for _ in range(_AR_MEMBER_LIMIT):
+        if not (member := ArMember.from_file(stream, None)):
+            return
+        end, size = stream.tell() + member.size, path.stat().st_size
+        if member.size < 0 or end > size:
+            raise _damaged(path, f"it is truncated, with {size} of at least {end} bytes")
+        yield member
+        stream.seek(end + end % 2)
 
 
 @contextmanager

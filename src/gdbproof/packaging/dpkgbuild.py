@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 from debian.changelog import Changelog
@@ -13,15 +14,16 @@ from gdbproof import images
 from gdbproof.archive import Archive
 from gdbproof.archive_layer import repository_files
 from gdbproof.cache import Inputs
+from gdbproof.diagnose.explain import explain_file
 from gdbproof.engine import ContainerOptions
-from gdbproof.errors import BuildFailed
+from gdbproof.errors import BuildFailed, GdbproofError, NotReady
 from gdbproof.files import sha256
 from gdbproof.machine import Machine
 from gdbproof.workspace import Workspace
 
 _CCACHE = "/ccache"
 _PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
-_ERROR_LINE = re.compile(r"\b(fatal error|error): |\*\*\* |CMake Error|undefined reference")
+_ERROR_LINE = re.compile(r"\berror: |^make\S*: \*\*\* |CMake Error|undefined reference")
 
 
 @dataclass(frozen=True)
@@ -127,11 +129,11 @@ def _collect(machine: Machine, folder: str, destination: Path) -> Path:
     return changes
 
 
-def _build_failure(name: str, log: Path) -> BuildFailed:
+def _build_failure(name: str, log: Path) -> GdbproofError:
     with log.open(encoding="utf-8", errors="replace") as lines:
-        errors = [line.rstrip()[:300] for line in lines if _ERROR_LINE.search(line)]
-    return BuildFailed(
-        "\n".join([f"the packages of {name} did not build:", *errors[:8]]),
-        hint="the log has the whole build; mend the first error in it",
-        log=log,
-    )
+        errors = list(islice((line.rstrip()[:300] for line in lines if _ERROR_LINE.search(line)), 8))
+    message = "\n".join([f"the packages of {name} did not build:", *errors])
+    if any(finding.cause in ("build-oom", "disk-full") for finding in explain_file(log)):
+        hint = "the machine is at fault, not the source: free disk or memory, or pass a lower --jobs"
+        return NotReady(message, hint=hint, log=log)
+    return BuildFailed(message, hint="the log has the whole build; mend the first error in it", log=log)

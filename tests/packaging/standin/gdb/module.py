@@ -1,0 +1,1 @@
+"""Installed where GDB keeps its Python modules."""
