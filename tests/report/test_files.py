@@ -110,6 +110,12 @@ def test_the_plain_summary_has_the_error_and_the_provenance(make_report):
     assert lines[-3:] == ["  source.ref: main", "  patches.1.name: a.patch", "  configure: -a -b"]
 
 
+def test_only_the_page_lists_every_package(make_report):
+    report = make_report(provenance={"packages": {f"lib{number}": "1.0" for number in range(200)}})
+    assert render_plain(report).endswith("\n  packages: 200 entries\n")
+    assert "lib199 1.0" in render_page(report)
+
+
 @given(st.text(st.characters(codec=None) | st.sampled_from("<>&\"' \n\r\t\0\x1b\ufffe\udc80"), max_size=200))
 def test_any_text_stays_text(text):
     text += "<script>"

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from gdbproof.report.characters import printable
-from gdbproof.report.summary import Summary
+from gdbproof.report.summary import Fact, Summary
 from gdbproof.results import Check, Finding, Report
 
 _TAGS = {"failed": "failure", "error": "error", "skipped": "skipped", "known-limit": "skipped"}
@@ -24,8 +24,8 @@ def suite_of(report: Report, name: str) -> Element:
         cases.append(error_case(name, "run", summary.headline))
     element = suite(name, cases)
     properties = Element("properties")
-    for key, value in (("verdict", summary.verdict), ("gpu", report.gpu), *summary.provenance):
-        SubElement(properties, "property", name=printable(key), value=printable(value))
+    for fact in (Fact("verdict", summary.verdict), Fact("gpu", report.gpu), *summary.provenance):
+        SubElement(properties, "property", name=printable(fact.name), value=printable(fact.text))
     element.insert(0, properties)
     return element
 

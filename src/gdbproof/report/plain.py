@@ -20,7 +20,7 @@ def render_plain(report: Report) -> str:
         lines += [*finding_lines(error.findings), Line(f"hint: {error.hint}", 2), Line()]
     lines += [verdict_line(summary), Line()]
     lines.append(Line(f"{summary.subject}, by gdbproof {__version__} at {report.created}"))
-    lines += [Line(f"{name}: {value}", 2) for name, value in summary.provenance]
+    lines += [Line(f"{fact.name}: {fact.text}", 2) for fact in summary.provenance]
     return as_plain_text(lines)
 
 

@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 from gdbproof.errors import ExitCode
 from gdbproof.results import LEVELS, Check, Finding, Level, Report, Status
 
 Tone = Literal["good", "bad", "unsure"]
 
+MOST_ENTRIES = 30
 STATUSES: tuple[Status, ...] = get_args(Status)
 BROKEN: tuple[Status, ...] = ("failed", "error")
 TONES: dict[Status, Tone] = {
@@ -42,6 +43,15 @@ def tally(checks: Iterable[Check]) -> str:
 def tone_of(checks: Iterable[Check]) -> Tone:
     tones = {TONES[check.status] for check in checks}
     return "bad" if "bad" in tones else "good" if "good" in tones else "unsure"
+
+
+class Fact(NamedTuple):
+    """One row of the provenance."""
+
+    name: str
+    text: str
+    entries: str = ""
+    """A long list, such as the installed packages, which only the page has room for."""
 
 
 @dataclass(frozen=True)
@@ -167,19 +177,23 @@ class Summary:
         return None
 
     @property
-    def provenance(self) -> list[tuple[str, str]]:
+    def provenance(self) -> list[Fact]:
         return [row for name, value in self.report.provenance.items() for row in _flattened(name, value)]
 
 
-def _flattened(name: str, value: Any) -> Iterator[tuple[str, str]]:
-    """Free-form JSON as rows of a dotted name and a text; what is empty is left out."""
-    if isinstance(value, list | tuple) and any(isinstance(item, dict | list | tuple) for item in value):
-        value = dict(enumerate(value, start=1))
-    if isinstance(value, dict):
+def _flattened(name: str, value: Any) -> Iterator[Fact]:
+    """Free-form JSON as facts with dotted names; what is empty is left out."""
+    if value in (None, "", [], (), {}):
+        return
+    if not isinstance(value, dict | list | tuple):
+        yield Fact(name, str(value))
+    elif len(value) > MOST_ENTRIES:
+        entries = [f"{key} {value[key]}" for key in value] if isinstance(value, dict) else map(str, value)
+        yield Fact(name, f"{len(value)} entries", "\n".join(entries))
+    elif isinstance(value, dict):
         for key, inner in value.items():
             yield from _flattened(f"{name}.{key}", inner)
-    elif isinstance(value, list | tuple):
-        if value:
-            yield name, " ".join(map(str, value))
-    elif value is not None and value != "":
-        yield name, str(value)
+    elif any(isinstance(item, dict | list | tuple) for item in value):
+        yield from _flattened(name, dict(enumerate(value, start=1)))
+    else:
+        yield Fact(name, " ".join(map(str, value)))
