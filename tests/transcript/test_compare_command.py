@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from gdbproof.transcript.reading import MAX_BYTES, MAX_LINES
+from gdbproof.transcript.reading import MAX_BYTES, MAX_LINE_LENGTH, MAX_LINES
 
 
 @pytest.fixture
@@ -34,7 +34,8 @@ def test_a_mismatch_names_the_command(gdbproof, golden, session):
         (lambda path: path.write_bytes(b"\x7fELF\0\0"), "not UTF-8"),
         (lambda path: path.write_text("GNU gdb (GDB) 18.1\n"), "expects no output"),
         (lambda path: path.write_text("a\n" * (MAX_LINES + 1)), "the limit"),
-        (lambda path: path.write_text("a" * (MAX_BYTES + 1)), "the limit"),
+        (lambda path: path.write_text("a" * (MAX_BYTES + 1)), "larger than"),
+        (lambda path: path.write_text("a" * (MAX_LINE_LENGTH + 1)), "the limit for one line"),
     ],
 )
 def test_bad_input(gdbproof, golden, tmp_path, make, cause):

@@ -100,6 +100,8 @@ SAME = [
     ("k (n=1) at /c/tempfile_aB3xQz.cl:4", "k (n=1) at /d/tempfile_000111.cl:4"),
     ("(gdb) next\n2\ta();\n(gdb) \n3\tb();\n(gdb) ", "(gdb) n\n2\ta();\n(gdb) n\n3\tb();"),
     ("(gdb) echo a\na(gdb) print 1\n$1 = 1", "a$1 = 1"),
+    ("(gdb) delete\nDelete all breakpoints? (y or n) y\n$1 = 1", "$1 = 1"),
+    ("* 1    process 14     1 (native)   /a/b/p", "* 1    process 1234   1 (native)   /c/p"),
     ("took {{*}}ms", "took 12.5ms"),
     (
         "This GDB supports auto-downloading debuginfo from the following URLs:\n  <https://example.org>\n"

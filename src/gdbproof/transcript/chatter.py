@@ -83,5 +83,6 @@ terminal_only = drop(
     r'Type commands for definition of ".+"\.',
     r'End with a line saying just "end"\.(?:\n *+>.*)*',
     r"A debugging session is active\.(?:\n++[ \t]*+Inferior \d++ \[.+\] will be (?:killed|detached)\.)+",
+    r"(?:Kill the program being debugged|Delete all breakpoints[a-z, ]*+)\? \(y or n\) (?:y|\[answered Y;.*)",
     r"Quit anyway\? \(y or n\).*",
 )

@@ -86,7 +86,7 @@ folders = in_turn(
     replace(rf"^{_FOLDER}(?=.+:\d++: Error in sourced command file:$)", ""),
     replace(rf"^((?>.+? in section \S++ of )){_FOLDER}", r"\1"),
     replace(r"^( \w++ = \S++ in [^(\n]++\()(?>[^;\n]*/)", r"\1"),
-    replace(rf"^([* ] \d++ ++(?:process {ID_MARK}|<null>) [^/\n]*+)(?=/){_FOLDER}", r"\1"),
+    replace(rf"^([* ] \d++ ++(?:process {ID_MARK}|<null>)(?>.* (?=/))){_FOLDER}", r"\1"),
     replace(r"^(Compilation directory is ).+", r"\1<folder>"),
 )
 
