@@ -9,6 +9,8 @@ from gdbproof.results import Check, Finding
 MOST_IDS = 4
 MOST_DETAILS = 2
 MOST_DETAIL_LINES = 30
+# Later failures often follow from the first, and must not scroll it away.
+MOST_LATER_DETAIL_LINES = 12
 MOST_DETAIL_COLUMNS = 300
 
 
@@ -25,10 +27,10 @@ def result_lines(summary: Summary) -> Iterator[Line]:
     yield Line()
     for level, checks in summary.by_level.items():
         yield Line(f"{level:<12} {tally(checks)}", 2, tone_of(checks))
-    for group in summary.failures:
+    for index, group in enumerate(summary.failures):
         yield Line()
         yield from _group_lines(group)
-        yield from _detail_lines(group)
+        yield from _detail_lines(group, MOST_LATER_DETAIL_LINES if index else MOST_DETAIL_LINES)
         yield from finding_lines(group.findings)
     if summary.omissions or summary.retried:
         yield Line()
@@ -64,10 +66,10 @@ def some_ids(ids: Sequence[str]) -> str:
 
 def _group_lines(group: Group) -> Iterator[Line]:
     yield Line(f"{group.status}: {some_ids([check.id for check in group.checks])}", tone=TONES[group.status])
-    yield from _excerpt(group.reason, 2)
+    yield from _excerpt(group.reason, 2, MOST_DETAIL_LINES)
 
 
-def _detail_lines(group: Group) -> Iterator[Line]:
+def _detail_lines(group: Group, most_lines: int) -> Iterator[Line]:
     by_detail: dict[str, Check] = {}
     for check in group.checks:
         if check.detail.strip() not in ("", group.reason):
@@ -75,14 +77,14 @@ def _detail_lines(group: Group) -> Iterator[Line]:
     for check in list(by_detail.values())[:MOST_DETAILS]:
         if len(by_detail) > 1:
             yield Line(f"in {check.id}:", 2)
-        yield from _excerpt(check.detail, 4)
+        yield from _excerpt(check.detail, 4, most_lines)
     if transcript := group.checks[0].transcript:
         yield Line(f"transcript: {transcript}", 2)
 
 
-def _excerpt(text: str, indent: int) -> Iterator[Line]:
+def _excerpt(text: str, indent: int, most_lines: int) -> Iterator[Line]:
     lines = text.strip("\n").splitlines()
-    for line in lines[:MOST_DETAIL_LINES]:
+    for line in lines[:most_lines]:
         yield Line(line[:MOST_DETAIL_COLUMNS] + (" ..." if len(line) > MOST_DETAIL_COLUMNS else ""), indent)
-    if len(lines) > MOST_DETAIL_LINES:
-        yield Line(f"... {len(lines) - MOST_DETAIL_LINES} more lines are in report.html", indent)
+    if len(lines) > most_lines:
+        yield Line(f"... {len(lines) - most_lines} more lines are in report.html", indent)

@@ -28,5 +28,5 @@ def print_report(report: Report, out: Path) -> None:
 
 def print_lines(lines: Iterable[Line]) -> None:
     for line in lines:
-        text = " " * line.indent + printable(line.text)
+        text = (" " * line.indent + printable(line.text)).rstrip()
         click.echo(click.style(text, fg=_COLOURS[line.tone]) if line.tone else text)
