@@ -49,3 +49,10 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     if close := get_close_matches(word, known, n=1):
         return f'did you mean "{close[0]}"?'
     return f"choose from: {', '.join(known)}"
+
+
+def root_cause(error: BaseException) -> str:
+    """The first error of a chain, without the wrappers that HTTP libraries add."""
+    while cause := error.__cause__ or error.__context__:
+        error = cause
+    return (isinstance(error, OSError) and error.strerror) or str(error) or type(error).__name__

@@ -37,7 +37,9 @@ def require(programs: Mapping[str, str], purpose: str) -> None:
 def _disable_services(package: str) -> None:
     """Debian enables a package's services as it installs them; gdbproof has no use for any."""
     listing = subprocess.run(["dpkg-query", "--listfiles", package], capture_output=True, text=True)
-    paths = map(Path, listing.stdout.splitlines())
+    paths = [Path(line) for line in listing.stdout.splitlines()]
+    for script in (path for path in paths if path.match("/etc/init.d/*")):
+        _as_root(["update-rc.d", script.name, "disable"])
     if units := [path.name for path in paths if path.match("systemd/system/*") and "@" not in path.name]:
         _as_root(["env", f"DPKG_MAINTSCRIPT_PACKAGE={package}", "deb-systemd-helper", "disable", *units])
 

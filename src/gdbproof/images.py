@@ -61,7 +61,14 @@ class DerivedImage:
         return f"localhost/gdbproof-{self.name}:{digest(inputs)}"
 
 
-Image = BaseImage | DerivedImage
+@dataclass(frozen=True)
+class UserImage:
+    """The user's own image, which the engine must have already."""
+
+    tag: str
+
+
+Image = BaseImage | DerivedImage | UserImage
 
 
 @cache
@@ -112,6 +119,11 @@ def ensure(workspace: Workspace, image: Image) -> str:
     engine = workspace.engine
     if engine.image_id(image.tag):
         return image.tag
+    if isinstance(image, UserImage):
+        raise NotReady(
+            f"the engine has no image {image.tag}",
+            hint="gdbproof never pulls: pull or load it first, and name that engine with --engine",
+        )
     if isinstance(image, DerivedImage):
         ensure(workspace, image.parent)
     with workspace.cache.lock(f"image-{image.tag.rpartition(':')[2]}", image.tag):
@@ -130,7 +142,7 @@ def pool_mirror(workspace: Workspace, suite: str) -> str:
     """The address of the Debian mirror, without a final slash."""
     if mirror := workspace.archive.known_mirror():
         return mirror.rstrip("/")
-    with tarfile.open(_base_tarball(workspace, BaseImage(suite, workspace.archive))) as base:
+    with tarfile.open(_base_tarball(workspace, BaseImage(base_suite(suite), workspace.archive))) as base:
         sources = base.extractfile("./etc/apt/sources.list")
         assert sources
         return next(word for word in sources.read().decode().split() if "://" in word).rstrip("/")
@@ -165,14 +177,20 @@ def _mmdebstrap(image: BaseImage, tarball: Path, watch: Callable[[str], None]) -
     return LocalMachine().run(argv, cwd="/", timeout=BOOTSTRAP_SECONDS, watch=watch)
 
 
+_APT_CURES = {
+    "is expired": "this archive is past its Valid-Until date: name another --mirror, or pass --allow-expired",
+    "not signed|NO_PUBKEY|Missing key": "give the repository's key with --extra-repository-key",
+    "dependencies|Unable to locate|no installation candidate": "this suite lacks a package that is needed: "
+    "supply it with --extra-package or --extra-repository, or use another suite",
+}
+
+
 def _image_failure(what: str, log: Path) -> NotReady:
     lines = log.read_text(errors="replace").splitlines()
-    errors = [line for line in lines if line.startswith(("E: ", "CMake Error")) or " error: " in line]
-    expired = any("is expired" in line for line in errors)
-    return NotReady(
-        f"could not make {what}:\n" + "\n".join(errors[:5] or lines[-5:]),
-        hint="this archive is past its Valid-Until date; choose another --mirror, or accept it with --allow-expired"
-        if expired
-        else "check the suite's name, the network and the disk; --mirror chooses another Debian mirror",
-        log=log,
-    )
+    telling = [
+        line for line in lines if re.search(r"^E: |^CMake Error| error: |dependencies:| Depends: ", line)
+    ]
+    errors = "\n".join(telling[:8] or lines[-5:])
+    cures = (cure for symptom, cure in _APT_CURES.items() if re.search(symptom, errors))
+    fallback = "check the suite's name, the network and the disk; --mirror chooses another Debian mirror"
+    return NotReady(f"could not make {what}:\n{errors}", hint=next(cures, fallback), log=log)

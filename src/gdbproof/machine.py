@@ -22,8 +22,8 @@ OUTPUT_LIMIT = 16 * MIB
 Files = Mapping[str, bytes | Path]
 """Names, each with its content or with a file or folder on this machine."""
 
-# GDB's children leave its process group and tmux leaves its session, but all keep their environment.
-_TAG = "GDBPROOF_COMMAND"
+# GDB's children leave its process group and tmux leaves its session, but all keep their environment,
+# so each command is tagged with a variable of its own.
 _KILL_TAGGED = """
 for pass in 1 2 3; do
     for found in $(grep -lsxzF -- "$1" /proc/[0-9]*/environ); do
@@ -62,7 +62,7 @@ class Machine(ABC):
 
         `watch` is given the output as it comes, and lifts the limit on its size.
         """
-        tag = uuid.uuid4().hex
+        tag = f"GDBPROOF_COMMAND_{uuid.uuid4().hex}"
         if stdin is not None:
             argv = ["sh", "-c", 'printf %s "$0" | "$@"', stdin, *argv]
         stopped: str | None = None
@@ -71,7 +71,7 @@ class Machine(ABC):
             nonlocal stopped
             stopped = stopped or reason
             with suppress(GdbproofError):  # A dead engine ends the command's stream too.
-                self.run(["sh", "-c", _KILL_TAGGED, "sh", f"{_TAG}={tag}"])
+                self.run(["sh", "-c", _KILL_TAGGED, "sh", f"{tag}=1"])
 
         timer = threading.Timer(timeout or 0, stop, [f"did not finish in {timeout or 0:g} s"])
         timer.daemon = True
@@ -80,7 +80,7 @@ class Machine(ABC):
         decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
         kept: deque[str] = deque(maxlen=2000 if watch else None)
         size = 0
-        with closing(self._stream(argv, cwd, {**(env or {}), _TAG: tag})) as stream:
+        with closing(self._stream(argv, cwd, {**(env or {}), tag: "1"})) as stream:
             try:
                 while True:
                     text = decoder.decode(next(stream))

@@ -1,5 +1,7 @@
 """Standard output."""
 
+from collections.abc import Iterable, Sequence
+
 import click
 
 
@@ -10,3 +12,13 @@ def print_json(document: object) -> None:
     import msgspec
 
     click.echo(json.dumps(msgspec.to_builtins(document, enc_hook=str), indent=2))
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(*headings, box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*row)
+    Console(markup=False, emoji=False, highlight=False).print(table)

@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import docker
+import docker.errors
 
 from gdbproof.engine.api import connect, engine_errors
 from gdbproof.errors import NotReady
+from gdbproof.files import MIB
 from gdbproof.machine import Files, Machine, write_tar
 
 
@@ -62,7 +64,12 @@ class Container(Machine):
     def get(self, path: str, destination: Path) -> None:
         with tempfile.TemporaryFile(dir=destination.parent) as archive:
             with engine_errors(self.url):
-                archive.writelines(self._api.get_archive(self.id, path)[0])
+                # The SDK's get_archive chokes on a header that Podman sends for names with ~ or non-ASCII letters.
+                address = f"{self._api.base_url}/v{self._api.api_version}/containers/{self.id}/archive"
+                with self._api.get(address, params={"path": path}, stream=True) as response:
+                    if not response.ok:
+                        raise docker.errors.APIError(path, response, response.text)
+                    archive.writelines(response.iter_content(MIB))
             archive.seek(0)
             # The one member is copied by content, so no name in the archive can choose where it lands.
             with tarfile.open(fileobj=archive) as tar, destination.open("wb") as copy:

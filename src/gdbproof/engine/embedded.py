@@ -27,6 +27,8 @@ _CONFIGURATION = """\
 [containers]
 default_ulimits = ["nofile=16384:16384", "nproc=8192:8192"]
 log_driver = "k8s-file"
+# Lets a rootless container open the GPU. Podman 4.3's Docker API drops annotations, and runc ignores this one.
+annotations = ["run.oci.keep_original_groups=1"]
 
 [engine]
 runtime = "{runtime}"
@@ -106,17 +108,24 @@ def _kill(processes: set[int]) -> None:
             os.kill(process, signal.SIGKILL)
 
 
-def _crun_works() -> bool:
+def _runtime() -> str:
     """Only crun lets a rootless container keep the user's groups, which a GPU needs."""
-    return os.geteuid() != 0 and Path("/sys/fs/cgroup/cgroup.controllers").exists()
+    return "crun" if os.geteuid() != 0 and Path("/sys/fs/cgroup/cgroup.controllers").exists() else "runc"
 
 
-def _prepare(podman: Podman, runtime: str) -> None:
+def needed_programs() -> dict[str, str]:
+    """Each with its Debian package."""
+    return {"podman": "podman", _runtime(): _runtime()} | (
+        {"newuidmap": "uidmap"} if os.geteuid() != 0 else {}
+    )
+
+
+def _prepare(podman: Podman) -> None:
     podman.shared.mkdir(mode=0o700, exist_ok=True)
     if podman.shared.lstat().st_uid != os.geteuid():
         raise NotReady(f"{podman.shared} belongs to another user", hint="have it removed, then run again")
     podman.folder.mkdir(parents=True)
-    podman.configuration.write_text(_CONFIGURATION.format(runtime=runtime))
+    podman.configuration.write_text(_CONFIGURATION.format(runtime=_runtime()))
 
 
 def _wait_until_listening(service: "subprocess.Popen[bytes]", address: Path, log: Path) -> None:
@@ -136,16 +145,14 @@ def _wait_until_listening(service: "subprocess.Popen[bytes]", address: Path, log
 @contextmanager
 def embedded_engine(run: Run) -> Iterator[str]:
     """Start the service and give its address."""
-    runtime = "crun" if _crun_works() else "runc"
-    rootless = {"newuidmap": "uidmap"} if os.geteuid() != 0 else {}
     podman = Podman(run.cache.root, run.id)
     address, log = podman.folder / "api.sock", podman.folder / "service.log"
     service = None
     ended_well = False
     try:
         with run.cache.lock("embedded-engine"):
-            hosttools.require({"podman": "podman", runtime: runtime, **rootless}, "to run containers")
-            _prepare(podman, runtime)
+            hosttools.require(needed_programs(), "to run containers")
+            _prepare(podman)
             for other in podman.folder.parent.iterdir():
                 if run.has_ended(other.name):
                     Podman(run.cache.root, other.name).stop(remove_containers=True)

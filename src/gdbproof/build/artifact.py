@@ -1,0 +1,69 @@
+"""The artifact: a relocatable tarball of one folder, whose first member is its provenance."""
+
+import tarfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from gdbproof.errors import BadInput
+from gdbproof.files import GIB, MIB, check_file, human_size
+from gdbproof.recipe import Package
+
+SIZE_LIMIT = 2 * GIB
+UNPACKED_LIMIT = 8 * GIB
+MEMBER_LIMIT = 100_000
+TOP = "gdb"
+PROVENANCE = f"{TOP}/provenance.json"
+
+
+class Needs(msgspec.Struct, frozen=True):
+    """The part of the provenance that says where the artifact runs."""
+
+    format: Literal[1]
+    recipe: Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.-]*\Z")]
+    suite: str
+    depends: tuple[Package, ...]
+
+
+@dataclass(frozen=True)
+class Artifact:
+    path: Path
+    needs: Needs
+    provenance: dict[str, Any]
+
+    @classmethod
+    def read(cls, path: Path, *, trusted: bool = False) -> "Artifact":
+        """One that is not from the cache is read to its end, and must unpack inside its folder."""
+        check_file(path, "artifact", SIZE_LIMIT)
+        try:
+            with tarfile.open(path, "r:gz") as tar:
+                first = tar.next()
+                if (
+                    not first
+                    or first.name != PROVENANCE
+                    or not (content := first.isfile() and tar.extractfile(first))
+                ):
+                    raise ValueError(f"it does not begin with {PROVENANCE}")
+                provenance = msgspec.json.decode(content.read(16 * MIB), type=dict[str, Any])
+                if not trusted:
+                    _check_members(tar)
+            return cls(path, msgspec.convert(provenance, Needs), provenance)
+        except (tarfile.TarError, EOFError, OSError, ValueError, zlib.error, msgspec.DecodeError) as error:
+            raise BadInput(
+                f"{path} is not a whole gdbproof artifact: {error}",
+                hint="name the .tar.gz that `gdbproof build` left in its output folder",
+            ) from error
+
+
+def _check_members(tar: tarfile.TarFile) -> None:
+    size = 0
+    for count, member in enumerate(tar):
+        size += member.size
+        if size > UNPACKED_LIMIT or count > MEMBER_LIMIT:
+            raise ValueError(f"it unpacks to more than {human_size(UNPACKED_LIMIT)} or {MEMBER_LIMIT} files")
+        paths = (Path(member.name), Path(member.linkname))
+        if member.isdev() or any(path.is_absolute() or ".." in path.parts for path in paths):
+            raise ValueError(f"{member.name} would reach outside its folder")

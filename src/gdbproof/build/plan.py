@@ -1,0 +1,134 @@
+"""Everything that decides what a build gives, settled before an engine is needed."""
+
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+from gdbproof import progress, sources
+from gdbproof.build.options import SUITES_DBGAPI, BuildOptions, Profile
+from gdbproof.build.toolchain import Toolchain, toolchain
+from gdbproof.cache import digest
+from gdbproof.errors import BadInput
+from gdbproof.files import MIB, read_bytes, sha256
+from gdbproof.recipe import DbgapiRange, DbgapiRecipe, GitOrigin, Recipe, kind_of, load_dbgapi
+from gdbproof.workspace import Workspace
+
+PATCH_LIMIT = 64 * MIB
+SCRIPTS = Path(__file__).with_name("scripts")
+
+FEATURE_OPTIONS = (
+    "--with-amd-dbgapi=yes",
+    "--enable-targets=x86_64-linux-gnu,amdgcn-amd-amdhsa",
+    "--with-python=/usr/bin/python3",
+    "--enable-tui",
+    "--enable-gdbserver",
+    "--with-curses",
+    "--with-expat",
+    "--with-lzma",
+    "--with-system-readline",
+    "--with-system-zlib",
+    "--with-separate-debug-dir=/usr/lib/debug",
+    # libstdc++ keeps its pretty-printers under the system's data folder.
+    "--with-auto-load-dir=$debugdir:$datadir/auto-load:/usr/share/gdb/auto-load",
+    "--with-auto-load-safe-path=$debugdir:$datadir/auto-load:/usr/share/gdb/auto-load",
+    *(f"--disable-{part}" for part in ("binutils", "gas", "gold", "gprof", "gprofng", "ld", "sim", "gdbtk")),
+    "--disable-nls",
+    "--disable-shared",
+    "--disable-werror",
+)
+_COMPILER_FLAGS: dict[Profile, str] = {"quick": "-O0 -pipe", "release": "-g -O2 -pipe"}
+PREFIX = "/opt/gdbproof"
+
+
+@dataclass(frozen=True)
+class Patch:
+    name: str
+    content: bytes
+
+    @classmethod
+    def read(cls, path: Path) -> "Patch":
+        # patch(1) copes with CRLF, but takes a byte order mark or a missing last line end for damage.
+        content = read_bytes(path, "patch", PATCH_LIMIT).removeprefix(b"\xef\xbb\xbf")
+        if b"\n@@ " not in content and b"\n***************" not in content and b"diff --git " not in content:
+            raise BadInput(
+                f"{path} is not a patch", hint="make one with `git diff` or `diff -u`, saved as UTF-8"
+            )
+        return cls(path.name, content if content.endswith(b"\n") else content + b"\n")
+
+
+@dataclass(frozen=True)
+class Plan:
+    recipe: Recipe
+    source: sources.Source
+    dbgapi_range: DbgapiRange
+    patches: tuple[Patch, ...]
+    toolchain: Toolchain
+    profile: Profile
+
+    @property
+    def gdb_version(self) -> str:
+        return self.dbgapi_range.gdb_version
+
+    @property
+    def configure(self) -> list[str]:
+        flags = _COMPILER_FLAGS[self.profile]
+        tools = ["CC=ccache gcc", "CXX=ccache g++", "LDFLAGS=-fuse-ld=mold", "MAKEINFO=true"]
+        settings = [f"CFLAGS={flags}", f"CXXFLAGS={flags}", *tools]
+        return [f"--prefix={PREFIX}", *FEATURE_OPTIONS, *settings, *self.recipe.configure]
+
+    @property
+    def setup(self) -> dict[str, str]:
+        """The inputs that no object file can outlive."""
+        dbgapi = self.toolchain.dbgapi
+        return {
+            "profile": self.profile,
+            "amd-dbgapi": dbgapi.name if dbgapi else self.toolchain.suite,
+            "image": self.toolchain.image.tag,
+            "configure options": shlex.join(self.configure),
+            "gdbproof's build scripts": digest({path.name: sha256(path) for path in SCRIPTS.iterdir()}),
+        }
+
+    @property
+    def inputs(self) -> dict[str, str]:
+        patches = " ".join(sha256(patch.content) for patch in self.patches)
+        return {"source": self.source.digest, "patches": patches, **self.setup}
+
+
+def make_plan(workspace: Workspace, recipe: Recipe, options: BuildOptions) -> Plan:
+    patches = tuple(map(Patch.read, options.patches))
+    suite = options.suite or recipe.suite
+    dbgapi = _choose_dbgapi(recipe, options)
+    source = _fetch_source(workspace, recipe, options)
+    facts = sources.survey(workspace.cache, source)
+    if facts.version != recipe.version:
+        progress.warn(
+            f"this source is GDB {facts.version}, not {recipe.version}; it is reported as {facts.version}"
+        )
+    if not facts.dbgapi_at_least:
+        raise BadInput(f"GDB {facts.version} predates AMD GPU support", hint="build GDB 14 or later")
+    dbgapi_range = DbgapiRange.known_for(facts.version, recipe, configure_needs=facts.dbgapi_at_least)
+    if dbgapi:
+        dbgapi_range.check(dbgapi.version, dbgapi.name)
+    tools = toolchain(workspace, suite, dbgapi, recipe.build_depends)
+    return Plan(recipe, source, dbgapi_range, patches, tools, options.profile)
+
+
+def _choose_dbgapi(recipe: Recipe, options: BuildOptions) -> DbgapiRecipe | None:
+    # The recipe's choice makes up for its own suite's library, and says nothing of another suite's.
+    name = options.dbgapi or (recipe.dbgapi.source if options.suite in (None, recipe.suite) else None)
+    return load_dbgapi(name) if name and name != SUITES_DBGAPI else None
+
+
+def _fetch_source(workspace: Workspace, recipe: Recipe, options: BuildOptions) -> sources.Source:
+    git_origin = next((origin for origin in recipe.origins if isinstance(origin, GitOrigin)), None)
+    if options.git or options.ref:
+        if options.origin not in (None, "git"):
+            raise BadInput(f"--from {options.origin} cannot go with --git or --ref", hint="leave one out")
+        if not (location := options.git or (git_origin and git_origin.url)):
+            raise BadInput(f"{recipe.name} has no git origin for --ref", hint="name a repository with --git")
+        return sources.from_git(workspace.cache, location, options.ref or "HEAD")
+    origins = [origin for origin in recipe.origins if options.origin in (None, kind_of(origin))]
+    if not origins:
+        kinds = ", ".join(dict.fromkeys(map(kind_of, recipe.origins)))
+        raise BadInput(f"{recipe.name} has no {options.origin} origin", hint=f"give --from one of: {kinds}")
+    return sources.from_origins(workspace, f"GDB {recipe.version}", origins, options.suite or recipe.suite)

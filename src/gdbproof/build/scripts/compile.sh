@@ -1,0 +1,6 @@
+#!/bin/sh
+# Usage: compile.sh HEADER ARGUMENT...
+# A few files clash with the precompiled headers, and errors are clearer without them: both get a plain compile.
+header=$1
+shift
+ccache g++ -include "$header" "$@" 2>/dev/null || exec ccache g++ "$@"

@@ -1,0 +1,35 @@
+#!/bin/sh
+# Usage: stage.sh PREFIX [PRIVATE_DBGAPI]
+# Gather what is shipped in /work/stage/gdb, and list the Debian packages that it needs in /work/stage/depends.
+set -eu
+prefix=$1 private=${2-}
+stage=/work/stage
+rm -rf $stage
+make -s -C /work/build/gdb install-only DESTDIR=$stage/root
+if [ -d /work/build/gdbserver ]; then
+    make -s -C /work/build/gdbserver install-only DESTDIR=$stage/root
+fi
+mv "$stage/root$prefix" $stage/gdb
+cd $stage/gdb
+mkdir -p lib share/doc
+cp /work/src/COPYING3 share/doc/COPYING
+
+if [ -n "$private" ]; then
+    cp --no-dereference "$private"/lib/librocm-dbgapi.so.* lib/
+    find "$private" -name 'LICENSE*' -exec cp {} share/doc/LICENSE.amd-dbgapi \;
+    # Unlike RUNPATH, RPATH wins over LD_LIBRARY_PATH, which on a GPU host often names another ROCm.
+    patchelf --force-rpath --set-rpath '$ORIGIN/../lib' bin/gdb
+fi
+
+# A manual that does not build is for the checks to report; the GDB is still good to test.
+if grep -qs '^@node Top' /work/src/gdb/doc/gdb.texinfo; then
+    mkdir -p share/info
+    make -C /work/build/gdb/doc gdb.info MAKEINFO=makeinfo >share/info/build.log 2>&1 &&
+        cat /work/build/gdb/doc/gdb.info* >share/info/gdb.info || true
+fi
+
+find bin lib -type f -exec objdump --private-headers {} + 2>/dev/null |
+    awk '$1 == "NEEDED" { print $2 }' | sort -u |
+    while read -r library; do
+        [ -e "lib/$library" ] || echo "/usr/lib/x86_64-linux-gnu/$library"
+    done | xargs dpkg-query --search | cut -d: -f1 | sort -u >$stage/depends

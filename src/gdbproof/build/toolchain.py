@@ -1,0 +1,45 @@
+"""The image that GDB is compiled in."""
+
+from dataclasses import dataclass
+
+from gdbproof import images, sources
+from gdbproof.machine import Machine
+from gdbproof.recipe import DbgapiRecipe
+from gdbproof.workspace import Workspace
+
+PRIVATE_DBGAPI = "/opt/amd-dbgapi"
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    suite: str
+    image: images.Image
+    dbgapi: DbgapiRecipe | None
+    """The amd-dbgapi that is built from source and carried privately, if any."""
+    dbgapi_source: sources.Source | None
+
+
+def toolchain(
+    workspace: Workspace, suite: str, dbgapi: DbgapiRecipe | None, packages: tuple[str, ...] = ()
+) -> Toolchain:
+    compilers = images.derive("compilers", images.suite_image(suite, workspace.archive))
+    wanted = dbgapi.build_depends if dbgapi else ("amd-dbgapi-dev",)
+    image = images.derive("packages", compilers, packages=sorted({*wanted, *packages}))
+    if not dbgapi:
+        return Toolchain(suite, image, None, None)
+    source = sources.from_origins(workspace, dbgapi.name, dbgapi.origins, suite)
+    image = images.derive(
+        "dbgapi", image, files={"dbgapi.tar": source.tarball}, network=False, prefix=PRIVATE_DBGAPI
+    )
+    return Toolchain(suite, image, dbgapi, source)
+
+
+def installed_dbgapi(machine: Machine) -> str:
+    """The version that configure will find."""
+    result = machine.run(["pkg-config", "--modversion", "amd-dbgapi"])
+    return result.output.strip() if result.ok else "0 (no amd-dbgapi.pc)"
+
+
+def installed_packages(machine: Machine) -> dict[str, str]:
+    listing = machine.run(["dpkg-query", "--show", "--showformat=${Package} ${Version}\n"]).output
+    return dict(line.partition(" ")[::2] for line in listing.splitlines())

@@ -1,0 +1,166 @@
+"""The kept build tree: a volume in which make compiles only what changed.
+
+/work/pristine is the unpacked source, /work/src the same with patches, and /work/build the objects.
+/work/state.json says what they were made from. It is absent while they change, so that what a killed
+build left is never trusted.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from gdbproof.build.plan import SCRIPTS, Patch, Plan
+from gdbproof.cache import digest
+from gdbproof.errors import BadInput, BuildFailed, GdbproofError, NotReady
+from gdbproof.machine import Completed, Machine
+from gdbproof.workspace import Log, Workspace
+
+if TYPE_CHECKING:
+    from gdbproof.engine import Container
+
+SOURCE, BUILD, STAGE, COMPILER_CACHE = "/work/src", "/work/build", "/work/stage", "/ccache"
+_STATE = "/work/state.json"
+_ENVIRONMENT = {
+    "CCACHE_DIR": COMPILER_CACHE,
+    "CCACHE_MAXSIZE": "3G",
+    # Take each file's headers from its dependency list, so that a miss costs no extra preprocessor run.
+    "CCACHE_DEPEND": "1",
+    "CCACHE_PCH_EXTSUM": "1",
+    "CCACHE_SLOPPINESS": "pch_defines,time_macros",
+    "CCACHE_COMPILERCHECK": "string:{image}",
+}
+# make does not know that objects depend on these, nor on a file that is gone.
+_INVALIDATES_OBJECTS = re.compile(
+    r"^(?!\S+ gdb/(?:testsuite|doc)/)(?:del\. |\S+ (?:.*/)?(?:configure[^/]*|config\.[^/]*|Makefile\.in|development\.sh)$)",
+    re.MULTILINE,
+)
+_MACHINE_FAULTS = {"build-oom", "disk-full"}
+
+
+class _State(msgspec.Struct, frozen=True):
+    source: str = ""
+    setup: str = ""
+    """Empty until configure has been seen to keep the feature."""
+
+
+@contextmanager
+def open_tree(workspace: Workspace, name: str, image: str) -> Iterator["Container"]:
+    """A container of the toolchain image on the tree `name`, with no network, for one run at a time."""
+    from gdbproof.engine import ContainerOptions
+
+    engine = workspace.engine
+    with workspace.cache.lock(f"tree-{name}", f"the build tree {name}"):
+        options = ContainerOptions(
+            volumes={"/work": engine.volume(f"tree-{name}"), COMPILER_CACHE: engine.volume("ccache")},
+            env={variable: value.format(image=image) for variable, value in _ENVIRONMENT.items()},
+        )
+        with engine.container(image, options) as container:
+            container.put("/gdbproof", {path.name: path for path in SCRIPTS.iterdir()})
+            yield container
+
+
+@dataclass(frozen=True)
+class Compilation:
+    machine: Machine
+    plan: Plan
+    jobs: int
+    log: Log
+
+    def bring_up_to_date(self) -> None:
+        before = self._take_state()
+        state = _State(self.plan.source.digest, digest(self.plan.setup))
+        if before.source != state.source:
+            self._unpack()
+        try:
+            changes = self._sync(self.plan.patches)
+        except BadInput:
+            self._save(_State(state.source, before.setup))
+            raise
+        if before.setup != state.setup or _INVALIDATES_OBJECTS.search(changes):
+            self._configure()
+        try:
+            self.run("compiling GDB", ["make", f"-j{self.jobs}", "all-gdb", "all-gdbserver"], cwd=BUILD)
+        except BuildFailed:
+            self._save(state)  # After an error in the source, the other objects are sound.
+            raise
+        self._save(state)
+
+    def run(self, doing: str, argv: Sequence[str], cwd: str = "/work") -> None:
+        result = self.machine.run(argv, cwd=cwd, watch=self.log.write)
+        if not result.ok:
+            raise self._failure(doing, result)
+
+    def _take_state(self) -> _State:
+        text = self.machine.run(["sh", "-c", 'cat "$0" && rm "$0"', _STATE]).output
+        try:
+            return msgspec.json.decode(text, type=_State)
+        except msgspec.DecodeError:
+            return _State()
+
+    def _save(self, state: _State) -> None:
+        self.machine.put("/work", {"state.json": msgspec.json.encode(state)})
+
+    def _unpack(self) -> None:
+        self.log.write("unpacking the source\n")
+        self.machine.put("/tmp", {"source.tar": self.plan.source.tarball})
+        unpack = (
+            "rm -rf pristine && mkdir pristine && tar -xf /tmp/source.tar -C pristine --strip-components=1"
+        )
+        self.run("unpacking the source", ["sh", "-c", f"{unpack} --no-same-owner && rm /tmp/source.tar"])
+
+    def _sync(self, patches: Sequence[Patch]) -> str:
+        files = {f"{number}.patch": patch.content for number, patch in enumerate(patches, 1)}
+        if files:
+            self.machine.put("/tmp", files)
+        argv = ["sh", "/gdbproof/sync-source.sh", *(f"/tmp/{name}" for name in files)]
+        result = self.machine.run(argv, watch=self.log.write)
+        if 100 < result.exit_code <= 100 + len(patches) and "No space left" not in result.output:
+            raise BadInput(
+                f"{patches[result.exit_code - 101].name} does not apply to GDB {self.plan.gdb_version}:\n"
+                + "\n".join(result.output.splitlines()[-8:]),
+                hint="refresh it against this source; its paths must suit `patch -p1`, as a/gdb/infrun.c does",
+            )
+        if not result.ok:
+            raise self._failure("copying the source", result)
+        return self.machine.run(["cat", "/work/changes"]).output
+
+    def _configure(self) -> None:
+        self.run("emptying the build folder", ["sh", "-c", 'rm -rf "$0" && mkdir "$0"', BUILD])
+        self.run("configure", [f"{SOURCE}/configure", *self.plan.configure], cwd=BUILD)
+        # GDB's own configure runs on one core, so gdbserver and opcodes keep the others busy.
+        targets = ["configure-gdb", "all-gdbserver", "all-opcodes", "all-libctf", "all-libdecnumber"]
+        self.run("configuring GDB", ["make", f"-j{self.jobs}", *targets], cwd=BUILD)
+        if not self.machine.run(["grep", "-q", "^#define HAVE_AMD_DBGAPI 1", f"{BUILD}/gdb/config.h"]).ok:
+            raise BuildFailed(
+                "configure succeeded but left out AMD GPU support: gdb/config.h lacks HAVE_AMD_DBGAPI",
+                hint="keep --with-amd-dbgapi, and amdgcn-amd-amdhsa in --enable-targets; "
+                "check the recipe's configure options and the patches",
+                log=self.log.path,
+            )
+        self.machine.put(f"{BUILD}/gdb", {"GNUmakefile": SCRIPTS / "gdb.mk"})
+
+    def _failure(self, doing: str, result: Completed) -> GdbproofError:
+        from gdbproof.diagnose.explain import explain_text
+
+        message = f"{doing} failed:\n{_first_error(result.output)}"
+        if {
+            finding.cause for finding in explain_text(result.output)
+        } & _MACHINE_FAULTS or result.exit_code > 128:
+            hint = "the machine is at fault, not the source: free disk or memory, or pass a lower --jobs"
+            return NotReady(message, hint=hint, log=self.log.path)
+        hint = f"`gdbproof shell {self.plan.recipe.name} --build` opens the build tree"
+        return BuildFailed(message, hint=hint, log=self.log.path)
+
+
+def _first_error(output: str) -> str:
+    """The compiler's first error, with the source lines that it quotes; failing that, the end."""
+    lines = output.splitlines()
+    for number, line in enumerate(lines):
+        if re.search(r"(?:^|: )(?:fatal )?error: ", line):
+            quoted = [each for each in lines[number + 1 : number + 4] if re.match(r" *[0-9]* \|", each)]
+            return "\n".join([line[:400], *quoted])
+    return "\n".join(line[:400] for line in lines[-8:])

@@ -1,0 +1,110 @@
+"""A git repository, here or elsewhere, read without changing it."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from gdbproof import hosttools, progress
+from gdbproof.cache import Cache
+from gdbproof.errors import BadInput, NotReady
+from gdbproof.files import sha256
+from gdbproof.machine import Completed, LocalMachine
+from gdbproof.sources.download import SILENCE_SECONDS, Unavailable
+
+FETCH_SECONDS = 3600
+_ENVIRONMENT = {
+    "LC_ALL": "C",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_HTTP_LOW_SPEED_LIMIT": "1",
+    # A server is silent while it counts objects, so git gets longer than a download does.
+    "GIT_HTTP_LOW_SPEED_TIME": str(3 * SILENCE_SECONDS),
+}
+
+
+@dataclass(frozen=True)
+class Repository:
+    path: Path
+
+    def attempt(self, *arguments: str) -> Completed:
+        hosttools.require({"git": "git"}, "to read a repository")
+        return LocalMachine().run(
+            ["git", "-C", str(self.path), *arguments], env=_ENVIRONMENT, timeout=FETCH_SECONDS
+        )
+
+    def git(self, *arguments: str) -> str:
+        result = self.attempt(*arguments)
+        if not result.ok:
+            raise NotReady(
+                f"git failed in {self.path}: {_complaint(result)}", hint="check the repository and the disk"
+            )
+        return result.output.strip()
+
+    def commit(self, ref: str) -> str | None:
+        result = self.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+        return result.output.split()[-1] if result.ok else None
+
+    def require_commit(self, ref: str) -> str:
+        if commit := self.commit(ref):
+            return commit
+        raise BadInput(
+            f'{self.path} has no commit "{ref}"', hint="name a tag, a branch or a commit that it has"
+        )
+
+    def export(self, commit: str, tarball: Path) -> None:
+        # The tarball is only ever unpacked again, so speed matters more than size.
+        settings = ["-c", "tar.tar.gz.command=gzip -1cn", "-c", "core.autocrlf=false"]
+        self.git(*settings, "archive", "--format=tar.gz", "--prefix=source/", f"--output={tarball}", commit)
+
+
+def is_url(location: str) -> bool:
+    return not Path(location).exists() and bool(re.match(r"[^/]+:", location))
+
+
+def local_repository(location: str) -> Repository:
+    repository = Repository(Path(location).resolve())
+    found = repository.attempt("rev-parse", "--show-prefix")
+    if not found.ok or found.output.strip():
+        why = _complaint(found) if not found.ok else "it is a folder inside one"
+        raise BadInput(
+            f"{location} is not a git repository: {why}", hint="give --git a clone's top folder or a URL"
+        )
+    return repository
+
+
+@contextmanager
+def fetched(cache: Cache, url: str, ref: str) -> Iterator[tuple[Repository, str]]:
+    """The cache's copy of a remote repository, and the commit that `ref` is there now."""
+    name = f"git-{sha256(url.encode(errors='replace'))[:16]}"
+    repository = Repository(cache.root / "git" / name)
+    with cache.lock(name, url):
+        repository.path.mkdir(parents=True, exist_ok=True)
+        repository.git("init", "--quiet", "--bare")
+        for stale in repository.path.rglob("*.lock"):  # Left by a fetch that was killed.
+            stale.unlink()
+        with progress.step(f"fetching {ref} from {url}"):
+            commit = _fetch(repository, url, ref)
+        yield repository, commit
+
+
+def _fetch(repository: Repository, url: str, ref: str) -> str:
+    fetch = ("-c", "gc.auto=0", "fetch", "--quiet", "--force")
+    result = repository.attempt(*fetch, "--depth=1", "--", url, ref)
+    if result.ok:
+        return repository.require_commit("FETCH_HEAD")
+    if not re.search(
+        r"couldn't find remote ref|not our ref|unadvertised|invalid refspec|dumb http", result.output
+    ):
+        raise Unavailable(_complaint(result))
+    # A short commit id, or an expression such as main~3, needs the history.
+    result = repository.attempt(
+        *fetch, f"--depth={2**31 - 1}", "--tags", "--", url, "refs/heads/*:refs/heads/*"
+    )
+    if commit := result.ok and repository.commit(ref):
+        return commit
+    raise BadInput(f'{url} has no commit "{ref}"', hint="name a tag, a branch or a commit that it has")
+
+
+def _complaint(result: Completed) -> str:
+    return result.stopped or result.output.strip().partition("\n")[0].removeprefix("fatal: ")

@@ -1,0 +1,118 @@
+"""Getting source from the first origin that has it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from gdbproof import images, progress
+from gdbproof.cache import Cache, Inputs
+from gdbproof.errors import BadInput, NotReady
+from gdbproof.files import sha256
+from gdbproof.recipe import DebianOrigin, GitOrigin, Origin, kind_of
+from gdbproof.sources import git
+from gdbproof.sources.download import Unavailable, download
+from gdbproof.workspace import Workspace
+
+KIND = "source"
+
+
+@dataclass(frozen=True)
+class Source:
+    tarball: Path
+    """Compressed in whatever way its suffix says."""
+    digest: str
+    """sha256:HEX of a tarball, or git:COMMIT."""
+    origin: dict[str, str]
+    """Where it came from, for the provenance."""
+
+    @classmethod
+    def read(cls, folder: Path) -> "Source":
+        origin = msgspec.json.decode((folder / "origin.json").read_bytes(), type=dict[str, str])
+        digest = f"git:{origin['commit']}" if "commit" in origin else f"sha256:{origin['sha256']}"
+        return cls(next(folder.glob("source.tar*")), digest, origin)
+
+
+def from_origins(workspace: Workspace, title: str, origins: Sequence[Origin], suite: str) -> Source:
+    """Try the origins in order, unless one of them is cached. `suite` helps to find a Debian mirror."""
+    for origin in origins:
+        if folder := workspace.cache.find(KIND, _identity(origin)):
+            return Source.read(folder)
+    tried = []
+    for origin in origins:
+        if isinstance(origin, DebianOrigin):
+            url = f"{images.pool_mirror(workspace, suite)}/{origin.path}"
+        else:
+            url = origin.url
+        try:
+            return _fetch(workspace.cache, title, origin, url)
+        except Unavailable as error:
+            tried.append(f"{kind_of(origin)}: {url}: {error}")
+            if origin != origins[-1]:
+                progress.warn(f"{tried[-1]}; trying the next origin")
+    raise NotReady(
+        "\n".join([f"no origin has {title}; tried", *tried]),
+        hint="check the network, name another Debian mirror with --mirror, or build a clone: --git PATH --ref REF",
+    )
+
+
+def from_git(cache: Cache, location: str, ref: str) -> Source:
+    """The commit that `ref` is now, in a local or a remote repository."""
+    if not git.is_url(location):
+        repository = git.local_repository(location)
+        return _from_commit(cache, repository, repository.require_commit(ref), str(repository.path), ref)
+    try:
+        with git.fetched(cache, location, ref) as (repository, commit):
+            return _from_commit(cache, repository, commit, location, ref)
+    except Unavailable as error:
+        raise NotReady(
+            f"cannot fetch {location}: {error}", hint="check the address and the network"
+        ) from error
+
+
+def _from_commit(cache: Cache, repository: git.Repository, commit: str, url: str, ref: str) -> Source:
+    def export(folder: Path) -> None:
+        with progress.step(f"exporting commit {commit[:12]}"):
+            repository.export(commit, folder / "source.tar.gz")
+
+    folder = cache.get(KIND, f"commit {commit[:12]}", {"commit": commit}, export)
+    origin = {"kind": "git", "url": url, "ref": ref, "commit": commit}
+    return Source(folder / "source.tar.gz", f"git:{commit}", origin)
+
+
+def _identity(origin: Origin) -> Inputs:
+    if isinstance(origin, GitOrigin):
+        return {"url": origin.url, "tag": origin.tag}
+    return {"sha256": origin.sha256.lower()}
+
+
+def _fetch(cache: Cache, title: str, origin: Origin, url: str) -> Source:
+    def fill(folder: Path) -> None:
+        if isinstance(origin, GitOrigin):
+            try:
+                with git.fetched(cache, url, origin.tag) as (repository, commit):
+                    repository.export(commit, folder / "source.tar.gz")
+            except BadInput as error:
+                raise Unavailable(error.message) from error
+            pin = {"ref": origin.tag, "commit": commit}
+        else:
+            suffix = Path(url).suffix
+            tarball = folder / f"source.tar{suffix if suffix in ('.xz', '.bz2', '.gz') else ''}"
+            download(url, tarball)
+            pin = {"sha256": _verified(tarball, url, origin.sha256.lower())}
+        (folder / "origin.json").write_bytes(
+            msgspec.json.encode({"kind": kind_of(origin), "url": url, **pin})
+        )
+
+    return Source.read(cache.get(KIND, title, _identity(origin), fill))
+
+
+def _verified(tarball: Path, url: str, expected: str) -> str:
+    # No other origin is tried: a mismatch is something that the user must know of.
+    if (actual := sha256(tarball)) != expected:
+        raise BadInput(
+            f"wrong checksum for {url}\nthe recipe has sha256 {expected}\nthe file has   sha256 {actual}",
+            hint="if the recipe is right, do not trust this file: choose another origin with --from or --mirror",
+        )
+    return actual

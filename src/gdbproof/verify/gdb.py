@@ -1,0 +1,59 @@
+"""The GDB under test, as a check sees it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import pytest
+
+from gdbproof.recipe import version_key
+from gdbproof.transcript import as_session
+from gdbproof.verify.targets import Subject
+from gdbproof.verify.testbed import version_in
+from gdbproof.verify.workbench import Workbench
+
+# The program's lines must come out in order, as they do on a terminal, and not all at its exit.
+_SETUP = ("set exec-wrapper stdbuf -oL", "set width 0", "set height 0")
+
+
+@dataclass(frozen=True)
+class Gdb:
+    subject: Subject
+    workbench: Workbench
+    launcher: Sequence[str] = ()
+
+    @property
+    def version(self) -> str:
+        return version_in(self.subject.banner) or "0"
+
+    @property
+    def major(self) -> int:
+        return version_key(self.version)[0]
+
+    @property
+    def argv(self) -> list[str]:
+        """Starts it with no settings of the user's."""
+        return [*self.launcher, self.subject.gdb, "-nx", "-q", *(f"-iex={command}" for command in _SETUP)]
+
+    def run(
+        self, *commands: str, program: Sequence[str] | str = (), env: Mapping[str, str] | None = None
+    ) -> str:
+        """The output of these commands. An error in one does not stop the next."""
+        return self._start(["-batch", *(f"-ex={command}" for command in commands)], program, env)
+
+    def run_script(self, name: str, script: str, program: Sequence[str] | str, env: Mapping[str, str]) -> str:
+        """The session of `gdb -x NAME PROGRAM`, with its commands shown. The script is in the folder already."""
+        return as_session(self._start(["-iex=set trace-commands on", "-x", name], program, env), script)
+
+    def _start(self, options: list[str], program: Sequence[str] | str, env: Mapping[str, str] | None) -> str:
+        arguments = [program] if isinstance(program, str) else list(program)
+        result = self.workbench.run(
+            [*self.argv, *options, *(["--args", *arguments] if arguments else [])], env=env
+        )
+        if not self.subject.banner:
+            pytest.fail(f"GDB does not start: {result.output.strip() or f'exit code {result.exit_code}'}")
+        if crash := re.search(r"^(?:\S+: internal-error: .*|Fatal signal: .*)", result.output, re.MULTILINE):
+            pytest.fail(f"GDB crashed: {crash[0]}")
+        if result.exit_code > 128 and result.exit_code != 255:
+            pytest.fail(f"GDB was killed by signal {result.exit_code - 128}")
+        return result.output
