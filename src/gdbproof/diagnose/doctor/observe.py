@@ -16,7 +16,7 @@ from gdbproof.diagnose.doctor.debuggers import try_debuggers
 from gdbproof.diagnose.doctor.observation import MACHINE_FILES, MEMINFO, EngineFacts, Observation
 from gdbproof.diagnose.scout import open_scout
 from gdbproof.engine import EMBEDDED, Engine, find_engine, open_engine
-from gdbproof.engine.embedded import _crun_works
+from gdbproof.engine.embedded import needed_programs
 from gdbproof.engine.host import describe_host
 from gdbproof.errors import NotReady
 from gdbproof.gpu.choice import Unavailable
@@ -67,8 +67,7 @@ def _missing_packages(address: str) -> str:
     """What opening this engine would install."""
     programs = {"ssh": "openssh-client"} if address.startswith("ssh:") else {}
     if address == EMBEDDED:
-        runtime = "crun" if _crun_works() else "runc"
-        programs = {"podman": "podman", runtime: runtime} | ({"newuidmap": "uidmap"} if os.geteuid() else {})
+        programs = needed_programs()
     return ", ".join(package for program, package in programs.items() if not shutil.which(program))
 
 
