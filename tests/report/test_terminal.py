@@ -76,7 +76,9 @@ def test_an_error_outweighs_the_passes_before_it(printed):
 
 def test_a_programs_output_cannot_drive_or_flood_the_terminal(printed):
     detail = "\x1b]0;title\x07[red]\n" + ("x" * 10_000 + "\n") * 1000
-    text = "\n".join(printed(Check(id="a", level="host", status="failed", reason="why", detail=detail)))
+    text = "\n".join(
+        printed(Check(id="a", level="host", status="failed", reason="y" * 10_000, detail=detail))
+    )
     assert r"\x1b]0;title\x07[red]" in text
     assert "971 more lines are in report.html" in text
     assert len(text) < 12_000

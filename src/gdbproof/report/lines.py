@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from gdbproof.report.summary import TONES, Group, Summary, Tone, tally, tone_of
+from gdbproof.report.characters import clipped
+from gdbproof.report.summary import MOST_COLUMNS, TONES, Group, Summary, Tone, tally, tone_of
 from gdbproof.results import Check, Finding
 
 MOST_IDS = 4
@@ -11,7 +12,6 @@ MOST_DETAILS = 2
 MOST_DETAIL_LINES = 30
 # Later failures often follow from the first, and must not scroll it away.
 MOST_LATER_DETAIL_LINES = 12
-MOST_DETAIL_COLUMNS = 300
 
 
 class Line(NamedTuple):
@@ -85,6 +85,6 @@ def _detail_lines(group: Group, most_lines: int) -> Iterator[Line]:
 def _excerpt(text: str, indent: int, most_lines: int) -> Iterator[Line]:
     lines = text.strip("\n").splitlines()
     for line in lines[:most_lines]:
-        yield Line(line[:MOST_DETAIL_COLUMNS] + (" ..." if len(line) > MOST_DETAIL_COLUMNS else ""), indent)
+        yield Line(clipped(line, MOST_COLUMNS), indent)
     if len(lines) > most_lines:
         yield Line(f"... {len(lines) - most_lines} more lines are in report.html", indent)

@@ -4,12 +4,14 @@ import textwrap
 from collections.abc import Iterable
 
 from gdbproof import __version__
-from gdbproof.report.characters import printable
+from gdbproof.report.characters import clipped, printable
 from gdbproof.report.lines import Line, finding_lines, result_lines, verdict_line
 from gdbproof.report.summary import Summary
 from gdbproof.results import Report
 
 MAIL_COLUMNS = 72
+# Room for a configure line; textwrap takes quadratic time over one endless word.
+LONGEST_LINE = 4000
 
 
 def render_plain(report: Report) -> str:
@@ -31,7 +33,7 @@ def as_plain_text(lines: Iterable[Line]) -> str:
 def _wrapped(line: Line) -> str:
     margin = " " * line.indent
     return textwrap.fill(
-        printable(line.text),
+        printable(clipped(line.text, LONGEST_LINE)),
         MAIL_COLUMNS,
         initial_indent=margin,
         subsequent_indent=f"{margin}  ",

@@ -7,10 +7,12 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple, get_args
 
 from gdbproof.errors import ExitCode
+from gdbproof.report.characters import clipped
 from gdbproof.results import LEVELS, Check, Finding, Level, Report, Status
 
 Tone = Literal["good", "bad", "unsure"]
 
+MOST_COLUMNS = 300
 MOST_ENTRIES = 30
 STATUSES: tuple[Status, ...] = get_args(Status)
 BROKEN: tuple[Status, ...] = ("failed", "error")
@@ -142,9 +144,9 @@ class Summary:
         """The one line that matters most: the root cause, if there is one."""
         report = self.report
         if report.error and self.verdict != "failed":
-            return " ".join(report.error.message.splitlines()[:2])
+            return clipped(" ".join(report.error.message.splitlines()[:2]), MOST_COLUMNS)
         if self.failures:
-            return self.failures[0].reason.splitlines()[0]
+            return clipped(self.failures[0].reason.splitlines()[0], MOST_COLUMNS)
         if self.verdict == "built, not verified":
             return f"{self.subject}: built, not verified"
         if self.verdict == "nothing checked":
