@@ -1,6 +1,9 @@
+import json
 import os
+import shutil
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -8,6 +11,7 @@ from hypothesis import settings
 
 from gdbproof import images
 from gdbproof.archive import Archive
+from gdbproof.build.toolchain import toolchain
 from gdbproof.cache import Cache
 from gdbproof.workspace import Workspace
 
@@ -60,3 +64,85 @@ def base_image(workspace):
 def tools_image(workspace):
     """trixie with g++, hipcc and PoCL."""
     return images.ensure(workspace, images.derive("tools", images.suite_image("trixie", Archive())))
+
+
+class Toy:
+    """tests/toy_gdb/ as a git repository, with a recipe and an empty cache."""
+
+    def __init__(self, folder, gdbproof):
+        self.folder = folder
+        self.repository = shutil.copytree(Path(__file__).with_name("toy_gdb"), folder / "toy source")
+        self.cache = folder / "cache"
+        self.env = {"GDBPROOF_CACHE": self.cache}
+        self.recipe = folder / "toy.toml"
+        self._gdbproof = gdbproof
+        self.git("init", "--quiet", "--initial-branch=main")
+        self.commit("Begin")
+        self.git("tag", "v1")
+        self.write_recipe()
+
+    def git(self, *arguments):
+        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]
+        command = ["git", "-C", self.repository, *identity, *arguments]
+        return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+
+    def commit(self, subject):
+        self.git("add", "--all")
+        self.git("commit", "--quiet", "--allow-empty", "--message", subject)
+        return self.git("rev-parse", "HEAD")
+
+    def edit(self, name, old, new):
+        path = self.repository / name
+        assert old in path.read_text()
+        path.write_text(path.read_text().replace(old, new))
+
+    def patch(self, name, old, new, called="change.patch"):
+        self.edit(name, old, new)
+        path = self.folder / called
+        path.write_text(self.git("diff") + "\n")
+        self.git("checkout", ".")
+        return path
+
+    def write_recipe(self, extra="", origins=None):
+        origins = origins or [{"kind": "git", "url": str(self.repository), "tag": "v1"}]
+        tables = ["[[origins]]\n" + "".join(f"{k} = {json.dumps(v)}\n" for k, v in o.items()) for o in origins]
+        self.recipe.write_text(f'version = "15.1"\nsuite = "trixie"\n{extra}\n' + "".join(tables))
+
+    def run(self, *arguments):
+        return self._gdbproof(*arguments, env=self.env)
+
+    def build(self, *arguments):
+        return self.run("build", self.recipe, "--no-verify", *arguments)
+
+    @property
+    def report(self):
+        return json.loads((self.folder / "out/toy/report.json").read_text())
+
+    @property
+    def build_log(self):
+        return (self.folder / "out/toy/logs/build.log").read_text()
+
+    def says(self):
+        """The last line that the program in the artifact prints."""
+        with tarfile.open(self.folder / "out/toy/toy.tar.gz") as artifact:
+            program = self.folder / "built"
+            program.write_bytes(artifact.extractfile("gdb/bin/gdb").read())
+        program.chmod(0o755)
+        return subprocess.run([program], check=True, capture_output=True, text=True).stdout.splitlines()[-1]
+
+
+@pytest.fixture
+def toy_source(tmp_path, gdbproof):
+    """For what is refused before an engine is needed: its engine does not exist."""
+    toy = Toy(tmp_path, gdbproof)
+    toy.env["GDBPROOF_ENGINE"] = f"unix://{tmp_path}/no-engine"
+    return toy
+
+
+@pytest.fixture
+def toy(toy_source, workspace):
+    """Builds on the session's engine, which has the images; what its own cache adds there is removed."""
+    images.ensure(workspace, toolchain(workspace, "trixie", None).image)
+    toy_source.env["GDBPROOF_ENGINE"] = workspace.engine.url
+    yield toy_source
+    toy_source.run("clean", "--all")
