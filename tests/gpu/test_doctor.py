@@ -101,6 +101,15 @@ OPEN = {"/dev/kfd": {"group": 992}, "/dev/dri/renderD128": {"group": 992}}
             "fatal",
             True,
         ),
+        (
+            {
+                "devices": OPEN
+                | {"/dev/kfd": {"group": 65534, "refusal": "Permission denied", "mode_allows": True}}
+            },
+            "selinux-denied",
+            "fatal",
+            True,
+        ),
         ({"variables": {"HIP_VISIBLE_DEVICES": "3"}}, "no-gpu", "fatal", True),
         ({"variables": {"HSA_OVERRIDE_GFX_VERSION_1": "9.0.0"}}, "gfx-override", "fatal", True),
         (

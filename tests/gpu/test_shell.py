@@ -68,14 +68,14 @@ def test_on_a_terminal(stand_in, in_image, tmp_path):
     with subprocess.Popen(argv, stdin=theirs, stdout=theirs, stderr=theirs, cwd=tmp_path) as shell:
         os.close(theirs)
         expect(b"# ")
-        os.write(ours, b"stty size; echo $((6*7)); sleep 1000\r")
+        os.write(ours, b"stty size; sh -c 'echo $((6*7)); exec sleep 1000'\r")
         expect(b"31 97\r\n42")
         os.write(ours, b"\x03")
         expect(b"# ")
         resize(40, 120)
         shell.send_signal(signal.SIGWINCH)
         os.write(ours, b"until [ \"$(stty size)\" = '40 120' ]; do sleep 0.1; done; exit 3\r")
-        expect(b"\rexit\r\n")
+        expect(b"exit\r\n")
     assert shell.returncode == 3
     assert termios.tcgetattr(ours) == before
     os.close(ours)

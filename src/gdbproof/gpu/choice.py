@@ -36,20 +36,18 @@ def check_wishes(wishes: Sequence[str]) -> None:
             )
 
 
-def choices(
-    host: GpuHost, wishes: Sequence[str], environment: Mapping[str, str], *, rootless: bool = False
-) -> list[Choice]:
+def choices(host: GpuHost, wishes: Sequence[str], environment: Mapping[str, str]) -> list[Choice]:
     """Each way to meet the wishes, the best first.
 
     With no wish, any GPU like the first usable one will do: jobs then spread over a machine's GPUs, and
     the architecture that is tested does not depend on which of them happens to be free.
     """
-    if obstacle := host_obstacle(host, rootless=rootless):
+    if obstacle := host_obstacle(host):
         raise Unavailable(obstacle)
     shown = visible(host.numbered, environment)
 
     def usable(gpus: Sequence[Gpu]) -> list[Gpu]:
-        obstacles = {gpu: gpu_obstacle(host, gpu, rootless=rootless) for gpu in gpus}
+        obstacles = {gpu: gpu_obstacle(host, gpu) for gpu in gpus}
         sound = [gpu for gpu in gpus if not obstacles[gpu]]
         if found := [gpu for gpu in shown if gpu in sound]:
             return found

@@ -32,7 +32,8 @@ for file in $*; do
 done
 for node in {KFD} /dev/dri/renderD*; do
     [ -c "$node" ] || continue
-    printf 'device %s\\n%s %s\\n\\0' "$node" "$(stat -Lc %g "$node")" "$(exec 2>&1 3<>"$node")"
+    printf 'device %s\\n%s %s\\n\\0' "$node" "$(stat -Lc '%g %u %a' "$node")" \\
+        "$(exec 2>&1 3<>"$node")"
 done
 perl -e 'open K, "+<", "{KFD}" and ioctl K, {_GET_VERSION}, $v = "\\0" x 8
     and printf "version kfd\\n%d %d\\0", unpack "LL", $v' 2>/dev/null
@@ -45,6 +46,8 @@ class Device:
     group: int
     refusal: str = ""
     """The system's words for why the node does not open, if it does not."""
+    mode_allows: bool = False
+    """Whether its mode lets this user in, so that a refusal must be a security policy's."""
 
 
 @dataclass(frozen=True)
@@ -106,11 +109,18 @@ def read_host(root: Path) -> GpuHost:
 
 
 def _try_device(node: Path) -> Device:
+    status = node.stat()
     try:
         os.close(os.open(node, os.O_RDWR))
     except OSError as error:
-        return Device(node.stat().st_gid, error.strerror or str(error))
-    return Device(node.stat().st_gid)
+        allowed = _mode_allows(status.st_mode, is_owner=status.st_uid == os.geteuid())
+        return Device(status.st_gid, error.strerror or str(error), allowed)
+    return Device(status.st_gid)
+
+
+def _mode_allows(mode: int, *, is_owner: bool) -> bool:
+    wanted = 0o600 if is_owner else 0o006
+    return mode & wanted == wanted
 
 
 def _kfd_version(node: Path) -> tuple[int, int] | None:
@@ -137,8 +147,9 @@ def survey_host(container: Machine, root: str) -> GpuHost:
             case ["file", path]:
                 files[path] = text
             case ["device", path]:
-                group, _, complaint = text.partition(" ")
-                devices[path] = Device(int(group), complaint.rpartition(": ")[2].strip())
+                group, owner, mode, complaint = text.split(" ", 3)
+                allowed = _mode_allows(int(mode, 8), is_owner=owner == "0")  # A container's user is root.
+                devices[path] = Device(int(group), complaint.rpartition(": ")[2].strip(), allowed)
             case ["version", _]:
                 major, minor = map(int, text.split())
                 version = major, minor

@@ -4,11 +4,13 @@ import errno
 import os
 from dataclasses import dataclass
 
-from gdbproof.gpu.host import KFD, SELINUX, SELINUX_DEVICES, GpuHost
+from gdbproof.gpu.host import KFD, SELINUX, SELINUX_DEVICES, Device, GpuHost
 from gdbproof.gpu.topology import DEBUG_FIRMWARE, NODES, TRAP_DEBUG, Gpu
 
 OLDEST_KFD = (1, 13)
 FIRST_UNKNOWN_KFD = (2, 0)
+UNMAPPED_GROUP = 65534
+"""How a group of the host shows in a rootless container."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ def selinux_obstacle(host: GpuHost) -> Obstacle | None:
     return None
 
 
-def device_obstacle(host: GpuHost, path: str, *, rootless: bool = False) -> Obstacle | None:
+def device_obstacle(host: GpuHost, path: str) -> Obstacle | None:
     device = host.devices.get(path)
     if device is None:
         return Obstacle("kfd-not-passed", f"the driver is loaded, but {path} is missing")
@@ -49,8 +51,14 @@ def device_obstacle(host: GpuHost, path: str, *, rootless: bool = False) -> Obst
     if device.refusal == os.strerror(errno.EPERM):  # The device cgroup's answer.
         return Obstacle("kfd-not-passed", line)
     if device.refusal == os.strerror(errno.EACCES):
-        return Obstacle("rootless-groups" if rootless else "kfd-permission", line)
+        return Obstacle(_denier(device), line)
     return Obstacle("driver-not-loaded", line)
+
+
+def _denier(device: Device) -> str:
+    if device.mode_allows:
+        return "selinux-denied"
+    return "rootless-groups" if device.group == UNMAPPED_GROUP else "kfd-permission"
 
 
 def capability_obstacle(gpu: Gpu) -> Obstacle | None:
@@ -64,18 +72,18 @@ def capability_obstacle(gpu: Gpu) -> Obstacle | None:
     return None
 
 
-def host_obstacle(host: GpuHost, *, rootless: bool = False) -> Obstacle | None:
+def host_obstacle(host: GpuHost) -> Obstacle | None:
     """What stands before all of a machine's GPUs."""
     if not host.has_driver:
         return NO_DRIVER
     if not host.gpus:
         return NO_GPU
-    return device_obstacle(host, KFD, rootless=rootless) or version_obstacle(host.kfd_version)
+    return device_obstacle(host, KFD) or version_obstacle(host.kfd_version)
 
 
-def gpu_obstacle(host: GpuHost, gpu: Gpu, *, rootless: bool = False) -> Obstacle | None:
+def gpu_obstacle(host: GpuHost, gpu: Gpu) -> Obstacle | None:
     if obstacle := capability_obstacle(gpu):
         return obstacle
     if not (gpu.debuggable and gpu.arch and gpu.render_node):
         return Obstacle("kfd-not-passed", f"the driver withholds the properties of {gpu}")
-    return device_obstacle(host, gpu.render_node, rootless=rootless)
+    return device_obstacle(host, gpu.render_node)

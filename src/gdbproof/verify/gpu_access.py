@@ -76,7 +76,7 @@ def _claim_on_engine(
 
     scout = held.enter_context(open_scout(engine, image, user))
     host, passthrough = scout.host, scout.passthrough
-    candidates = choices(host, options.gpus, os.environ, rootless=passthrough.rootless)
+    candidates = choices(host, options.gpus, os.environ)
     chosen = first_free(candidates, held.enter_context(container_locks(scout.container, HOST_DRI)))
     nodes = [KFD, *(gpu.render_node for gpu in chosen if gpu.render_node)]
     # The runtime counts only the GPUs that the container has.

@@ -13,7 +13,6 @@ _WITHOUT_GPU = (
     "For that level, use a machine with an AMD GPU, or its engine through --engine."
 )
 _UNHIDE = "Unset the variable, or name a GPU in it by the index that this list gives."
-_UNMAPPED_GROUP = 65534
 _ANSWERS = {True: "yes", False: "no", None: "unknown"}
 
 
@@ -65,21 +64,16 @@ def _devices(seen: Observation) -> Item:
     if not given and KFD in seen.devices:
         return faulty("devices", "kfd-not-passed", "no GPU's node under /dev/dri is within reach")
     for path in (KFD, *given):
-        if obstacle := obstacles.device_obstacle(seen.host, path, rootless=_seen_from_rootless(seen)):
+        if obstacle := obstacles.device_obstacle(seen.host, path):
             return _blocked("devices", obstacle)
     return ok("devices", f"{', '.join([KFD, *given])} open")
-
-
-def _seen_from_rootless(seen: Observation) -> bool:
-    """Whether the nodes were tried in a rootless container, where their group shows as the overflow id."""
-    return any(device.group == _UNMAPPED_GROUP for device in (seen.devices or {}).values())
 
 
 def _groups(seen: Observation) -> Item:
     if not seen.devices:
         return unknown("groups", "there is no device to take them from")
     needed = sorted({device.group for device in seen.devices.values()})
-    line = f"the nodes belong to group {' and '.join(map(str, needed))}"
+    line = f"the nodes belong to group {', '.join(map(str, needed))}"
     if seen.groups is not None:
         missing = [str(group) for group in needed if group not in seen.groups]
         line += f"; this user is not in {' or '.join(missing)}" if missing else "; this user is a member"
@@ -97,7 +91,11 @@ def _selinux(seen: Observation) -> Item:
         return faulty("SELinux", obstacle.cause, obstacle.line, None if host.gpus else "harmless")
     match host.text(SELINUX):
         case None:
-            return unknown("SELinux") if seen.groups is None else ok("SELinux", "not in use")
+            return (
+                unknown("SELinux", "could not be seen")
+                if seen.groups is None
+                else ok("SELinux", "not in use")
+            )
         case "0":
             return ok("SELinux", "permissive")
     if host.text(SELINUX_DEVICES):
