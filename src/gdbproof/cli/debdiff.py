@@ -1,5 +1,3 @@
-"""gdbproof debdiff"""
-
 from pathlib import Path
 
 import click
@@ -47,7 +45,7 @@ def command(
     if origin.endswith(".dsc") or "/" in origin:
         if source_version:
             raise BadInput("a .dsc has only one version", hint="leave --source-version out")
-        name = Path(origin).stem
+        name = Path(origin).stem.strip(".")[:100] or "gdb"
         request = Request(Path(origin), suite or (DEFAULT_BUILD_SUITE if build else None), None, package)
     else:
         if suite not in (None, origin):

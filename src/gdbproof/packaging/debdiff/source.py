@@ -111,7 +111,8 @@ def _read_packaging(tarball: Path) -> dict[str, PackagingFile]:
                     )
                 if member.isdir():
                     continue
-                if not member.isfile() or PurePosixPath("debian") not in name.parents or ".." in name.parts:
+                is_inside = PurePosixPath("debian") in name.parents and ".." not in name.parts
+                if not is_inside or not member.isfile() or member.issparse():
                     raise BadInput(
                         f"{member.name!r} in {tarball} is not a regular file under debian/", hint=_FETCH_AGAIN
                     )

@@ -42,13 +42,13 @@ class Suite:
     machine: Machine
     log: Log
 
-    def run(self, *argv: str, cwd: str = "/") -> None:
+    def run(self, *argv: str, cwd: str = "/", advice: str = "") -> None:
         result = self.machine.run(argv, cwd=cwd, timeout=APT_SECONDS, watch=self.log.write)
         if not result.ok:
             errors = [line for line in result.output.splitlines() if line.startswith("E: ")]
             raise NotReady(
                 f"apt failed on {self.name}: " + "\n".join(errors[:3] or [result.stopped or "see the log"]),
-                hint="check the network; --mirror chooses another mirror, and --source-version another gdb",
+                hint=f"check the network, or choose another --mirror{advice}",
                 log=self.log.path,
             )
 
@@ -68,7 +68,6 @@ class Suite:
     def download_gdb(self, version: str | None, destination: Path) -> Path:
         """Copy the source package into `destination`, and return its .dsc."""
         versions = [source["Version"] for source in self._records("showsrc", "--only-source", "gdb")]
-        self.log.write(f"versions of gdb: {', '.join(versions)}\n")
         if not versions or (version and version not in versions):
             raise BadInput(
                 f"{self.name} has no source of gdb {version or ''}".strip(),
@@ -76,7 +75,10 @@ class Suite:
             )
         self.run("install", "--directory", "--owner=_apt", _DOWNLOADS)
         chosen = version or max(versions, key=Version)
-        self.run("apt-get", "source", "--download-only", "--only-source", f"gdb={chosen}", cwd=_DOWNLOADS)
+        others = " or ".join(each for each in versions if each != chosen)
+        advice = f", or another gdb with --source-version {others}" if others else ""
+        download = ("apt-get", "source", "--download-only", "--only-source", f"gdb={chosen}")
+        self.run(*download, cwd=_DOWNLOADS, advice=advice)
         names = self.machine.run(["ls", _DOWNLOADS]).output.split()
         destination.mkdir(parents=True, exist_ok=True)
         for name in names:

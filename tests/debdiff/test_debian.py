@@ -1,0 +1,41 @@
+"""Debian's real gdb, from the mirror."""
+
+import json
+import subprocess
+
+import pytest
+
+pytestmark = pytest.mark.engine
+
+
+def test_trixie(gdbproof, tmp_path, patch):
+    result = gdbproof("debdiff", "trixie", "--json")
+    assert result.returncode == 0, result.stderr
+    assert "needs amd-dbgapi-dev 6.2 or later, and trixie has 5.7" in result.stderr
+    answer = json.loads(result.stdout)
+    assert answer["dbgapi"]["architectures"] == ["amd64", "arm64", "ppc64el"]
+    assert {"debian/control", "debian/control.in", "debian/rules"} < set(answer["files"])
+
+    tree = tmp_path / "unpacked"
+    tree.mkdir()
+    (tarball,) = (tmp_path / answer["dsc"]).parent.glob("*.debian.tar.*")
+    subprocess.run(["tar", "--extract", "--file", tarball], cwd=tree, check=True)
+    subprocess.run(
+        ["patch", "-p1", "--fuzz=0", "--input", tmp_path / answer["debdiff"]], cwd=tree, check=True
+    )
+    assert patch(tree)["text"] == ""
+
+
+@pytest.mark.e2e
+def test_trixie_builds_and_passes(gdbproof):
+    """Debian's whole build, unless the cache has its result. Without debug information it is quicker."""
+    env = {"DEBFULLNAME": "gdbproof", "DEBEMAIL": "gdbproof@example.org"}
+    env |= {"DEB_CFLAGS_APPEND": "-g0", "DEB_CXXFLAGS_APPEND": "-g0"}
+    result = gdbproof("debdiff", "trixie", "--build", "--json", env=env)
+    assert result.returncode == 0, result.stderr
+    statuses = {check["id"]: check["status"] for check in json.loads(result.stdout)["checks"]}
+    assert statuses["gdb:binary/gpu-commands-exist"] == "passed"
+    assert statuses["gdb-multiarch:binary/gpu-commands-exist"] == "passed"
+    assert statuses["autopkgtest/amdgpu-support"] == "passed"
+    assert statuses["autopkgtest/amdgpu-support-fails-unpatched"] == "passed"
+    assert statuses["autopkgtest/amdgpu-kernel"] in ("passed", "skipped")
