@@ -70,9 +70,15 @@ class Plan:
         return self.dbgapi_range.gdb_version
 
     @property
+    def compiler(self) -> str:
+        """For the C++ that has precompiled headers; GCC compiles the rest."""
+        return "clang++" if self.profile == "quick" else "g++"
+
+    @property
     def configure(self) -> list[str]:
         flags = _COMPILER_FLAGS[self.profile]
         tools = ["CC=ccache gcc", "CXX=ccache g++", "LDFLAGS=-fuse-ld=mold", "MAKEINFO=true"]
+        tools.append("CONFIG_SHELL=/bin/dash")
         settings = [f"CFLAGS={flags}", f"CXXFLAGS={flags}", *tools]
         return [f"--prefix={PREFIX}", *FEATURE_OPTIONS, *settings, *self.recipe.configure]
 

@@ -106,6 +106,7 @@ def _provenance(plan: Plan, dbgapi_version: str) -> dict[str, Any]:
         "gdb_version": plan.gdb_version,
         "suite": plan.toolchain.suite,
         "profile": plan.profile,
+        "compiler": plan.compiler,
         "source": {"digest": plan.source.digest, **plan.source.origin},
         "patches": [{"name": patch.name, "sha256": sha256(patch.content)} for patch in plan.patches],
         "configure": shlex.join(["configure", *plan.configure]),

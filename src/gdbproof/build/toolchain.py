@@ -22,15 +22,17 @@ class Toolchain:
 def toolchain(
     workspace: Workspace, suite: str, dbgapi: DbgapiRecipe | None, packages: tuple[str, ...] = ()
 ) -> Toolchain:
-    compilers = images.derive("compilers", images.suite_image(suite, workspace.archive))
-    wanted = dbgapi.build_depends if dbgapi else ("amd-dbgapi-dev",)
-    image = images.derive("packages", compilers, packages=sorted({*wanted, *packages}))
-    if not dbgapi:
-        return Toolchain(suite, image, None, None)
-    source = sources.from_origins(workspace, dbgapi.name, dbgapi.origins, suite)
+    image = images.derive("compilers", images.suite_image(suite, workspace.archive))
     image = images.derive(
-        "dbgapi", image, files={"dbgapi.tar": source.tarball}, network=False, prefix=PRIVATE_DBGAPI
+        "packages", image, packages=sorted(dbgapi.build_depends) if dbgapi else ["amd-dbgapi-dev"]
     )
+    source = None
+    if dbgapi:
+        source = sources.from_origins(workspace, dbgapi.name, dbgapi.origins, suite)
+        files = {"dbgapi.tar": source.tarball}
+        image = images.derive("dbgapi", image, files=files, network=False, prefix=PRIVATE_DBGAPI)
+    # Last, so that a recipe's own packages do not make amd-dbgapi compile again.
+    image = images.derive("packages", image, packages=["clang", *packages])
     return Toolchain(suite, image, dbgapi, source)
 
 

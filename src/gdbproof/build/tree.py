@@ -38,6 +38,8 @@ _INVALIDATES_OBJECTS = re.compile(
     r"^(?!\S+ gdb/(?:testsuite|doc)/)(?:del\. |\S+ (?:.*/)?(?:configure[^/]*|config\.[^/]*|Makefile\.in|development\.sh)$)",
     re.MULTILINE,
 )
+_RULES = SCRIPTS / "precompile.mk"
+_WRITTEN_IN_CXX = ("gdb", "gdbserver", "gdbsupport")
 _MACHINE_FAULTS = {"build-oom", "disk-full"}
 
 
@@ -90,7 +92,9 @@ class Compilation:
         self._save(state)
 
     def run(self, doing: str, argv: Sequence[str], cwd: str = "/work") -> None:
-        result = self.machine.run(argv, cwd=cwd, watch=self.log.write)
+        result = self.machine.run(
+            argv, cwd=cwd, env={"GDBPROOF_CXX": self.plan.compiler}, watch=self.log.write
+        )
         if not result.ok:
             raise self._failure(doing, result)
 
@@ -131,6 +135,7 @@ class Compilation:
     def _configure(self) -> None:
         self.run("emptying the build folder", ["sh", "-c", 'rm -rf "$0" && mkdir "$0"', BUILD])
         self.run("configure", [f"{SOURCE}/configure", *self.plan.configure], cwd=BUILD)
+        self.machine.put(BUILD, {f"{part}/GNUmakefile": _RULES.read_bytes() for part in _WRITTEN_IN_CXX})
         # GDB's own configure runs on one core, so gdbserver and opcodes keep the others busy.
         targets = ["configure-gdb", "all-gdbserver", "all-opcodes", "all-libctf", "all-libdecnumber"]
         self.run("configuring GDB", ["make", f"-j{self.jobs}", *targets], cwd=BUILD)
@@ -141,7 +146,6 @@ class Compilation:
                 "check the recipe's configure options and the patches",
                 log=self.log.path,
             )
-        self.machine.put(f"{BUILD}/gdb", {"GNUmakefile": SCRIPTS / "gdb.mk"})
 
     def _failure(self, doing: str, result: Completed) -> GdbproofError:
         from gdbproof.diagnose.explain import explain_text

@@ -3,4 +3,4 @@
 # A few files clash with the precompiled headers, and errors are clearer without them: both get a plain compile.
 header=$1
 shift
-ccache g++ -include "$header" "$@" 2>/dev/null || exec ccache g++ "$@"
+ccache "$GDBPROOF_CXX" -include "$header" "$@" -w 2>/dev/null || exec ccache g++ "$@"

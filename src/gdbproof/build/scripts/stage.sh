@@ -6,7 +6,7 @@ prefix=$1 private=${2-}
 stage=/work/stage
 rm -rf $stage
 make -s -C /work/build/gdb install-only DESTDIR=$stage/root
-if [ -d /work/build/gdbserver ]; then
+if [ -f /work/build/gdbserver/Makefile ]; then
     make -s -C /work/build/gdbserver install-only DESTDIR=$stage/root
 fi
 mv "$stage/root$prefix" $stage/gdb

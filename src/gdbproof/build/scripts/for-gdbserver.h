@@ -1,0 +1,3 @@
+/* What all of gdbserver/ includes.  */
+
+#include "server.h"

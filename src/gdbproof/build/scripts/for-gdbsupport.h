@@ -1,0 +1,7 @@
+/* What all of gdbsupport/ includes.  */
+
+#include "gdbsupport/common-defs.h"
+
+#include <algorithm>
+#include <string>
+#include <vector>

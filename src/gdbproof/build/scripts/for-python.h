@@ -1,0 +1,4 @@
+/* What gdb/python/ includes.  */
+
+#include "/gdbproof/for-gdb.h"
+#include "python/python-internal.h"

@@ -1,0 +1,123 @@
+"""Speed never changes the answer: each input rebuilds what it must, on a real engine."""
+
+import json
+import re
+
+import pytest
+
+pytestmark = pytest.mark.engine
+
+
+def compiled(toy):
+    return set(re.findall(r"CXX +(\S+)\.o", toy.build_log))
+
+
+def test_a_second_build_compiles_nothing_and_needs_no_engine(toy):
+    assert toy.build().returncode == 0
+    assert toy.says() == "hello 42"
+    provenance = toy.report["provenance"]
+    assert provenance["source"]["commit"] == toy.git("rev-parse", "v1")
+    assert provenance["dbgapi"]["version"].startswith("0.70")
+    assert "libc6" in provenance["depends"]
+    assert "g++" in provenance["packages"]
+    assert toy.report["verdict"] != "passed"
+
+    again = toy.build("--engine", "unix:///no/such/engine")
+    assert again.returncode == 0
+    assert "nothing to compile" in again.stderr
+
+
+def test_patches_rebuild_what_they_touch_and_leave_nothing_behind(toy):
+    toy.build()
+    statement = toy.patch("gdb/infrun.c", "42", "43", called="it's a $fix é.patch")
+    result = toy.build("--patch", statement)
+    assert "changed since its last build: patches" in result.stderr
+    assert (toy.says(), compiled(toy)) == ("hello 43", {"infrun"})
+    assert toy.report["provenance"]["patches"][0]["name"] == statement.name
+
+    # Another patch in its place, on a header that is precompiled, as Windows would save it.
+    header = toy.patch("gdb/defs.h", "EXTRA 0", "EXTRA 100")
+    header.write_bytes(b"\xef\xbb\xbf" + header.read_bytes().replace(b"\n", b"\r\n").rstrip())
+    assert toy.build("--patch", header).returncode == 0
+    assert (toy.says(), compiled(toy)) == ("hello 142", {"infrun", "main"})
+
+    toy.build()
+    assert toy.says() == "hello 42"
+
+
+def test_options_and_profile_make_a_clean_build(toy):
+    toy.build()
+    toy.write_recipe('configure = ["--with-greeting=a $b"]')
+    assert "changed since its last build: configure options" in toy.build().stderr
+    assert toy.says() == "a $b 42"
+
+    assert "profile" in toy.build("--profile", "release").stderr
+    assert compiled(toy) == {"infrun", "main"}
+    assert toy.report["provenance"]["profile"] == "release"
+
+
+def test_another_image_makes_a_clean_build(toy):
+    toy.build()
+    toy.write_recipe('build_depends = ["hello"]')
+    assert "changed since its last build: image" in toy.build().stderr
+    assert compiled(toy) == {"infrun", "main"}
+    assert "hello" in toy.report["provenance"]["packages"]
+
+
+def test_another_version_is_reported_as_what_it_is(toy):
+    toy.build()
+    toy.edit("gdb/version.in", "15.1", "15.2")
+    toy.edit("configure", "greeting-hello", "greeting-howdy")
+    toy.commit("Release")
+    toy.git("branch", "it's-$é")
+    result = toy.build("--git", toy.repository, "--ref", "it's-$é", "--json")
+    assert "this source is GDB 15.2, not 15.1" in result.stderr
+    assert json.loads(result.stdout)["gdb_version"] == "15.2"
+    assert toy.says() == "howdy 42"
+
+
+def test_a_failed_build_shows_the_error_and_keeps_the_other_objects(toy):
+    toy.build()
+    result = toy.build("--patch", toy.patch("gdb/infrun.c", "42", "forty_two"))
+    assert result.returncode == 3
+    assert re.search(r"infrun\.c:1:\d+: error: .forty_two. was not declared", result.stderr)
+    assert "out/toy/logs/build.log" in result.stderr
+    assert not (toy.folder / "out/toy/toy.tar.gz").exists()
+    assert "its last build failed" in toy.run("verify", toy.recipe).stderr
+
+    toy.build("--patch", toy.patch("gdb/infrun.c", "42", "7"))
+    assert (toy.says(), compiled(toy)) == ("hello 7", {"infrun"})
+
+
+def test_a_patch_that_does_not_apply_is_named(toy):
+    first = toy.patch("gdb/infrun.c", "42", "1", called="first.patch")
+    second = toy.patch("gdb/infrun.c", "42", "2", called="second.patch")
+    result = toy.build("--patch", first, "--patch", second)
+    assert result.returncode == 2
+    assert "second.patch does not apply" in result.stderr
+
+
+def test_a_feature_that_configure_dropped_fails_before_the_compile(toy):
+    toy.write_recipe('configure = ["--enable-targets=x86_64-linux-gnu"]')
+    result = toy.build()
+    assert result.returncode == 3
+    assert "left out AMD GPU support" in result.stderr
+    assert not compiled(toy)
+
+
+def test_a_suite_whose_dbgapi_is_too_old_is_refused_with_the_cure(toy):
+    toy.edit("gdb/version.in", "15.1", "16.3")
+    toy.commit("Sixteen")
+    result = toy.build("--git", toy.repository)
+    assert result.returncode == 2
+    assert "GDB 16.3 needs amd-dbgapi 0.75.0 or later, and trixie has 0.70.1" in result.stderr
+    assert 'dbgapi.source = "rocdbgapi-6.4.3"' in result.stderr
+
+
+def test_the_compiler_cache_travels_as_a_file(toy):
+    saved = toy.folder / "ci cache/ccache.tar"
+    toy.build("--compiler-cache", saved)
+    toy.run("clean", "--all")
+    assert "restoring the compiler cache" in toy.build("--compiler-cache", saved).stderr
+    statistics = toy._gdbproof("shell", toy.recipe, "--build", stdin="ccache --print-stats", env=toy.env)
+    assert re.search(r"^direct_cache_hit\t2$", statistics.stdout, re.MULTILINE)

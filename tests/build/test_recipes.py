@@ -1,0 +1,109 @@
+import json
+
+import pytest
+
+from gdbproof.build.jobs import jobs_within
+from gdbproof.recipe import DbgapiRange, load_recipe, recipe_names
+
+
+def test_list_shows_each_recipe(gdbproof, empty_cache):
+    listed = json.loads(gdbproof("list", "--json", env={"GDBPROOF_CACHE": empty_cache.root}).stdout)
+    assert [(each["name"], each["version"], each["cached"]) for each in listed["recipes"]] == [
+        ("gdb-15", "15.1", None),
+        ("gdb-16", "16.3", None),
+        ("gdb-17", "17.2", None),
+        ("gdb-18", "18.1", None),
+    ]
+
+
+@pytest.mark.parametrize("name", recipe_names())
+def test_a_recipe_ends_with_its_release_tag(name):
+    recipe = load_recipe(name)
+    assert recipe.origins[-1].tag == f"gdb-{recipe.version}-release"
+
+
+def test_an_unknown_recipe_gets_a_suggestion(toy_source):
+    result = toy_source.run("build", "gdb16")
+    assert result.returncode == 2
+    assert 'did you mean "gdb-16"' in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("extra", "expected"),
+    [
+        ('confgure = ["x"]', 'did you mean "configure"'),
+        ('[dbgapi]\nsorce = "x"', 'did you mean "source"'),
+        ('[dbgapi]\nsource = "rocdbgapi-6.4"', 'did you mean "rocdbgapi-6.4.3"'),
+        ('configure = "x"', "`configure`"),
+        ('build_depends = ["a; rm -r /"]', "build_depends"),
+        ("configure = [", "not valid TOML"),
+        ("# " + "x" * 2**20, "larger than 1 MiB"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_bad_recipe_is_refused(toy_source, extra, expected):
+    toy_source.write_recipe(extra)
+    result = toy_source.build()
+    assert result.returncode == 2
+    assert expected in result.stderr
+    assert result.stderr.count("error:") == 1
+
+
+def test_a_recipe_saved_on_windows_is_the_same_recipe(toy_source):
+    clean = load_recipe(str(toy_source.recipe))
+    toy_source.recipe.write_bytes(b"\xef\xbb\xbf" + toy_source.recipe.read_bytes().replace(b"\n", b"\r\n"))
+    assert load_recipe(str(toy_source.recipe)) == clean
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        (["--jobs", "0"], "--jobs"),
+        (["--from", "gnu"], "has no gnu origin"),
+        (["--suite", "trixie; true"], "not the name of a suite"),
+        (["--dbgapi", "rocdbgapi-6.4.3"], "GDB 15.1 needs amd-dbgapi older than 0.75.0"),
+        (["--patch", "toy.toml"], "is not a patch"),
+        (["--git", "toy source/gdb"], "not a git repository"),
+        (["--git", "toy source", "--ref", "--help"], "has no commit"),
+    ],
+)
+def test_bad_arguments_are_refused_before_an_engine_is_needed(toy_source, arguments, expected):
+    result = toy_source.build(*arguments)
+    assert result.returncode == 2
+    assert expected in result.stderr
+
+
+def test_a_dead_engine_is_the_machines_fault(toy_source):
+    result = toy_source.build()
+    assert result.returncode == 4
+    assert "no-engine" in result.stderr
+    assert toy_source.report["verdict"] == "failed"
+
+
+@pytest.mark.parametrize(
+    ("gdb", "dbgapi", "fits"),
+    [
+        ("15.1", "0.70.1", True),
+        ("15.2", "0.77.2", False),
+        ("16.3", "0.70.1", False),
+        ("18.1", "0.77.2", True),
+    ],
+)
+def test_which_gdb_goes_with_which_dbgapi(gdb, dbgapi, fits):
+    assert DbgapiRange.known_for(gdb).admits(dbgapi) == fits
+
+
+@pytest.mark.parametrize(
+    ("limits", "jobs"),
+    [
+        ("cpu.max:max 100000\nmemory.max:max", 16),
+        ("cpu.max:250000 100000", 3),
+        ("memory.max:4294967296", 4),
+        ("memory.max:1000", 1),
+        ("cpu/cpu.cfs_quota_us:-1\ncpu/cpu.cfs_period_us:100000", 16),
+        ("cpu/cpu.cfs_quota_us:200000\ncpu/cpu.cfs_period_us:100000", 2),
+        ("MemAvailable:   6291456 kB", 6),
+    ],
+)
+def test_the_job_count_respects_cores_and_memory(limits, jobs):
+    assert jobs_within(f"cores:16\n{limits}\n") == jobs
