@@ -42,7 +42,11 @@ def build(workspace: Workspace, plan: Plan, options: BuildOptions, *, remember: 
     if artifact := cached_artifact(cache, plan.inputs, name):
         progress.say(f"{title} is cached: nothing to compile")
         return artifact
-    return _artifact_in(cache.get(KIND, title, plan.inputs, compile_into), name)
+    from gdbproof.cleaning.sweep import keep_within_limit  # It loads the engine's SDK, which is slow.
+
+    folder = cache.get(KIND, title, plan.inputs, compile_into)
+    keep_within_limit(workspace)
+    return _artifact_in(folder, name)
 
 
 def cached_artifact(cache: Cache, inputs: Inputs, recipe_name: str) -> Artifact | None:

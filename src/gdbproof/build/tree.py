@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 SOURCE, BUILD, STAGE, COMPILER_CACHE = "/work/src", "/work/build", "/work/stage", "/ccache"
 _STATE = "/work/state.json"
 _ENVIRONMENT = {
+    "CONFIG_SITE": "/gdbproof/config.site",
     "CCACHE_DIR": COMPILER_CACHE,
     "CCACHE_MAXSIZE": "3G",
     # Take each file's headers from its dependency list, so that a miss costs no extra preprocessor run.

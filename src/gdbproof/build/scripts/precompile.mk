@@ -31,6 +31,9 @@ ifeq ($(notdir $(CURDIR)),gdb)
 else ifeq ($(notdir $(CURDIR)),gdbserver)
   FLAGS = $(INTERNAL_CFLAGS) $(CXXFLAGS)
   $(eval $(call precompile,for-gdbserver.h,$$(FLAGS),$(filter %.o,$(OBS)),$(generated_files)))
+  ifneq ($(IPA_OBJS),)
+    $(eval $(call precompile,for-agent.h,$$(IPAGENT_CFLAGS) $$(CXXFLAGS),$(IPA_OBJS),$(generated_files)))
+  endif
 else
   FLAGS = $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(CPPFLAGS) $(AM_CXXFLAGS) $(CXXFLAGS)
   $(eval $(call precompile,for-gdbsupport.h,$$(FLAGS),$(libgdbsupport_a_OBJECTS),config.h))

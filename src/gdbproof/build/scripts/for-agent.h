@@ -1,0 +1,3 @@
+/* What the in-process agent includes.  */
+
+#include "server.h"
