@@ -190,6 +190,9 @@ def test_bad_input(stand_in, gdbproof):
     write_live_facts(stand_in, kfd_version="new")
     result = gdbproof("doctor", "--root", stand_in.root)
     assert (result.returncode, "is damaged" in result.stderr) == (2, True)
+    for node in range(1, 1025):
+        (stand_in.root / NODES / str(node)).mkdir()
+    assert "more than 1024" in gdbproof("doctor", "--root", stand_in.root).stderr
 
 
 HEALTHY = """GNU gdb (GDB) 16.3

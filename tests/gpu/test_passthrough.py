@@ -94,6 +94,12 @@ def test_an_engine_without_the_nodes_is_named(three_gpus, testbed):
         pass
 
 
+def test_a_cdi_device_that_does_not_arrive_is_named(three_gpus, testbed):
+    request = {"require_gpu": True, "container_options": ("--device=example.org/gpu=all",)}
+    with pytest.raises(NotReady, match="CDI device"), testbed(**request):
+        pass
+
+
 def test_nodes_that_do_not_open_are_named(three_gpus, testbed):
     (three_gpus.root / "dev/kfd").chmod(0)
     with pytest.raises(NotReady, match=r"/dev/kfd.*Permission denied \(kfd-permission"), testbed(gpus=("0",)):

@@ -4,13 +4,19 @@ import fcntl
 import json
 import os
 import pty
+import shutil
 import signal
 import struct
 import subprocess
 import sys
 import termios
+import uuid
 
 import pytest
+
+from gdbproof.build import history
+from gdbproof.build.tree import open_tree
+from gdbproof.files import DATA
 
 
 @pytest.fixture
@@ -79,6 +85,33 @@ def test_on_a_terminal(stand_in, in_image, tmp_path):
     assert shell.returncode == 3
     assert termios.tcgetattr(ours) == before
     os.close(ours)
+
+
+@pytest.fixture
+def recipe_with_tree(workspace, base_image, tmp_path):
+    name = f"visited-{uuid.uuid4().hex[:8]}"
+    history.remember(workspace.cache, name, history.LastBuild({"image": base_image}, name, keep=True))
+    with open_tree(workspace, name, base_image) as container:
+        container.put("/work", {"state.json": b"{}", "src/infrun.c": b"source\n", "build/Makefile": b""})
+    yield name, shutil.copy(DATA / "recipes/gdb-16.toml", tmp_path / f"{name}.toml")
+    (workspace.cache.root / f"last/{name}.json").unlink()
+    workspace.engine.api.remove_volume(workspace.engine.volume(f"tree-{name}"))
+
+
+@pytest.mark.engine
+def test_a_build_tree_is_trusted_only_while_nobody_changes_it(
+    gdbproof, workspace, base_image, recipe_with_tree
+):
+    name, recipe = recipe_with_tree
+
+    def is_trusted():
+        with open_tree(workspace, name, base_image) as container:
+            return container.run(["test", "-e", "/work/state.json"]).ok
+
+    looking = gdbproof("shell", recipe, "--build", stdin="ls; cat ../src/infrun.c")
+    assert (looking.returncode, looking.stdout, is_trusted()) == (0, "Makefile\nsource\n", True)
+    changing = gdbproof("shell", recipe, "--build", stdin="sleep 0.1; echo more >> ../src/infrun.c")
+    assert ("changed by hand" in changing.stderr, is_trusted()) == (True, False)
 
 
 def test_on_this_machine(three_gpus, gdbproof, fake_gdb):

@@ -51,4 +51,8 @@ def open_scout(engine: Engine, image: str, user: UserOptions) -> Iterator[Scout]
             if user.host_config or user.cdi_devices or "/dev/" not in refusal.message:
                 raise
             raise Unavailable(Obstacle("engine-lacks-device", refusal.message)) from refusal
-        yield Scout(container, survey_host(container, view), passthrough, about.kernel)
+        host = survey_host(container, view)
+        if user.cdi_devices and KFD not in host.devices:  # An engine without CDI may pass over the request.
+            line = f"{engine.description} gave no {KFD} for the CDI device {', '.join(user.cdi_devices)}"
+            raise Unavailable(Obstacle("cdi-unresolved", line))
+        yield Scout(container, host, passthrough, about.kernel)

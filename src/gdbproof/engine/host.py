@@ -23,7 +23,8 @@ def describe_host(engine: Engine) -> EngineHost:
     return EngineHost(
         kernel=info.get("KernelVersion"),
         runtime=info.get("DefaultRuntime"),
-        rootless="name=rootless" in (info.get("SecurityOptions") or ()),
+        # Podman 4.3 says it only in a key of its own.
+        rootless=bool(info.get("Rootless")) or "name=rootless" in (info.get("SecurityOptions") or ()),
         memory=info.get("MemTotal"),
         storage=Path(info["DockerRootDir"]) if info.get("DockerRootDir") else None,
     )

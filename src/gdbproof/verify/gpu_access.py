@@ -58,8 +58,8 @@ def claim_gpus(workspace: Workspace, options: VerifyOptions, image: str | None) 
 def _claim_here(held: ExitStack, options: VerifyOptions) -> GpuAccess:
     host = read_host(gpu_root())
     candidates = choices(host, options.gpus, os.environ)
-    for name, value in disguises(os.environ).items():
-        raise Unavailable(Obstacle("gfx-override", f"{name}={value} disguises the GPU"))
+    if overrides := [f"{name}={value}" for name, value in disguises(os.environ).items()]:
+        raise Unavailable(Obstacle("gfx-override", f"{overrides[0]} disguises the GPU"))
     chosen = first_free(candidates, held.enter_context(local_locks(under(gpu_root(), DRI))))
     env = show_only([host.numbered.index(gpu) for gpu in chosen], os.environ)
     return GpuAccess(chosen, env=env, provenance=_provenance(host, chosen, host.text(KERNEL)))

@@ -1,5 +1,6 @@
 """All that the doctor knows of a machine, and the copy of it that goes into a bug report."""
 
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 from gdbproof.errors import BadInput
 from gdbproof.files import MIB, read_text, write_atomically
 from gdbproof.gpu.host import PATTERNS, Device, GpuHost, read_files
+from gdbproof.gpu.topology import NODES
 
 MEMINFO = "proc/meminfo"
 CGROUP_LIMITS = ("sys/fs/cgroup/memory.max", "sys/fs/cgroup/memory/memory.limit_in_bytes")
@@ -17,6 +19,7 @@ PTRACE_SCOPE = "proc/sys/kernel/yama/ptrace_scope"
 MACHINE_FILES = (MEMINFO, *CGROUP_LIMITS, PTRACE_SCOPE)
 LIVE_FACTS = "gdbproof-doctor.json"
 LIVE_FACTS_LIMIT = MIB
+NODE_LIMIT = 1024
 
 
 class EngineFacts(Struct, frozen=True):
@@ -69,6 +72,10 @@ def save(observation: Observation, folder: Path) -> None:
 
 
 def load(folder: Path) -> Observation:
+    if next(islice(folder.glob(f"{NODES}/*"), NODE_LIMIT, None), None):
+        raise BadInput(
+            f"{folder} has more than {NODE_LIMIT} topology nodes", hint="check that it is the right copy"
+        )
     observation = Observation()
     if (path := folder / LIVE_FACTS).is_file():
         try:
