@@ -18,10 +18,14 @@ def command(target: tuple[str, ...], checks: VerifyOptions, run: RunOptions) -> 
     from gdbproof.results import Report
     from gdbproof.verify.run import check_request, verify
     from gdbproof.verify.targets import resolve_target, target_name
+    from gdbproof.verify.testbed import check_gpu_first
     from gdbproof.workspace import Workspace
 
     def action(workspace: Workspace) -> Report:
         check_request(checks)
-        return verify(workspace, resolve_target(target, workspace, checks), checks)
+        resolved = resolve_target(target, workspace, checks)
+        if resolved.suite:
+            check_gpu_first(workspace, resolved.suite, checks)
+        return verify(workspace, resolved, checks)
 
     return run_reported(run, target_name(target), action)

@@ -113,10 +113,12 @@ def version_in(banner: str) -> str | None:
 
 
 def check_gpu_first(workspace: Workspace, suite: str, options: VerifyOptions) -> None:
-    """Name what stands in the way of a required GPU now, and not after a build."""
+    """Name what stands in the way of a required GPU now, and not after a build or the testbed's images."""
     request = gpu_request(options)
     if request.require_gpu or request.gpus:
-        here = options.testbed == HOST_TESTBED
-        image = None if here else images.ensure(workspace, images.suite_image(suite, workspace.archive))
+        image = None
+        if options.testbed != HOST_TESTBED:
+            own = options.testbed and images.UserImage(options.testbed)
+            image = images.ensure(workspace, own or images.suite_image(suite, workspace.archive))
         with claim_gpus(workspace, request, image):
             pass

@@ -1,0 +1,100 @@
+"""A real GDB 16, whole and then broken on purpose: each fault must be caught by its check."""
+
+import io
+import json
+import tarfile
+
+import pytest
+
+from gdbproof.recipe import RECIPES
+
+pytestmark = pytest.mark.e2e
+
+WRONG_DIGIT = """\
+--- a/gdb/valprint.c
++++ b/gdb/valprint.c
+@@ -1903 +1903 @@
+-      gdb_printf (stream, "%1d", digits[i]);
++      gdb_printf (stream, "%1d", digits[i] == 5 ? 6 : digits[i]);
+"""
+
+
+def report_of(result):
+    report = json.loads(result.stdout)
+    assert report["exit_code"] == result.returncode
+    return report
+
+
+def assert_caught(result, *check_ids):
+    failed = {check["id"] for check in report_of(result)["checks"] if check["status"] == "failed"}
+    assert result.returncode == 1
+    assert failed >= set(check_ids)
+
+
+@pytest.fixture
+def artifact(gdbproof, tmp_path):
+    assert gdbproof("build", "gdb-16", "--no-verify").returncode == 0
+    return tmp_path / "out/gdb-16/gdb-16.tar.gz"
+
+
+def altered(artifact, *, without_file="\0", without_dependency="\0"):
+    copy = artifact.with_name("altered.tar.gz")
+    with tarfile.open(artifact) as source, tarfile.open(copy, "w:gz", compresslevel=1) as target:
+        for member in source:
+            content = source.extractfile(member).read() if member.isfile() else b""
+            if member.name == "gdb/provenance.json":
+                provenance = json.loads(content)
+                provenance["depends"] = [
+                    name for name in provenance["depends"] if without_dependency not in name
+                ]
+                content = json.dumps(provenance).encode()
+                member.size = len(content)
+            if without_file not in member.name:
+                target.addfile(member, io.BytesIO(content))
+    return copy
+
+
+def test_the_whole_gdb_passes_every_level_that_needs_no_gpu(gdbproof):
+    report = report_of(gdbproof("build", "gdb-16", "--json"))
+    assert (report["verdict"], report["gdb_version"]) == ("passed", "16.3")
+    passed = {check["level"] for check in report["checks"] if check["status"] == "passed"}
+    assert passed >= {"binary", "code-object", "host", "rehearsal"}
+    assert ("gpu" in passed) == (report["gpu"] == "hardware")
+    assert all(check["reason"] for check in report["checks"] if check["status"] != "passed")
+
+
+def test_no_feature(gdbproof):
+    result = gdbproof("verify", "apt:trixie", "--json")
+    assert_caught(result, "gdb:binary/gpu-commands-exist", "gdb:code-object/kernel-breakpoint-and-lines")
+
+
+def test_no_gdbserver(gdbproof, artifact):
+    result = gdbproof("verify", altered(artifact, without_file="bin/gdbserver"), "-k", "gdbserver", "--json")
+    assert_caught(result, "host/gdbserver")
+
+
+def test_a_missing_library(gdbproof, artifact):
+    result = gdbproof("verify", altered(artifact, without_file="librocm-dbgapi"), "-k", "binary", "--json")
+    assert_caught(result, "binary/gpu-commands-exist")
+    assert "librocm-dbgapi" in report_of(result)["checks"][0]["reason"]
+
+
+def test_a_dependency_that_is_not_declared(gdbproof, artifact):
+    result = gdbproof("verify", altered(artifact, without_dependency="libmpfr"), "-k", "binary", "--json")
+    assert_caught(result, "binary/starts-with-its-own-dependencies")
+
+
+def test_a_patch_that_prints_a_wrong_value(gdbproof, tmp_path):
+    (tmp_path / "wrong.patch").write_text(WRONG_DIGIT)
+    assert_caught(
+        gdbproof("build", "gdb-16", "--patch", "wrong.patch", "-k", "sample", "--json"), "rehearsal/sample"
+    )
+    assert gdbproof("build", "gdb-16", "-k", "sample").returncode == 0
+
+
+def test_no_python_and_no_tui(gdbproof, tmp_path):
+    recipe = tmp_path / "bare.toml"
+    recipe.write_text(
+        'configure = ["--without-python", "--disable-tui"]\n' + (RECIPES / "gdb-16.toml").read_text()
+    )
+    assert_caught(gdbproof("build", recipe, "-k", "python or tui", "--json"), "host/python", "host/tui")
