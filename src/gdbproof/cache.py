@@ -4,14 +4,16 @@ An entry is a folder with a manifest of its inputs and of its files' digests. It
 so a killed run leaves nothing that a later run trusts.
 """
 
+import fcntl
 import json
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import msgspec
@@ -19,10 +21,12 @@ import platformdirs
 from filelock import FileLock, Timeout
 
 from gdbproof import progress
-from gdbproof.files import sha256, write_atomically
+from gdbproof.errors import BadInput
+from gdbproof.files import GIB, sha256, write_atomically
 
 Inputs = Mapping[str, str]
 MANIFEST = "manifest.json"
+DEFAULT_LIMIT = 20 * GIB
 
 
 def digest(inputs: Inputs) -> str:
@@ -60,14 +64,43 @@ def _digests(folder: Path) -> dict[str, str]:
     return {str(path.relative_to(folder)): sha256(path) for path in files}
 
 
+def folder_size(folder: Path) -> int:
+    size = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(FileNotFoundError):  # Another run may be at work in it.
+                size += os.lstat(f"{parent}/{name}").st_size
+    return size
+
+
+def _parse_limit(text: str) -> int:
+    if text.strip() == "0":
+        return 0
+    if not (size := re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]{1,9})?) ?([KMGT])(?:I?B)?", text.strip().upper())):
+        raise BadInput(
+            f'GDBPROOF_CACHE_LIMIT is "{text}", which is not a size', hint="give one such as 500M or 20G"
+        )
+    return int(float(size[1]) * (1024 << 10 * "KMGT".index(size[2])))
+
+
+@cache
+def _share_until_exit(path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+    fcntl.flock(descriptor, fcntl.LOCK_SH)
+    os.utime(descriptor)
+
+
 @dataclass(frozen=True)
 class Cache:
     root: Path
+    limit: int = DEFAULT_LIMIT
 
     @classmethod
     def default(cls) -> "Cache":
         root = os.environ.get("GDBPROOF_CACHE") or platformdirs.user_cache_path("gdbproof")
-        return cls(Path(root).expanduser().resolve())
+        limit = os.environ.get("GDBPROOF_CACHE_LIMIT")
+        return cls(Path(root).expanduser().resolve(), _parse_limit(limit) if limit else DEFAULT_LIMIT)
 
     @cached_property
     def id(self) -> str:
@@ -96,6 +129,27 @@ class Cache:
         finally:
             lock.release()
 
+    def use(self, name: str) -> None:
+        """Keep `name` from being cleaned away for as long as this process lives."""
+        _share_until_exit(self.root / "uses" / name)
+
+    def last_used(self, name: str) -> float:
+        path = self.root / "uses" / name
+        return path.stat().st_mtime if path.exists() else 0
+
+    @contextmanager
+    def claim(self, name: str) -> Iterator[bool]:
+        """Whether no live run uses or holds `name`; if so, none can start to until the block ends."""
+        (self.root / "uses").mkdir(parents=True, exist_ok=True)
+        with (self.root / "uses" / name).open("a") as uses, ExitStack() as held:
+            try:
+                fcntl.flock(uses, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                held.enter_context(self.lock_file(name).acquire(blocking=False))
+                free = True
+            except (BlockingIOError, Timeout):
+                free = False
+            yield free
+
     def entries(self, kind: str = "*") -> list[Entry]:
         """The entries of a kind, the last used first."""
         found = filter(None, map(Entry.read, self.root.glob(f"entries/{kind}/*")))
@@ -103,7 +157,9 @@ class Cache:
 
     def find(self, kind: str, inputs: Inputs) -> Path | None:
         """The folder of an intact entry."""
-        entry = Entry.read(self._folder(kind, inputs))
+        folder = self._folder(kind, inputs)
+        self.use(f"{kind}-{folder.name}")
+        entry = Entry.read(folder)
         if entry is None or not entry.is_intact():
             return None
         with suppress(OSError):
@@ -121,8 +177,10 @@ class Cache:
                 progress.warn(f"the cached {title} is corrupt; making it again")
                 shutil.rmtree(folder)
             # Named as its lock is, so that a leftover can be told from work in progress.
-            partial = self.root / "partial" / name
-            shutil.rmtree(partial, ignore_errors=True)
+            attempts = self.root / "partial" / name
+            shutil.rmtree(attempts, ignore_errors=True)
+            # A killed run's child may still be writing to its own attempt.
+            partial = attempts / uuid.uuid4().hex[:8]
             partial.mkdir(parents=True)
             try:
                 make(partial)
@@ -131,7 +189,7 @@ class Cache:
                 folder.parent.mkdir(parents=True, exist_ok=True)
                 partial.rename(folder)
             finally:
-                shutil.rmtree(partial, ignore_errors=True)
+                shutil.rmtree(attempts, ignore_errors=True)
             return folder
 
     def _folder(self, kind: str, inputs: Inputs) -> Path:

@@ -4,6 +4,7 @@ import codecs
 import io
 import os
 import shutil
+import signal
 import subprocess
 import tarfile
 import threading
@@ -14,21 +15,24 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 from gdbproof.errors import GdbproofError
 from gdbproof.files import MIB
 
 OUTPUT_LIMIT = 16 * MIB
+GRACE_SECONDS = 5
 Files = Mapping[str, bytes | Path]
 """Names, each with its content or with a file or folder on this machine."""
 
 # GDB's children leave its process group and tmux leaves its session, but all keep their environment,
-# so each command is tagged with a variable of its own.
+# so each command is tagged with a variable of its own. A child that drops it goes with its group.
 _KILL_TAGGED = """
 for pass in 1 2 3; do
     for found in $(grep -lsxzF -- "$1" /proc/[0-9]*/environ); do
         found=${found#/proc/}
-        kill -KILL "${found%/environ}"
+        pid=${found%/environ}
+        kill -KILL "-$pid" "$pid"
     done
 done 2>/dev/null
 """
@@ -66,17 +70,20 @@ class Machine(ABC):
         if stdin is not None:
             argv = ["sh", "-c", 'printf %s "$0" | "$@"', stdin, *argv]
         stopped: str | None = None
+        ended = threading.Event()
 
         def stop(reason: str) -> None:
             nonlocal stopped
             stopped = stopped or reason
-            with suppress(GdbproofError):  # A dead engine ends the command's stream too.
-                self.run(["sh", "-c", _KILL_TAGGED, "sh", f"{tag}=1"])
+            self.kill_tagged(tag)
 
-        timer = threading.Timer(timeout or 0, stop, [f"did not finish in {timeout or 0:g} s"])
-        timer.daemon = True
+        def stop_after(seconds: float) -> None:
+            # Again each second, since a short limit can pass before the command has even started.
+            while not ended.wait(1 if stopped else seconds):
+                stop(f"did not finish in {seconds:g} s")
+
         if timeout:
-            timer.start()
+            threading.Thread(target=stop_after, args=(timeout,), daemon=True).start()
         decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
         kept: deque[str] = deque(maxlen=2000 if watch else None)
         size = 0
@@ -97,7 +104,12 @@ class Machine(ABC):
                 stop("was interrupted")
                 raise
             finally:
-                timer.cancel()
+                ended.set()
+
+    def kill_tagged(self, tag: str) -> None:
+        """Kill every process that has TAG=1 in its environment."""
+        with suppress(GdbproofError):  # A dead engine ends the command's stream too.
+            self.run(["sh", "-c", _KILL_TAGGED, "sh", f"{tag}=1"])
 
     @abstractmethod
     def _stream(
@@ -114,7 +126,7 @@ class Machine(ABC):
         """Copy one regular file out, as the file `destination`."""
 
 
-def write_tar(stream: io.IOBase, files: Files, folder: str = "") -> None:
+def write_tar(stream: IO[bytes], files: Files, folder: str = "") -> None:
     def as_root(member: tarfile.TarInfo) -> tarfile.TarInfo:
         member.uid = member.gid = 0
         member.uname = member.gname = ""
@@ -147,8 +159,15 @@ class LocalMachine(Machine):
             start_new_session=True,
         ) as process:
             assert process.stdout
-            while chunk := os.read(process.stdout.fileno(), 1 << 16):
-                yield chunk
+            try:
+                while chunk := os.read(process.stdout.fileno(), 1 << 16):
+                    yield chunk
+            except KeyboardInterrupt:
+                # Before it is killed, a program such as mmdebstrap gets to remove its mounts and files.
+                with suppress(ProcessLookupError, subprocess.TimeoutExpired):
+                    os.killpg(process.pid, signal.SIGTERM)
+                    process.communicate(timeout=GRACE_SECONDS)
+                raise
         return process.returncode if process.returncode >= 0 else 128 - process.returncode
 
     def put(self, folder: str, files: Files) -> None:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rich.console import Console
+    from rich.text import Text
 
 # CI systems end a job that stays silent for long.
 PLAIN_HEARTBEAT_SECONDS = 30
@@ -56,7 +57,7 @@ class Step:
     def __str__(self) -> str:
         return f"{self.title} ({self.seconds:.0f} s) {self.latest}".rstrip()
 
-    def __rich__(self) -> object:
+    def __rich__(self) -> "Text":
         from rich.text import Text
 
         return Text(f"* {self}", no_wrap=True, overflow="ellipsis", style="cyan")

@@ -1,4 +1,4 @@
-"""One run's use of an engine. All that it makes is labelled, so that it is found again and nothing else is."""
+"""One run's use of an engine. All that it makes is labelled, so that it alone is found again."""
 
 import os
 import tempfile
@@ -13,11 +13,17 @@ from gdbproof.engine.api import connect, engine_errors
 from gdbproof.engine.container import Container, ContainerOptions
 from gdbproof.engine.runs import CACHE_LABEL, RUN_LABEL, Run
 from gdbproof.errors import NotReady
+from gdbproof.files import sha256
 from gdbproof.machine import Files, write_tar
 
 # As process 1, a waiting shell also reaps the orphans that debugging leaves.
 _IDLE = ["sh", "-c", "while :; do sleep 3600 & wait; done"]
 _PROXY_VARIABLES = ("http_proxy", "https_proxy", "no_proxy")
+
+
+def image_use(tag: str) -> str:
+    """The name under which runs use an image."""
+    return f"image-{sha256(os.fsencode(tag))[:20]}"
 
 
 class Engine:
@@ -30,17 +36,19 @@ class Engine:
     def description(self) -> str:
         """For example "Podman 4.3.1"."""
         with engine_errors(self.url):
-            version = self.api.version()
-        is_podman = any("Podman" in part["Name"] for part in version.get("Components") or ())
-        return f"{'Podman' if is_podman else 'Docker'} {version['Version']}"
+            # To answer /version, Podman first asks the package manager about each of its helpers.
+            if podman := self.api.get(f"{self.api.base_url}/_ping").headers.get("Libpod-Api-Version"):
+                return f"Podman {podman}"
+            return f"Docker {self.api.version()['Version']}"
 
     @property
     def is_remote(self) -> bool:
         return not self.url.startswith("unix:")
 
     def image_id(self, tag: str) -> str | None:
+        self.run.cache.use(image_use(tag))
         with engine_errors(self.url), suppress(docker.errors.NotFound):
-            return str(self.api.inspect_image(tag)["Id"])
+            return str(self.api.inspect_image(tag)["Id"])  # type: ignore[no-untyped-call]
         return None
 
     def import_image(self, tarball: Path, tag: str) -> None:
@@ -75,6 +83,7 @@ class Engine:
     def volume(self, purpose: str) -> str:
         """The name of this cache's volume for a purpose; it is made if it is missing."""
         name = f"gdbproof-{self.run.cache.id}-{purpose}"
+        self.run.cache.use(purpose)
         with engine_errors(self.url), self.run.cache.lock("volumes"):
             try:
                 self.api.inspect_volume(name)
@@ -86,6 +95,8 @@ class Engine:
     def container(self, image: str, options: ContainerOptions | None = None) -> Iterator[Container]:
         """A container of an image that the engine already has; nothing is ever pulled."""
         options = options or ContainerOptions()
+        if options.volumes:
+            self.remove_leftovers()  # A run that was killed just now may still be compiling in them.
         settings = {"network_mode": "host" if options.network else "none", **options.host_config}
         volumes = [f"{name}:{folder}" for folder, name in options.volumes.items()]
         settings["binds"] = [*settings.get("binds", ()), *volumes]
@@ -107,20 +118,24 @@ class Engine:
                 self.api.start(container_id)
             yield Container(self.api, self.url, container_id)
         finally:
-            self._remove_container(container_id)
+            self.remove_container(container_id)
 
-    def remove_leftovers(self, *, own: bool = False) -> int:
-        """Remove the containers of this cache's dead runs, and with `own` this run's too."""
+    def containers(self) -> dict[str, str]:
+        """The ids of this cache's containers, each with its run's."""
         with engine_errors(self.url):
             ours = self.api.containers(all=True, filters={"label": f"{CACHE_LABEL}={self.run.cache.id}"})
         # A user's container of one of our images inherits the cache label, but has no run label.
-        runs = {each["Id"]: each["Labels"][RUN_LABEL] for each in ours if RUN_LABEL in each["Labels"]}
+        return {each["Id"]: each["Labels"][RUN_LABEL] for each in ours if RUN_LABEL in each["Labels"]}
+
+    def remove_leftovers(self, *, own: bool = False) -> int:
+        """Remove the containers of this cache's dead runs, and with `own` this run's too."""
+        runs = self.containers()
         dead = [each for each, run in runs.items() if (own and run == self.run.id) or self.run.has_ended(run)]
         for container_id in dead:
-            self._remove_container(container_id)
+            self.remove_container(container_id)
         return len(dead)
 
-    def _remove_container(self, container_id: str) -> None:
+    def remove_container(self, container_id: str) -> None:
         # If the engine is gone, the error that says so is already on its way.
         with suppress(NotReady), engine_errors(self.url):
             self.api.remove_container(container_id, force=True, v=True)

@@ -44,7 +44,7 @@ class Container(Machine):
         # Engines differ on a missing program and on the order of the two outputs; sh does not.
         command = ["sh", "-c", 'exec "$@" 2>&1', "sh", *argv]
         with engine_errors(self.url):
-            session = self._api.exec_create(self.id, command, environment=dict(env), workdir=cwd)
+            session = self._api.exec_create(self.id, command, environment=dict(env), workdir=cwd)["Id"]
             yield from self._api.exec_start(session, stream=True)
             state = self._api.exec_inspect(session)
         if state["Running"] or state["ExitCode"] is None:
@@ -64,7 +64,7 @@ class Container(Machine):
     def get(self, path: str, destination: Path) -> None:
         with tempfile.TemporaryFile(dir=destination.parent) as archive:
             with engine_errors(self.url):
-                # The SDK's get_archive chokes on a header that Podman sends for names with ~ or non-ASCII letters.
+                # The SDK's get_archive chokes on a header that Podman sends for names with ~ or accents.
                 address = f"{self._api.base_url}/v{self._api.api_version}/containers/{self.id}/archive"
                 with self._api.get(address, params={"path": path}, stream=True) as response:
                     if not response.ok:

@@ -8,9 +8,10 @@ from pathlib import Path
 from gdbproof.cache import Cache
 from gdbproof.engine.api import connect
 from gdbproof.engine.client import Engine
-from gdbproof.engine.embedded import embedded_engine
+from gdbproof.engine.embedded import STORAGE, embedded_engine
 from gdbproof.engine.runs import Run
 from gdbproof.errors import NotReady
+from gdbproof.files import sha256, write_atomically
 
 EMBEDDED = "embedded"
 
@@ -30,16 +31,33 @@ def find_engine(named: str | None) -> str:
     return EMBEDDED
 
 
+def _record(cache: Cache, url: str) -> Path:
+    return cache.root / "engines" / sha256(os.fsencode(url))[:16]
+
+
+def used_engines(cache: Cache) -> list[str]:
+    """The engines that may hold something of this cache's."""
+    addresses = sorted(os.fsdecode(path.read_bytes()) for path in cache.root.glob("engines/[0-9a-f]*"))
+    return [EMBEDDED, *addresses] if (cache.root / STORAGE / "libpod").exists() else addresses
+
+
+def forget_engine(cache: Cache, url: str) -> None:
+    _record(cache, url).unlink(missing_ok=True)
+
+
 @contextmanager
-def open_engine(named: str | None, cache: Cache) -> Iterator[Engine]:
+def open_engine(named: str | None, cache: Cache, *, tidy: bool = True) -> Iterator[Engine]:
+    """With `tidy`, what this cache's dead runs left running is removed first."""
     with ExitStack() as stack:
         run = stack.enter_context(Run.begin(cache))
-        url = find_engine(named)
-        if url == EMBEDDED:
-            url = stack.enter_context(embedded_engine(run))
+        chosen = find_engine(named)
+        url = stack.enter_context(embedded_engine(run, tidy=tidy)) if chosen == EMBEDDED else chosen
         engine = Engine(url, run)
         stack.callback(engine.api.close)
-        engine.remove_leftovers()
+        if chosen != EMBEDDED and not _record(cache, url).exists():
+            write_atomically(_record(cache, url), url)
+        if tidy:
+            engine.remove_leftovers()
         try:
             yield engine
         except BaseException:

@@ -16,18 +16,21 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gdbproof import hosttools
+from gdbproof.cache import Cache
 from gdbproof.engine.runs import RUN_LABEL, Run
 from gdbproof.errors import NotReady
 from gdbproof.files import sha256
+from gdbproof.machine import LocalMachine
 
 START_SECONDS = 60
+STORAGE = "podman"
 
 # crun refuses hybrid cgroups, there may be no systemd, and Podman's own limits can exceed the hard ones.
 _CONFIGURATION = """\
 [containers]
 default_ulimits = ["nofile=16384:16384", "nproc=8192:8192"]
 log_driver = "k8s-file"
-# Lets a rootless container open the GPU. Podman 4.3's Docker API drops annotations, and runc ignores this one.
+# Lets a rootless container open the GPU. Podman 4.3's Docker API drops annotations; runc ignores this one.
 annotations = ["run.oci.keep_original_groups=1"]
 
 [engine]
@@ -35,6 +38,8 @@ runtime = "{runtime}"
 cgroup_manager = "cgroupfs"
 events_logger = "file"
 lock_type = "file"
+# With no locale, conmon refuses a path that is not ASCII.
+conmon_env_vars = ["PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "LC_ALL=C.UTF-8"]
 """
 
 
@@ -67,7 +72,7 @@ class Podman:
     def command(self, *arguments: str) -> list[str]:
         return [
             "podman",
-            f"--root={self.cache_root / 'podman'}",
+            f"--root={self.cache_root / STORAGE}",
             f"--runroot={self.shared / 'root'}",
             f"--tmpdir={self.shared / 'libpod/tmp'}",
             f"--network-config-dir={self.shared / 'networks'}",
@@ -142,9 +147,25 @@ def _wait_until_listening(service: "subprocess.Popen[bytes]", address: Path, log
     )
 
 
+def remove_storage(cache: Cache) -> None:
+    """Unless a run has the engine open."""
+    podman = Podman(cache.root, "")
+    with cache.lock("embedded-engine"):
+        if any(podman.shared.glob("runs/*")):
+            return
+        # An ordinary user's images hold files that belong to the user's subordinate ids.
+        as_owner = ["unshare", "--map-auto", "--map-root-user"] if os.geteuid() != 0 else []
+        removal = LocalMachine().run([*as_owner, "rm", "-rf", "--", str(cache.root / STORAGE)])
+    if not removal.ok:
+        raise NotReady(
+            f"cannot remove the embedded engine's storage: {removal.output.strip()[:400]}",
+            hint=f"as root, remove {cache.root / STORAGE}",
+        )
+
+
 @contextmanager
-def embedded_engine(run: Run) -> Iterator[str]:
-    """Start the service and give its address."""
+def embedded_engine(run: Run, *, tidy: bool = True) -> Iterator[str]:
+    """Start the service and give its address; with `tidy`, end what killed runs left running."""
     podman = Podman(run.cache.root, run.id)
     address, log = podman.folder / "api.sock", podman.folder / "service.log"
     service = None
@@ -154,7 +175,7 @@ def embedded_engine(run: Run) -> Iterator[str]:
             hosttools.require(needed_programs(), "to run containers")
             _prepare(podman)
             for other in podman.folder.parent.iterdir():
-                if run.has_ended(other.name):
+                if tidy and run.has_ended(other.name):
                     Podman(run.cache.root, other.name).stop(remove_containers=True)
             with log.open("wb") as output:
                 # In a session of its own, Ctrl-C does not reach it before the containers are removed.

@@ -1,0 +1,91 @@
+"""What a cache has made on an engine, found by label, and its removal."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import docker.errors
+
+from gdbproof.cache import folder_size
+from gdbproof.engine.api import engine_errors
+from gdbproof.engine.client import Engine
+from gdbproof.engine.runs import CACHE_LABEL
+
+# A user's image on top of ours inherits the label, so the name must be ours too.
+_OUR_TAG = "localhost/gdbproof-"
+
+
+@dataclass(frozen=True)
+class Volume:
+    name: str
+    folder: Path
+    """On the engine's machine."""
+
+    @property
+    def purpose(self) -> str:
+        return self.name.split("-", 2)[-1]
+
+
+@dataclass(frozen=True)
+class Inventory:
+    engine: Engine
+
+    @property
+    def _ours(self) -> dict[str, Any]:
+        return {"label": f"{CACHE_LABEL}={self.engine.run.cache.id}"}
+
+    def volumes(self) -> list[Volume]:
+        with engine_errors(self.engine.url):
+            found = self.engine.api.volumes(filters=self._ours)["Volumes"] or ()
+        return [Volume(each["Name"], Path(each["Mountpoint"])) for each in found]
+
+    def sizes(self, volumes: Sequence[Volume]) -> dict[str, int]:
+        if not self.engine.is_remote and all(os.access(each.folder, os.R_OK) for each in volumes):
+            return {each.name: folder_size(each.folder) for each in volumes}
+        # Slower: the engine walks everybody's volumes.
+        api = self.engine.api
+        with engine_errors(self.engine.url):
+            response = api.get(f"{api.base_url}/v{api.api_version}/system/df", params={"type": "volume"})
+            response.raise_for_status()
+            found = {each["Name"]: each["UsageData"]["Size"] for each in response.json().get("Volumes") or ()}
+        return {each.name: max(found.get(each.name, 0), 0) for each in volumes}
+
+    def images(self) -> dict[str, int]:
+        """Their tags, each with the size that it adds to the image under it; children before parents."""
+        with engine_errors(self.engine.url):
+            found = self.engine.api.images(all=True, filters=self._ours)
+        by_id = {each["Id"].removeprefix("sha256:"): each for each in found}
+
+        def tags(image: dict[str, Any]) -> list[str]:
+            return [tag for tag in image["RepoTags"] or () if tag.startswith(_OUR_TAG)]
+
+        def inherited(image: dict[str, Any]) -> int:
+            while image := by_id.get(image["ParentId"].removeprefix("sha256:"), {}):
+                if tags(image):
+                    return int(image["Size"])
+            return 0
+
+        largest_first = sorted(found, key=lambda image: image["Size"], reverse=True)
+        return {
+            tag: max(image["Size"] - inherited(image), 0) for image in largest_first for tag in tags(image)
+        }
+
+    def is_empty(self) -> bool:
+        """Whether the engine holds nothing with a name, of ours or of anyone's."""
+        api = self.engine.api
+        with engine_errors(self.engine.url):
+            tags = {tag for image in api.images() for tag in image["RepoTags"] or ()} - {"<none>:<none>"}
+            return not (tags or api.containers(all=True) or api.volumes()["Volumes"])
+
+    # Neither is forced: the engine refuses what somebody's container stands on.
+
+    def remove_volume(self, name: str) -> None:
+        with engine_errors(self.engine.url), suppress(docker.errors.NotFound):
+            self.engine.api.remove_volume(name)
+
+    def remove_image(self, tag: str) -> None:
+        with engine_errors(self.engine.url), suppress(docker.errors.NotFound):
+            self.engine.api.remove_image(tag)
