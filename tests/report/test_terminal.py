@@ -56,6 +56,13 @@ def test_a_retry_is_visible(printed):
     assert "retried: waves passed on attempt 3" in printed(flaky, on="gfx90a")
 
 
+def test_the_change_to_a_golden_is_shown(printed):
+    update = Check(id="a", level="host", status="passed", reason="golden updated: a.txt", detail="-1\n+2")
+    lines = printed(update, "host/quiet passed")
+    assert lines[lines.index("passed: a") + 1 :][:3] == ["  golden updated: a.txt", "    -1", "    +2"]
+    assert "quiet" not in "".join(lines)
+
+
 def test_a_run_of_skips_is_not_a_pass(printed):
     lines = printed("gpu/a skipped no /dev/kfd")
     assert lines[0].startswith("no check ran")

@@ -32,6 +32,10 @@ def result_lines(summary: Summary) -> Iterator[Line]:
         yield from _group_lines(group)
         yield from _detail_lines(group, MOST_LATER_DETAIL_LINES if index else MOST_DETAIL_LINES)
         yield from finding_lines(group.findings)
+    for group in summary.remarks:
+        yield Line()
+        yield from _group_lines(group)
+        yield from _detail_lines(group, MOST_DETAIL_LINES)
     if summary.omissions or summary.retried:
         yield Line()
     for group in summary.omissions:

@@ -23,7 +23,7 @@ def render_template(name: str, **values: object) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals.update(version=__version__, TONES=summary.TONES)
+    environment.globals.update(version=__version__, TONES=summary.TONES, BROKEN=summary.BROKEN)
     environment.filters.update(tally=summary.tally, tone=summary.tone_of, address=_address)
     return printable(environment.get_template(name).render(values))
 

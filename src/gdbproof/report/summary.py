@@ -101,6 +101,11 @@ class Summary:
         return self.groups("known-limit", "skipped")
 
     @property
+    def remarks(self) -> list[Group]:
+        """Passes that have something to show, such as the change to a golden."""
+        return [group for group in self.groups("passed") if all(check.detail for check in group.checks)]
+
+    @property
     def retried(self) -> list[Check]:
         return [check for check in self.report.checks if check.attempts > 1]
 
