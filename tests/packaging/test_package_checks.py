@@ -41,7 +41,7 @@ def test_a_script_that_breaks_on_upgrade_fails_the_upgrade(lifecycle):
 def test_an_error_of_lintian_fails_the_check(workspace, make_deb, make_changes):
     check = check_lintian(workspace, make_changes(make_deb()), "trixie")
     assert check.status == "failed"
-    assert "no-copyright-file" in check.detail
+    assert "required-field" in check.reason
 
 
 def test_builds_are_compared_by_all_but_their_records(tmp_path, make_changes):

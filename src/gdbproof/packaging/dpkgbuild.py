@@ -23,6 +23,8 @@ from gdbproof.workspace import Workspace
 
 _CCACHE = "/ccache"
 _PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
+# With CCACHE_DEPEND, a miss costs no extra run of the preprocessor.
+_CCACHE_ENVIRONMENT = {"PATH": f"/usr/lib/ccache:{_PATH}", "CCACHE_DIR": _CCACHE, "CCACHE_DEPEND": "1"}
 _ERROR_LINE = re.compile(r"\berror: |^make\S*: \*\*\* |CMake Error|undefined reference")
 
 
@@ -90,7 +92,7 @@ def build_packages(
     tag = images.ensure(workspace, image)
     name = f"{tree.changelog.package} {tree.changelog.version}"
     volumes = {_CCACHE: workspace.engine.volume("ccache")} if settings.ccache else {}
-    env = {"PATH": f"/usr/lib/ccache:{_PATH}", "CCACHE_DIR": _CCACHE} if settings.ccache else {"PATH": _PATH}
+    env = _CCACHE_ENVIRONMENT if settings.ccache else {"PATH": _PATH}
     source = f"{settings.folder}/{tree.changelog.package}-{tree.changelog.upstream_version}"
     with (
         workspace.engine.container(tag, ContainerOptions(volumes=volumes)) as container,

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from gdbproof.build.options import BuildOptions
 from gdbproof.build.plan import Plan, make_plan
+from gdbproof.cleaning.sweep import keep_within_limit
 from gdbproof.errors import ExitCode
 from gdbproof.files import sha256
 from gdbproof.packaging.dpkgbuild import SourceTree
@@ -41,6 +42,7 @@ def package(workspace: Workspace, recipe: Recipe, options: PackageOptions) -> Re
     plan = make_plan(workspace, recipe, options.build)
     tree = source_tree(workspace.cache, plan, maintainer, options.revision)
     release = make_release(workspace, plan, tree, reproducible=options.reproducible, jobs=options.build.jobs)
+    keep_within_limit(workspace)
     provenance = _provenance(plan, tree)
     if options.checks and release.installs:
         arguments = [str(release.changes), f"apt:{plan.toolchain.suite}"]
