@@ -105,11 +105,13 @@ class Toy:
 
     def write_recipe(self, extra="", origins=None):
         origins = origins or [{"kind": "git", "url": str(self.repository), "tag": "v1"}]
-        tables = ["[[origins]]\n" + "".join(f"{k} = {json.dumps(v)}\n" for k, v in o.items()) for o in origins]
+        tables = [
+            "[[origins]]\n" + "".join(f"{k} = {json.dumps(v)}\n" for k, v in o.items()) for o in origins
+        ]
         self.recipe.write_text(f'version = "15.1"\nsuite = "trixie"\n{extra}\n' + "".join(tables))
 
-    def run(self, *arguments):
-        return self._gdbproof(*arguments, env=self.env)
+    def run(self, *arguments, stdin=None):
+        return self._gdbproof(*arguments, stdin=stdin, env=self.env)
 
     def build(self, *arguments):
         return self.run("build", self.recipe, "--no-verify", *arguments)

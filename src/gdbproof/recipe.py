@@ -134,9 +134,10 @@ class DbgapiRange(Struct, frozen=True):
         too_old = version_key(version) < version_key(self.at_least)
         need = f"{self.at_least} or later" if too_old else f"older than {self.below}"
         if fitting := [name for name in dbgapi_names() if self.admits(load_dbgapi(name).version)]:
-            hint = f'set dbgapi.source = "{fitting[-1]}" in the recipe to build it, or pass --dbgapi {fitting[-1]}'
+            newest = fitting[-1]
+            hint = f'set dbgapi.source = "{newest}" in the recipe to build it, or pass --dbgapi {newest}'
         else:
-            hint = "use a suite's own library that fits: --dbgapi suite, with --suite trixie (0.70) or sid (0.77)"
+            hint = "use a suite's own library: --dbgapi suite, with --suite trixie (0.70) or sid (0.77)"
         raise BadInput(
             f"GDB {self.gdb_version} needs amd-dbgapi {need}, and {provider} has {version}", hint=hint
         )

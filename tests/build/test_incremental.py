@@ -2,8 +2,13 @@
 
 import json
 import re
+import tarfile
 
 import pytest
+
+from gdbproof import images
+from gdbproof.build.toolchain import toolchain
+from gdbproof.recipe import load_dbgapi
 
 pytestmark = pytest.mark.engine
 
@@ -64,6 +69,32 @@ def test_another_image_makes_a_clean_build(toy):
     assert "hello" in toy.report["provenance"]["packages"]
 
 
+def test_another_dbgapi_makes_a_clean_build_and_is_carried(toy, workspace):
+    images.ensure(workspace, toolchain(workspace, "trixie", load_dbgapi("rocdbgapi-6.4.3")).image)
+    toy.edit("gdb/version.in", "15.1", "14.1")  # No recipe bounds this version, so either library fits.
+    toy.commit("Fourteen")
+    toy.build("--git", toy.repository)
+    assert (
+        "last build: amd-dbgapi" in toy.build("--git", toy.repository, "--dbgapi", "rocdbgapi-6.4.3").stderr
+    )
+    assert compiled(toy) == {"infrun", "main"}
+    with tarfile.open(toy.folder / "out/toy/toy.tar.gz") as artifact:
+        assert "gdb/lib/librocm-dbgapi.so.0.77.2" in artifact.getnames()
+
+
+def test_an_incremental_build_has_the_bytes_of_a_clean_one(toy):
+    def built(*arguments):
+        assert toy.build(*arguments).returncode == 0
+        toy.says()
+        return (toy.folder / "built").read_bytes()
+
+    wanted = toy.patch("gdb/infrun.c", "42", "44", called="wanted.patch")
+    other = built("--patch", toy.patch("gdb/defs.h", "EXTRA 0", "EXTRA 1"))
+    incremental = built("--patch", wanted)
+    toy.run("clean", "--all")
+    assert built("--patch", wanted) == incremental != other
+
+
 def test_another_version_is_reported_as_what_it_is(toy):
     toy.build()
     toy.edit("gdb/version.in", "15.1", "15.2")
@@ -119,5 +150,5 @@ def test_the_compiler_cache_travels_as_a_file(toy):
     toy.build("--compiler-cache", saved)
     toy.run("clean", "--all")
     assert "restoring the compiler cache" in toy.build("--compiler-cache", saved).stderr
-    statistics = toy._gdbproof("shell", toy.recipe, "--build", stdin="ccache --print-stats", env=toy.env)
+    statistics = toy.run("shell", toy.recipe, "--build", stdin="ccache --print-stats\n")
     assert re.search(r"^direct_cache_hit\t2$", statistics.stdout, re.MULTILINE)

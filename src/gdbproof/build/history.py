@@ -1,4 +1,4 @@
-"""Each recipe's last build: what `verify RECIPE` and `shell RECIPE` mean, and what a rebuild is compared with."""
+"""Each recipe's last build: what a recipe means as a target, and what a rebuild is compared with."""
 
 from pathlib import Path
 

@@ -93,7 +93,8 @@ def _compile(workspace: Workspace, plan: Plan, options: BuildOptions, title: str
                 "depends": container.run(["cat", f"{STAGE}/depends"]).output.split(),
                 "packages": installed_packages(container),
             }
-            container.put(STAGE, {PROVENANCE: json.dumps(provenance, indent=2).encode()})
+            patches = {f"{TOP}/share/patches/{sha256(p.content)}.patch": p.content for p in plan.patches}
+            container.put(STAGE, {PROVENANCE: json.dumps(provenance, indent=2).encode(), **patches})
             members = [PROVENANCE, *(f"{TOP}/{part}" for part in ("bin", "include", "lib", "share"))]
             compilation.run(
                 "packing", ["tar", "--use-compress-program=pigz -1", "-cf", _FILE, *members], cwd=STAGE

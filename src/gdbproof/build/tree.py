@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from gdbproof.engine import Container
 
 SOURCE, BUILD, STAGE, COMPILER_CACHE = "/work/src", "/work/build", "/work/stage", "/ccache"
-_STATE = "/work/state.json"
+_PRISTINE, _STATE = "/work/pristine", "/work/state.json"
 _ENVIRONMENT = {
     "CONFIG_SITE": "/gdbproof/config.site",
     "CCACHE_DIR": COMPILER_CACHE,
@@ -36,7 +36,8 @@ _ENVIRONMENT = {
 }
 # make does not know that objects depend on these, nor on a file that is gone.
 _INVALIDATES_OBJECTS = re.compile(
-    r"^(?!\S+ gdb/(?:testsuite|doc)/)(?:del\. |\S+ (?:.*/)?(?:configure[^/]*|config\.[^/]*|Makefile\.in|development\.sh)$)",
+    r"^(?!\S+ gdb/(?:testsuite|doc)/)"
+    r"(?:del\. |\S+ (?:.*/)?(?:configure[^/]*|config\.[^/]*|Makefile\.in|development\.sh)$)",
     re.MULTILINE,
 )
 _RULES = SCRIPTS / "precompile.mk"
@@ -112,10 +113,12 @@ class Compilation:
     def _unpack(self) -> None:
         self.log.write("unpacking the source\n")
         self.machine.put("/tmp", {"source.tar": self.plan.source.tarball})
-        unpack = (
-            "rm -rf pristine && mkdir pristine && tar -xf /tmp/source.tar -C pristine --strip-components=1"
-        )
-        self.run("unpacking the source", ["sh", "-c", f"{unpack} --no-same-owner && rm /tmp/source.tar"])
+        self._empty(_PRISTINE)
+        unpack = ["tar", "-xf", "/tmp/source.tar", "--strip-components=1", "--no-same-owner"]
+        self.run("unpacking the source", unpack, cwd=_PRISTINE)
+
+    def _empty(self, folder: str) -> None:
+        self.run(f"emptying {folder}", ["sh", "-c", 'rm -rf "$0" && mkdir "$0"', folder])
 
     def _sync(self, patches: Sequence[Patch]) -> str:
         files = {f"{number}.patch": patch.content for number, patch in enumerate(patches, 1)}
@@ -127,14 +130,14 @@ class Compilation:
             raise BadInput(
                 f"{patches[result.exit_code - 101].name} does not apply to GDB {self.plan.gdb_version}:\n"
                 + "\n".join(result.output.splitlines()[-8:]),
-                hint="refresh it against this source; its paths must suit `patch -p1`, as a/gdb/infrun.c does",
+                hint="refresh it against this source, with paths for `patch -p1` such as a/gdb/infrun.c",
             )
         if not result.ok:
             raise self._failure("copying the source", result)
         return self.machine.run(["cat", "/work/changes"]).output
 
     def _configure(self) -> None:
-        self.run("emptying the build folder", ["sh", "-c", 'rm -rf "$0" && mkdir "$0"', BUILD])
+        self._empty(BUILD)
         self.run("configure", [f"{SOURCE}/configure", *self.plan.configure], cwd=BUILD)
         self.machine.put(BUILD, {f"{part}/GNUmakefile": _RULES.read_bytes() for part in _WRITTEN_IN_CXX})
         # GDB's own configure runs on one core, so gdbserver and opcodes keep the others busy.

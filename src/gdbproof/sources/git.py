@@ -62,6 +62,11 @@ def is_url(location: str) -> bool:
     return not Path(location).exists() and bool(re.match(r"[^/]+:", location))
 
 
+def shown(url: str) -> str:
+    """Without the token that a CI job's address may carry: reports get attached to bugs."""
+    return re.sub(r"^(https?://)[^/]*@", r"\1", url)
+
+
 def local_repository(location: str) -> Repository:
     repository = Repository(Path(location).resolve())
     found = repository.attempt("rev-parse", "--show-prefix")
@@ -78,12 +83,12 @@ def fetched(cache: Cache, url: str, ref: str) -> Iterator[tuple[Repository, str]
     """The cache's copy of a remote repository, and the commit that `ref` is there now."""
     name = f"git-{sha256(url.encode(errors='replace'))[:16]}"
     repository = Repository(cache.root / "git" / name)
-    with cache.lock(name, url):
+    with cache.lock(name, shown(url)):
         repository.path.mkdir(parents=True, exist_ok=True)
         repository.git("init", "--quiet", "--bare")
         for stale in repository.path.rglob("*.lock"):  # Left by a fetch that was killed.
             stale.unlink()
-        with progress.step(f"fetching {ref} from {url}"):
+        with progress.step(f"fetching {ref} from {shown(url)}"):
             commit = _fetch(repository, url, ref)
         yield repository, commit
 
@@ -103,7 +108,7 @@ def _fetch(repository: Repository, url: str, ref: str) -> str:
     )
     if commit := result.ok and repository.commit(ref):
         return commit
-    raise BadInput(f'{url} has no commit "{ref}"', hint="name a tag, a branch or a commit that it has")
+    raise BadInput(f'{shown(url)} has no commit "{ref}"', hint="name a tag, a branch or a commit that it has")
 
 
 def _complaint(result: Completed) -> str:

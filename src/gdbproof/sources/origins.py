@@ -53,7 +53,7 @@ def from_origins(workspace: Workspace, title: str, origins: Sequence[Origin], su
                 progress.warn(f"{tried[-1]}; trying the next origin")
     raise NotReady(
         "\n".join([f"no origin has {title}; tried", *tried]),
-        hint="check the network, name another Debian mirror with --mirror, or build a clone: --git PATH --ref REF",
+        hint="check the network, name another mirror with --mirror, or build a clone: --git PATH --ref REF",
     )
 
 
@@ -67,7 +67,7 @@ def from_git(cache: Cache, location: str, ref: str) -> Source:
             return _from_commit(cache, repository, commit, location, ref)
     except Unavailable as error:
         raise NotReady(
-            f"cannot fetch {location}: {error}", hint="check the address and the network"
+            f"cannot fetch {git.shown(location)}: {error}", hint="check the address and the network"
         ) from error
 
 
@@ -77,7 +77,7 @@ def _from_commit(cache: Cache, repository: git.Repository, commit: str, url: str
             repository.export(commit, folder / "source.tar.gz")
 
     folder = cache.get(KIND, f"commit {commit[:12]}", {"commit": commit}, export)
-    origin = {"kind": "git", "url": url, "ref": ref, "commit": commit}
+    origin = {"kind": "git", "url": git.shown(url), "ref": ref, "commit": commit}
     return Source(folder / "source.tar.gz", f"git:{commit}", origin)
 
 
@@ -102,7 +102,7 @@ def _fetch(cache: Cache, title: str, origin: Origin, url: str) -> Source:
             download(url, tarball)
             pin = {"sha256": _verified(tarball, url, origin.sha256.lower())}
         (folder / "origin.json").write_bytes(
-            msgspec.json.encode({"kind": kind_of(origin), "url": url, **pin})
+            msgspec.json.encode({"kind": kind_of(origin), "url": git.shown(url), **pin})
         )
 
     return Source.read(cache.get(KIND, title, _identity(origin), fill))
@@ -113,6 +113,6 @@ def _verified(tarball: Path, url: str, expected: str) -> str:
     if (actual := sha256(tarball)) != expected:
         raise BadInput(
             f"wrong checksum for {url}\nthe recipe has sha256 {expected}\nthe file has   sha256 {actual}",
-            hint="if the recipe is right, do not trust this file: choose another origin with --from or --mirror",
+            hint="if the recipe is right, do not trust this file: choose another with --from or --mirror",
         )
     return actual

@@ -1,6 +1,7 @@
 """What can be verified: a recipe's last build, an artifact, Debian packages, or a GDB that is installed."""
 
 import os
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -102,10 +103,9 @@ def names_packages(arguments: Sequence[str]) -> bool:
 
 
 def target_name(arguments: Sequence[str]) -> str:
-    """The NAME of out/NAME. It is known before the target is read, so that bad input too replaces the old report."""
-    name = Path(arguments[0]).name.replace(":", "-").partition("_")[0]
-    for suffix in (".tar.gz", ".toml", ".deb", ".changes"):
-        name = name.removesuffix(suffix)
+    """The NAME of out/NAME, known before the target is read: bad input too must replace the old report."""
+    name = Path(arguments[0]).name.replace(":", "-")
+    name = re.sub(r"(_[^_]*_[^_]*)?\.(deb|changes)$|\.tar\.gz$|\.toml$", "", name)
     return name.strip(".")[:100] or "gdb"
 
 

@@ -32,7 +32,7 @@ class Testbed:
     access: GpuAccess
     provenance: dict[str, Any]
     bare: "Container | None" = None
-    """The target with its own dependencies alone. In `machine`, the compilers bring libraries that could hide a lack."""
+    """The target with its own dependencies alone: the compilers' libraries could hide a missing one."""
 
 
 def tools_image(workspace: Workspace, suite: str) -> images.Image:

@@ -1,6 +1,4 @@
-/* The headers that most of gdb/ includes.  The guards allow for GDB's moving them between versions.  */
-
-#include "defs.h"
+/* What most of gdb/ includes, beyond defs.h.  The guards allow for headers that move between versions.  */
 
 #include <algorithm>
 #include <map>

@@ -1,3 +1,0 @@
-/* What the in-process agent includes.  */
-
-#include "server.h"

@@ -1,3 +1,0 @@
-/* What all of gdbserver/ includes.  */
-
-#include "server.h"

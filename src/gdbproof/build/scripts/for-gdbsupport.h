@@ -1,7 +1,0 @@
-/* What all of gdbsupport/ includes.  */
-
-#include "gdbsupport/common-defs.h"
-
-#include <algorithm>
-#include <string>
-#include <vector>
