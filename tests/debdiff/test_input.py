@@ -102,7 +102,7 @@ def test_arguments(refused, arguments, message):
 
 def test_dsc_saved_on_windows(tree, pack, gdbproof):
     dsc = pack(tree)
-    dsc.write_bytes(b"\xef\xbb\xbf" + dsc.read_bytes().rstrip().replace(b"\n", b"\r\n"))
+    dsc.write_bytes(b"\xef\xbb\xbf" + dsc.read_bytes().rstrip().replace(b"\n", b" \r\n"))
     result = gdbproof("debdiff", dsc)
     assert result.returncode == 0
     assert "lines to gdb 16.3-1" in result.stdout

@@ -11,8 +11,8 @@ from gdbproof.build.plan import FEATURE_OPTIONS, Plan
 from gdbproof.cache import Cache
 from gdbproof.errors import BadInput
 from gdbproof.files import sha256
-from gdbproof.packaging.debdiff.templates import render
 from gdbproof.packaging.dpkgbuild import SourceTree
+from gdbproof.packaging.templates import render
 from gdbproof.sources import Source
 
 _COMPRESSIONS = (".gz", ".bz2", ".xz")

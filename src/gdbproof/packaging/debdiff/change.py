@@ -9,8 +9,8 @@ from debian.changelog import Changelog
 from debian.deb822 import Deb822
 
 from gdbproof.errors import BadInput
-from gdbproof.packaging.debdiff.templates import render
 from gdbproof.packaging.debdiff.unified import split_lines
+from gdbproof.packaging.templates import render
 
 BUG = 1081225
 OPT_OUT_PROFILE = "pkg.gdb.no-amdgpu"

@@ -10,11 +10,12 @@ from pathlib import Path
 from gdbproof import images, progress, sources
 from gdbproof.build.jobs import job_count
 from gdbproof.cache import Inputs
+from gdbproof.cleaning.sweep import keep_within_limit
 from gdbproof.files import sha256
 from gdbproof.packaging.debdiff.proposal import Proposal
 from gdbproof.packaging.debdiff.source import PackagingFile, write_packaging
-from gdbproof.packaging.debdiff.templates import render
 from gdbproof.packaging.dpkgbuild import BuildSettings, SourceTree, build_packages, builder_image
+from gdbproof.packaging.templates import render
 from gdbproof.recipe import dbgapi_names, load_dbgapi, version_key
 from gdbproof.workspace import Workspace
 
@@ -81,7 +82,9 @@ class Builder:
         if folder := self.workspace.cache.find(_KIND, inputs):
             progress.say(f"the {title} are cached: nothing to compile")
             return folder
-        return self.workspace.cache.get(_KIND, title, inputs, make)
+        folder = self.workspace.cache.get(_KIND, title, inputs, make)
+        keep_within_limit(self.workspace)
+        return folder
 
     def _inputs(self, own: Inputs) -> Inputs:
         suite = images.suite_image(self.suite, self.workspace.archive)

@@ -75,7 +75,7 @@ def read_source_package(path: Path) -> SourcePackage:
 
 
 def _read_dsc(path: Path) -> Dsc:
-    dsc = Dsc(read_text(path, ".dsc", DSC_LIMIT).splitlines())
+    dsc = Dsc([line.rstrip() for line in read_text(path, ".dsc", DSC_LIMIT).splitlines()])
     if "Source" not in dsc or not isinstance(dsc.get("Checksums-Sha256"), list):
         raise BadInput(f"{path} is not a .dsc: it lacks Source or Checksums-Sha256", hint=_FETCH_AGAIN)
     if dsc["Source"] != "gdb":
