@@ -5,13 +5,16 @@ import re
 import pytest
 
 from gdbproof.recipe import DbgapiRange
+from gdbproof.verify.fixtures import NO_SUPPORT
 from gdbproof.verify.gdb import Gdb
 from gdbproof.verify.session import Session
+from gdbproof.verify.targets import Subject
+from gdbproof.verify.traits import Traits
 from gdbproof.verify.workbench import Workbench
 
 pytestmark = pytest.mark.level("binary")
 
-NO_SUPPORT = "this GDB has no AMD GPU support"
+needs_support = pytest.mark.usefixtures("gpu_support")
 
 
 def test_gpu_commands_exist(gdb: Gdb) -> None:
@@ -19,39 +22,61 @@ def test_gpu_commands_exist(gdb: Gdb) -> None:
     assert "precise memory access reporting is off" in gdb.run("show amdgpu precise-memory"), NO_SUPPORT
 
 
-def test_amdgcn_architectures(gdb: Gdb) -> None:
-    architectures = re.findall(r"amdgcn:(gfx\w+)", gdb.run("set architecture"))
-    assert "gfx906" in architectures, "it does not know the architecture amdgcn:gfx906"
-    gdb.workbench.remark = f"it knows {' '.join(architectures)}"
+@needs_support
+def test_amdgcn_architectures(traits: Traits, workbench: Workbench) -> None:
+    assert "gfx906" in traits.architectures, "it does not know the architecture amdgcn:gfx906"
+    workbench.remark = f"it knows {' '.join(traits.architectures)}"
 
 
+@needs_support
 def test_configured_with_dbgapi(gdb: Gdb) -> None:
     assert "--with-amd-dbgapi" in gdb.run("show configuration").split(), (
         "it was configured without amd-dbgapi"
     )
 
 
-def test_dbgapi_is_loaded_and_fits(gdb: Gdb, session: Session) -> None:
-    mapped = gdb.run("shell grep -m1 librocm-dbgapi /proc/$PPID/maps")
-    library = re.search(r" (/.*/librocm-dbgapi\.so[.0-9]*)$", mapped, re.MULTILINE)
+@needs_support
+def test_dbgapi_is_loaded_and_fits(gdb: Gdb, session: Session, traits: Traits) -> None:
+    logging = "set debug amd-dbgapi-lib log-level info"
+    output = gdb.run("shell grep -m1 librocm-dbgapi /proc/$PPID/maps", logging, "starti", program="/bin/true")
+    library = re.search(r" (/.*/librocm-dbgapi\.so[.0-9]*)$", output, re.MULTILINE)
     assert library, "it has not loaded librocm-dbgapi"
     built_with = session.provenance.get("dbgapi", {})
     if built_with.get("private") and gdb.subject.prefix:
         assert library[1].startswith(gdb.subject.prefix), f"it loaded {library[1]}, and not its own copy"
-    asked = gdb.run("set debug amd-dbgapi-lib log-level info", "starti", program="/bin/true")
-    assert "attaching process_1" in asked, "amd-dbgapi did not attach to a new process"
+    assert "attaching process_1" in output, "amd-dbgapi did not attach to a new process"
     version = re.search(r"so\.(0\.[0-9]+\.[0-9]+)$", library[1])
-    if version and "rocm" not in gdb.subject.banner.lower():
+    if version and traits.flavour == "upstream":
         fitting = DbgapiRange.known_for(gdb.version)
         assert fitting.admits(version[1]), f"amd-dbgapi {version[1]} does not go with GDB {gdb.version}"
     gdb.workbench.remark = f"it loaded {library[1].rpartition('/')[2]}"
 
 
 def test_starts_with_its_own_dependencies(gdb: Gdb, session: Session) -> None:
-    """The compilers in the testbed bring libraries of their own, which could hide one that is not declared."""
+    """The compilers in the testbed bring libraries, which could hide one that is not declared."""
     if session.bare is None:
         pytest.skip("only a testbed that gdbproof makes has a bare twin")
     bare = Workbench(session.bare.join(), session, gdb.workbench.folder)
     result = bare.run([*gdb.argv, "-batch", "-ex=print 6 * 7"])
     gdb.workbench.transcript += bare.transcript
     assert result.output == "$1 = 42\n", f"with only what it depends on, GDB says: {result.output.strip()}"
+
+
+@needs_support
+def test_lane_commands(gdb: Gdb) -> None:
+    offered = gdb.run("complete info lanes", "complete info agents").splitlines()
+    assert offered == ["info lanes", "info agents"], "it lacks `info lanes` or `info agents`"
+
+
+def test_manual(subject: Subject, session: Session, workbench: Workbench) -> None:
+    """Where the source has a manual, the build leaves it in the artifact, beside the log of making it."""
+    if not subject.prefix or "source" not in session.provenance:
+        pytest.skip("only an artifact of `gdbproof build` carries its manual")
+    folder = f"{subject.prefix}/share/info"
+    if not workbench.machine.run(["test", "-e", f"{folder}/build.log"]).ok:
+        pytest.skip("this source has no manual: Debian's tarballs leave it out, for its licence")
+    if not workbench.machine.run(["test", "-s", f"{folder}/gdb.info"]).ok:
+        workbench.run(["tail", "--lines=20", f"{folder}/build.log"])
+        pytest.fail("the manual does not build")
+    section = workbench.run(["grep", "--text", "--max-count=1", "Node: AMD GPU,", f"{folder}/gdb.info"])
+    assert section.ok, "the manual has no AMD GPU section"

@@ -1,35 +1,85 @@
 """Real GPU code from hipcc, read with no GPU: the strongest proof that needs no hardware."""
 
 import re
+from dataclasses import dataclass
 
 import pytest
-from support import line_of, sources
+from code_objects import KERNEL, Listing, compile_all, gdb_listing
+from support import line_of
 
+from gdbproof.files import sha256
+from gdbproof.machine import Machine
+from gdbproof.verify.fixtures import SESSION
 from gdbproof.verify.gdb import Gdb
+from gdbproof.verify.session import Session
+from gdbproof.verify.targets import Subject
 from gdbproof.verify.workbench import Workbench
 
-pytestmark = pytest.mark.level("code-object")
+# One GDB reads every code object, so these checks stay in one process.
+pytestmark = [pytest.mark.level("code-object"), pytest.mark.xdist_group("code-object")]
+
+BASELINE = "gfx906"
+# Each of these is reported if a GDB lacks it. Any other that a GDB knows is checked too.
+IN_USE = (
+    "gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 gfx1010 gfx1011 gfx1012 gfx1030 gfx1031 gfx1032 "
+    "gfx1100 gfx1101 gfx1102 gfx1150 gfx1151 gfx1200 gfx1201"
+)
+LINES = [line_of("kernel.hip", marker) for marker in ("the test", "the body")]
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    known = [
+        each for traits in metafunc.config.stash[SESSION].traits.values() for each in traits.architectures
+    ]
+    metafunc.parametrize(
+        "architecture", list(dict.fromkeys([*IN_USE.split(), *known])) if known else [BASELINE]
+    )
+
+
+@dataclass(frozen=True)
+class Reading:
+    expected: Listing
+    output: str
+
+
+@pytest.fixture(scope="session")
+def readings(subject: Subject, session: Session, machine: Machine) -> dict[str, Reading]:
+    """For each architecture that the GDB, its amd-dbgapi and the compiler share."""
+    workbench = Workbench(machine, session, f"{session.folder}/code-{sha256(subject.gdb.encode())[:12]}")
+    listings = compile_all(workbench, session.traits[subject.gdb].architectures)
+    questions = ["show architecture", f"break {KERNEL}", "delete", f"disassemble {KERNEL}"]
+    questions += [f"info line kernel.hip:{line}" for line in LINES]
+    commands = [each for name in listings for each in (rf"echo === {name}\n", f"file {name}.co", *questions)]
+    _, *parts = re.split(r"^=== (\S+)\n", Gdb(subject, workbench).run(*commands), flags=re.MULTILINE)
+    outputs = dict(zip(parts[::2], parts[1::2], strict=True))
+    return {name: Reading(listing, outputs.get(name, "")) for name, listing in listings.items()}
 
 
 @pytest.fixture
-def code_object(workbench: Workbench) -> str:
-    device_only = ["--cuda-device-only", "--no-gpu-bundle-output", "-c"]
-    command = ["hipcc", "-g", "-O0", "--offload-arch=gfx906", *device_only, "kernel.hip"]
-    return workbench.compile(command, sources("kernel.hip"), "kernel.co")
+def reading(request: pytest.FixtureRequest, architecture: str, subject: Subject, session: Session) -> Reading:
+    known = session.traits[subject.gdb].architectures
+    assert known, "it names no AMD GPU architecture"
+    if architecture not in known:
+        assert not request.node.get_closest_marker("xfail"), "a known limit accounts for this"
+        pytest.skip("this GDB, or its amd-dbgapi, lacks the architecture")
+    found: dict[str, Reading] = request.getfixturevalue("readings")
+    if architecture not in found:
+        pytest.skip("this GDB knows the architecture, but the testbed's compiler lacks it")
+    return found[architecture]
 
 
-def test_kernel_breakpoint_and_lines(gdb: Gdb, code_object: str) -> None:
-    body = line_of("kernel.hip", "the body")
-    output = gdb.run(
-        "show architecture", "break add_offset", f"info line kernel.hip:{body}", program=code_object
-    )
-    assert "amdgcn:gfx906" in output, "it does not take the code object for gfx906 code"
-    assert re.search(r"Breakpoint 1 at 0x\w+: file \S*kernel.hip, line \d+", output), (
-        "no breakpoint on the kernel"
-    )
-    assert re.search(rf"Line {body} of .* starts at address 0x\w+ <add_offset", output), "no line table"
-
-
-def test_kernel_disassembly(gdb: Gdb, code_object: str) -> None:
-    output = gdb.run("disassemble add_offset", program=code_object)
-    assert re.search(r">:\s+s_endpgm", output), "it does not disassemble the kernel to its end"
+def test_disassembly(architecture: str, reading: Reading, workbench: Workbench) -> None:
+    """It loads the code object, and finds the kernel, its lines and its instructions as llvm-objdump does."""
+    output = workbench.transcript = reading.output
+    found, expected = gdb_listing(output), reading.expected
+    assert f'"amdgcn:{architecture}"' in output, "it takes the code object for another architecture's"
+    stop = re.search(r"Breakpoint \d+ at 0x(\w+): file \S*kernel.hip, line \d+", output)
+    assert stop and int(stop[1], 16) in expected.instructions, "it sets no breakpoint in the kernel"
+    for line in LINES:
+        assert found.lines.get(line) == expected.lines[line], "its line table is not llvm-objdump's"
+    for address in sorted({*expected.instructions, *found.instructions}):
+        theirs, its = (each.instructions.get(address, "nothing") for each in (expected, found))
+        assert its == theirs, (
+            f"its disassembly is not llvm-objdump's\nat {address:#x}: {its}\nexpected: {theirs}"
+        )
+    workbench.remark = f"{len(expected.instructions)} instructions are as llvm-objdump has them"

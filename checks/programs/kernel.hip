@@ -1,7 +1,6 @@
-// A kernel with no host code, for code objects.
-#include <hip/hip_runtime.h>
-
-extern "C" __global__ void add_offset(int *values, int offset) {
-  int index = threadIdx.x;
-  values[index] += offset; // the body
+// A kernel with no host code, for code objects. It needs no header, so it compiles in a moment.
+extern "C" __attribute__((global)) void add_offset(int *values, int offset) {
+  int index = __builtin_amdgcn_workitem_id_x();
+  if (index % 2) // the test
+    values[index] += offset; // the body
 }

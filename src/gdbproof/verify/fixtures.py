@@ -8,7 +8,10 @@ from gdbproof.results import LEVELS, Level
 from gdbproof.verify.gdb import Gdb
 from gdbproof.verify.session import Session
 from gdbproof.verify.targets import Subject
+from gdbproof.verify.traits import Traits
 from gdbproof.verify.workbench import Workbench
+
+NO_SUPPORT = "this GDB has no AMD GPU support"
 
 SESSION = pytest.StashKey[Session]()
 CHECK_ID = pytest.StashKey[str]()
@@ -33,12 +36,28 @@ def machine(session: Session) -> Machine:
     return session.testbed.join()
 
 
+@pytest.fixture
+def traits(session: Session, subject: Subject) -> Traits:
+    return session.traits[subject.gdb]
+
+
+@pytest.fixture
+def gpu_support(subject: Subject, traits: Traits) -> None:
+    """Without the feature, the checks that need it fail for one reason, and the report groups them."""
+    if not subject.banner:
+        pytest.fail("GDB does not start")
+    if traits.featureless:
+        pytest.fail(NO_SUPPORT)
+
+
 @pytest.fixture(autouse=True)
 def level(request: pytest.FixtureRequest, session: Session, subject: Subject) -> Level:
     """The check's level. The gpu level is skipped where there is no GPU."""
     found = level_of(request.node)
     if found == "gpu" and not session.gpus:
         pytest.skip(session.no_gpu_reason)
+    if found in ("code-object", "gpu"):
+        request.getfixturevalue("gpu_support")
     return found
 
 

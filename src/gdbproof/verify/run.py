@@ -13,13 +13,15 @@ from gdbproof import progress
 from gdbproof.errors import BadInput, ExitCode, NotReady
 from gdbproof.files import DATA
 from gdbproof.machine import LocalMachine
-from gdbproof.results import Check, GpuUse, Report, judge
-from gdbproof.verify import gpu_access, gpu_health
+from gdbproof.results import GpuUse, Report, judge
+from gdbproof.verify import dejagnu, gpu_access, gpu_health, keywords
 from gdbproof.verify.options import VerifyOptions
 from gdbproof.verify.scenario import load_scenario
-from gdbproof.verify.session import Outcome, Place, Session, SessionGpu
-from gdbproof.verify.targets import Target
+from gdbproof.verify.session import DejagnuTest, Outcome, Place, Session, SessionGpu
+from gdbproof.verify.targets import ArtifactTarget, Target
 from gdbproof.verify.testbed import Testbed, open_testbed, version_in
+from gdbproof.verify.testsuite import artifact_testsuite, no_source
+from gdbproof.verify.traits import ask_traits
 from gdbproof.workspace import Workspace
 
 CHECKS = DATA / "checks"
@@ -35,30 +37,33 @@ def check_request(options: VerifyOptions) -> None:
     if len({scenario.name for scenario in scenarios}) < len(scenarios):
         raise BadInput("two scenarios have the same name", hint="give each folder a name of its own")
     if options.keyword:
-        from _pytest.mark.expression import Expression
-
-        try:
-            Expression.compile(options.keyword)
-        except Exception as error:  # Its class differs between pytest 8 and 9.
-            hint = "join words with and, or, not: -k 'opencl or core'"
-            raise BadInput(f"-k {options.keyword!r} is not an expression: {error}", hint=hint) from error
+        keywords.matches(options.keyword, "")
 
 
 def verify(workspace: Workspace, target: Target, options: VerifyOptions) -> Report:
+    testsuite, own_tests = None, []
+    if options.dejagnu:
+        if not isinstance(target, ArtifactTarget):
+            raise no_source(target.name)
+        testsuite = artifact_testsuite(workspace, target.artifact)
+        own_tests = testsuite.select(options.dejagnu)
+        target = dejagnu.WithDejagnu(target.artifact)
     with open_testbed(workspace, target, options) as testbed, tempfile.TemporaryDirectory() as scratch:
-        session = _session(workspace, target, testbed, options, Path(scratch))
+        session = _session(workspace, target, testbed, options, own_tests, Path(scratch))
+        if testsuite:
+            dejagnu.install(testsuite, testbed.machine, testbed.folder)
         if session.gpus:
             _require_healthy_gpu(testbed, session)
-        outcomes = _run_pytest(workspace, session, options, f"checking {target.name}")
+        outcomes = _run_pytest(workspace, session, f"checking {target.name}")
         for attempt in range(2, options.retries + 2):
-            outcomes = _retry(workspace, replace(session, attempt=attempt), options, outcomes)
+            outcomes = _retry(workspace, replace(session, attempt=attempt), outcomes)
         if any(outcome.obstacle for outcome in outcomes):
             testbed.machine.run(["true"])  # If the engine has died, that is the one thing to say.
     checks = [outcome.check for outcome in outcomes]
     exit_code, failure = int(judge(checks)), None
     if exit_code == ExitCode.NOT_READY:
         exit_code, failure = next((each.obstacle for each in outcomes if each.obstacle), (exit_code, None))
-    gpu = _gpu_use(checks, options)
+    gpu = _gpu_use(outcomes, options)
     return Report(
         name=target.name,
         verdict="passed" if exit_code == ExitCode.PASSED else "failed",
@@ -77,7 +82,12 @@ def verify(workspace: Workspace, target: Target, options: VerifyOptions) -> Repo
 
 
 def _session(
-    workspace: Workspace, target: Target, testbed: Testbed, options: VerifyOptions, scratch: Path
+    workspace: Workspace,
+    target: Target,
+    testbed: Testbed,
+    options: VerifyOptions,
+    own_tests: list[DejagnuTest],
+    scratch: Path,
 ) -> Session:
     if options.launcher:
         named = [wish for wish in options.gpus if wish.startswith("gfx")]
@@ -86,16 +96,19 @@ def _session(
         gpus = [SessionGpu(gpu.arch, gpu.precise_memory) for gpu in testbed.access.gpus]
     return Session(
         testbed=Place.of(testbed.machine),
-        bare=testbed.bare and Place.of(testbed.bare),
+        bare=Place.of(testbed.bare) if testbed.bare else None,
         folder=testbed.folder,
         env=testbed.access.env,
         tools_id=testbed.provenance.get("tools_id"),
         subjects=testbed.subjects,
+        traits={each.gdb: ask_traits(testbed.machine, each, options.timeout) for each in testbed.subjects},
         provenance=target.provenance,
         gpus=gpus,
         no_gpu_reason=testbed.access.reason,
         launcher=options.launcher,
         scenarios=[str(folder.resolve()) for folder in options.scenarios],
+        dejagnu=own_tests,
+        keyword=options.keyword,
         timeout=options.timeout,
         update_goldens=options.update_goldens,
         cache=str(workspace.cache.root),
@@ -111,14 +124,12 @@ def _require_healthy_gpu(testbed: Testbed, session: Session) -> None:
             raise NotReady(sickness, hint="the GPU or its set-up is at fault, not GDB: run `gdbproof doctor`")
 
 
-def _run_pytest(workspace: Workspace, session: Session, options: VerifyOptions, title: str) -> list[Outcome]:
+def _run_pytest(workspace: Workspace, session: Session, title: str) -> list[Outcome]:
     outcomes = Path(session.outcomes)
     outcomes.write_bytes(b"")
     session_file = outcomes.with_name("session.json")
     session_file.write_bytes(msgspec.json.encode(session))
     argv = [sys.executable, "-P", "-m", "pytest", "-p", "gdbproof.verify.plugin", f"--session={session_file}"]
-    if options.keyword:
-        argv.append(f"-k={options.keyword}")
     workers = min(len(os.sched_getaffinity(0)), MOST_WORKERS)
     if workers > 1 and not session.scenarios:
         argv += ["-p", "xdist.plugin", f"--numprocesses={workers}", "--dist=loadgroup"]
@@ -132,21 +143,19 @@ def _run_pytest(workspace: Workspace, session: Session, options: VerifyOptions, 
     return sorted(found, key=lambda outcome: outcome.order)
 
 
-def _retry(
-    workspace: Workspace, session: Session, options: VerifyOptions, before: list[Outcome]
-) -> list[Outcome]:
-    failed = [each.check.id for each in before if each.check.level == "gpu" and each.check.status == "failed"]
+def _retry(workspace: Workspace, session: Session, before: list[Outcome]) -> list[Outcome]:
+    failed = [each.check.id for each in before if each.used_gpu and each.check.status == "failed"]
     if not failed:
         return before
     title = f"attempt {session.attempt} at {', '.join(failed)}"
-    again = {
-        each.check.id: each for each in _run_pytest(workspace, replace(session, only=failed), options, title)
-    }
+    again = {each.check.id: each for each in _run_pytest(workspace, replace(session, only=failed), title)}
 
     def merged(old: Outcome) -> Outcome:
         if not (new := again.get(old.check.id)):
             return old
-        reason = new.check.reason or f"passed on attempt {session.attempt}; before that: {old.check.reason}"
+        reason = new.check.reason
+        if new.check.status == "passed":
+            reason = f"passed on attempt {session.attempt}; before that: {old.check.reason}"
         return replace(
             new, order=old.order, check=replace(new.check, reason=reason, attempts=session.attempt)
         )
@@ -154,8 +163,8 @@ def _retry(
     return [merged(outcome) for outcome in before]
 
 
-def _gpu_use(checks: Sequence[Check], options: VerifyOptions) -> GpuUse:
-    if not any(check.level == "gpu" and check.status in ("passed", "failed") for check in checks):
+def _gpu_use(outcomes: Sequence[Outcome], options: VerifyOptions) -> GpuUse:
+    if not any(outcome.used_gpu for outcome in outcomes):
         return "none"
     return "emulated" if options.launcher else "hardware"
 

@@ -7,6 +7,7 @@ from msgspec import Struct
 from gdbproof.machine import LocalMachine, Machine
 from gdbproof.results import Check, Failure
 from gdbproof.verify.targets import Subject
+from gdbproof.verify.traits import Traits
 
 
 class Place(Struct, frozen=True):
@@ -37,6 +38,15 @@ class SessionGpu(Struct, frozen=True):
     precise_memory: bool | None = None
 
 
+class DejagnuTest(Struct, frozen=True):
+    path: str
+    """From gdb/testsuite."""
+    needs_gpu: bool
+
+    def __str__(self) -> str:
+        return self.path
+
+
 class Session(Struct, frozen=True, kw_only=True):
     testbed: Place
     bare: Place | None
@@ -45,11 +55,15 @@ class Session(Struct, frozen=True, kw_only=True):
     tools_id: str | None
     """Stands for the compilers' versions, where an image fixes them."""
     subjects: list[Subject]
+    traits: dict[str, Traits]
+    """By the path of each subject's GDB."""
     provenance: dict[str, Any]
     gpus: list[SessionGpu]
     no_gpu_reason: str
     launcher: tuple[str, ...]
     scenarios: list[str]
+    dejagnu: list[DejagnuTest]
+    keyword: str | None
     timeout: float
     update_goldens: bool
     cache: str
@@ -66,3 +80,5 @@ class Outcome(Struct, frozen=True):
     check: Check
     obstacle: tuple[int, Failure] | None = None
     """The exit code and the error of a fault that is not the GDB's."""
+    used_gpu: bool = False
+    """GDB ran in a check of the gpu level, and was judged by it."""
