@@ -1,6 +1,12 @@
 """What several checks share."""
 
+import re
+from collections.abc import Mapping
 from pathlib import Path
+
+import pytest
+
+from gdbproof.verify.workbench import Workbench
 
 PROGRAMS = Path(__file__).with_name("programs")
 
@@ -14,3 +20,18 @@ def line_of(name: str, marker: str) -> int:
     lines = (PROGRAMS / name).read_text().splitlines()
     (number,) = (number for number, line in enumerate(lines, 1) if marker in line)
     return number
+
+
+def build(workbench: Workbench, name: str) -> str:
+    """Compile one C file of programs/."""
+    return workbench.compile(["gcc", "-g", "-O0", name], sources(name))
+
+
+def expect(output: str, steps: Mapping[str, str]) -> None:
+    """Each step is what GDB must do, with the pattern that shows it. They must come in this order."""
+    position = 0
+    for deed, pattern in steps.items():
+        found = re.compile(pattern, re.MULTILINE).search(output, position)
+        if not found:
+            pytest.fail(f"GDB did not {deed}")
+        position = found.end()

@@ -21,6 +21,8 @@ class Gdb:
     subject: Subject
     workbench: Workbench
     launcher: Sequence[str] = ()
+    settings: Sequence[str] = ()
+    """Commands that run before all others."""
 
     @property
     def version(self) -> str:
@@ -33,7 +35,8 @@ class Gdb:
     @property
     def argv(self) -> list[str]:
         """Starts it with no settings of the user's."""
-        return [*self.launcher, self.subject.gdb, "-nx", "-q", *(f"-iex={command}" for command in _SETUP)]
+        first = (f"-iex={command}" for command in (*_SETUP, *self.settings))
+        return [*self.launcher, self.subject.gdb, "-nx", "-q", *first]
 
     def run(
         self, *commands: str, program: Sequence[str] | str = (), env: Mapping[str, str] | None = None
@@ -42,13 +45,29 @@ class Gdb:
         return self._start(["-batch", *(f"-ex={command}" for command in commands)], program, env)
 
     def run_script(self, name: str, script: str, program: Sequence[str] | str, env: Mapping[str, str]) -> str:
-        """The session of `gdb -x NAME PROGRAM`, with its commands shown. The script is in the folder already."""
-        return as_session(self._start(["-iex=set trace-commands on", "-x", name], program, env), script)
+        """The session of `gdb -x NAME PROGRAM`, with its commands shown. NAME is in the folder already."""
+        output = self._start(["-iex=set trace-commands on", "-x", name], program, env)
+        session = as_session(output, script)
+        self.workbench.transcript = self.workbench.transcript.removesuffix(output) + session
+        return session
 
-    def _start(self, options: list[str], program: Sequence[str] | str, env: Mapping[str, str] | None) -> str:
+    def run_mi(self, *commands: str) -> str:
+        """The output of these GDB/MI commands, which it reads as it does from a front end."""
+        return self._start(["--interpreter=mi"], (), None, "".join(f"{command}\n" for command in commands))
+
+    def _start(
+        self,
+        options: list[str],
+        program: Sequence[str] | str,
+        env: Mapping[str, str] | None,
+        stdin: str | None = None,
+    ) -> str:
         arguments = [program] if isinstance(program, str) else list(program)
         result = self.workbench.run(
-            [*self.argv, *options, *(["--args", *arguments] if arguments else [])], env=env
+            [*self.argv, *options, *(["--args", *arguments] if arguments else [])],
+            env=env,
+            stdin=stdin,
+            name="GDB",
         )
         if not self.subject.banner:
             pytest.fail(f"GDB does not start: {result.output.strip() or f'exit code {result.exit_code}'}")

@@ -1,5 +1,8 @@
 """Playing a scenario at one level, and holding its transcript against the golden."""
 
+import re
+from dataclasses import replace
+
 import pytest
 
 from gdbproof import transcript
@@ -8,56 +11,74 @@ from gdbproof.files import write_atomically
 from gdbproof.results import Level
 from gdbproof.verify import rehearsal
 from gdbproof.verify.gdb import Gdb
-from gdbproof.verify.scenario import BUILT_IN, MANIFEST, Scenario
+from gdbproof.verify.manifest import MANIFEST
+from gdbproof.verify.remote import play_remotely
+from gdbproof.verify.scenario import BUILT_IN, Scenario
 from gdbproof.verify.workbench import CompileError, Workbench
 
 EXECUTABLE = "a.out"
+_NO_PYTHON = re.compile(r"Python scripting is not supported|Python not initialized")
+_SCRIPT_ERROR = re.compile(r"Error in sourced command file:\n(.*)")
 
 
 def play(scenario: Scenario, level: Level, gdb: Gdb) -> str:
     """The session that the scenario's script gives."""
-    program = _compile(scenario, level, gdb.workbench)
-    script = scenario.files[scenario.script].decode()
     manifest = scenario.manifest
-    return gdb.run_script(f"./{scenario.script}", script, [program, *manifest.arguments], manifest.env)
+    gdb.workbench.need(*manifest.needs)
+    program = _prepare(scenario, level, gdb.workbench)
+    if manifest.remote:
+        return play_remotely(scenario, manifest.remote, gdb, program)
+    if level == "rehearsal":
+        gdb = replace(gdb, settings=[rehearsal.STEP_OVER_THE_STAND_IN])
+    command = [program, *manifest.arguments]
+    return gdb.run_script(f"./{scenario.script}", scenario.commands, command, manifest.env)
 
 
 def hold_against_golden(scenario: Scenario, level: Level, session: str, workbench: Workbench) -> None:
     previous = transcript.read_transcript(scenario.golden) if scenario.golden.exists() else ""
-    comparison = transcript.compare(previous, session) if previous else None
-    if comparison and comparison.matches:
+    comparison = transcript.compare(previous, session)
+    if comparison.matches:
         return
-    problem = (
-        f"{comparison.summary}\n{comparison.diff}" if comparison else f"there is no {scenario.golden.name}"
-    )
+    if _NO_PYTHON.search(session):
+        pytest.fail(f"this GDB has no working Python\n{comparison.diff}")
     if not workbench.session.update_goldens:
-        pytest.fail(problem)
-    if level == "rehearsal" or (level == "gpu" and workbench.session.launcher):
-        if level == "rehearsal" and workbench.session.gpus and not workbench.session.launcher:
-            pytest.skip("the golden is being recorded on the GPU; run again to rehearse against it")
-        pytest.fail(f"golden not updated, as only hardware may write a HIP program's: {problem}")
+        pytest.fail(f"{comparison.summary}\n{comparison.diff}")
+    if level == "rehearsal" and workbench.session.gpus and not workbench.session.launcher:
+        pytest.skip("the golden is being recorded on the GPU; run again to rehearse against it")
     golden = transcript.golden_from(session, previous)
-    write_atomically(scenario.golden, golden)
-    workbench.remark = f"golden updated: {scenario.golden}\n{comparison.diff if comparison else golden}"
-
-
-def _compile(scenario: Scenario, level: Level, workbench: Workbench) -> str:
-    files = dict(scenario.files)
-    # A name that starts with a dash must not be read as an option, and GDB prints the name as it is given.
-    source = f"./{scenario.program}" if scenario.program.startswith(("-", "@")) else scenario.program
-    if level == "rehearsal":
-        source = "rehearsal-copy.cpp"
-        files |= {source: rehearsal.for_the_cpu(scenario.program, files[scenario.program])}
-        files |= rehearsal.stand_in_files()
-        compiler = ["g++", "-isystem", rehearsal.INCLUDE_FOLDER]
-    elif level == "gpu":
-        compiler = ["hipcc", *dict.fromkeys(f"--offload-arch={gpu.arch}" for gpu in workbench.session.gpus)]
-    else:
-        compiler = ["gcc" if source.endswith(".c") else "g++"]
+    change = comparison.diff or "".join(f"+{line}\n" for line in golden.splitlines())
+    if objection := _objection(level, golden, workbench):
+        pytest.fail(f"golden not updated: {objection}\n{change}")
     try:
-        return workbench.compile(
-            [*compiler, "-g", "-O0", source, *scenario.manifest.flags], files, EXECUTABLE
-        )
+        write_atomically(scenario.golden.resolve(), golden)
+    except OSError as error:
+        hint = "copy the scenario to a folder of your own, and name it with --scenario"
+        raise BadInput(f"cannot write {scenario.golden}: {error.strerror}", hint=hint) from error
+    workbench.remark = f"golden updated: {scenario.golden}\n{change}"
+
+
+def _objection(level: Level, golden: str, workbench: Workbench) -> str | None:
+    """Why this session must not become a golden."""
+    if level == "rehearsal":
+        return "a HIP program's must come from hardware, and this is a rehearsal"
+    if level == "gpu" and workbench.session.launcher:
+        return "a HIP program's must come from hardware, and this is an emulator"
+    if error := _SCRIPT_ERROR.search(golden):
+        return f"the script broke off: {error[1]}"
+    comparison = transcript.compare(golden, golden)
+    return None if comparison.golden_is_usable else comparison.summary
+
+
+def _prepare(scenario: Scenario, level: Level, workbench: Workbench) -> str:
+    """Put the scenario's files and programs in the testbed. Returns the program's path there."""
+    try:
+        for output, command in scenario.manifest.build.items():
+            workbench.compile(command, scenario.files, output)
+        if scenario.is_compiled:
+            workbench.put(scenario.files)
+            workbench.machine.put(workbench.folder, {EXECUTABLE: scenario.folder / scenario.program})
+            return f"./{EXECUTABLE}"
+        return _compile(scenario, level, workbench)
     except CompileError as error:
         if scenario.folder.is_relative_to(BUILT_IN):
             raise
@@ -67,3 +88,17 @@ def _compile(scenario: Scenario, level: Level, workbench: Workbench) -> str:
         raise BadInput(
             f"the program of {scenario.name} does not compile: {error.message}", hint=hint
         ) from error
+
+
+def _compile(scenario: Scenario, level: Level, workbench: Workbench) -> str:
+    files, words = scenario.files, [scenario.program, *scenario.manifest.flags]
+    if level == "rehearsal":
+        files = files | rehearsal.files_for(scenario.sources)
+        compiler, words = ["g++"], rehearsal.compiler_arguments(words, scenario.sources)
+    elif level == "gpu":
+        compiler = ["hipcc", *dict.fromkeys(f"--offload-arch={gpu.arch}" for gpu in workbench.session.gpus)]
+    else:
+        compiler = ["gcc" if scenario.program.endswith(".c") else "g++"]
+    # A name that starts with a dash must not be read as an option. Others stay, as GDB prints them as given.
+    words = [f"./{word}" if word in files and word.startswith(("-", "@")) else word for word in words]
+    return workbench.compile([*compiler, "-g", "-O0", *words], files, EXECUTABLE)

@@ -1,21 +1,21 @@
 """A scenario: a folder with a program, a GDB script and the transcript that they must give."""
 
+import codecs
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-
-from msgspec import Struct, field
 
 from gdbproof.errors import BadInput, suggest
 from gdbproof.files import DATA, MIB, human_size, read_bytes, read_text
 from gdbproof.results import Level
 from gdbproof.tomlfile import read_toml
-from gdbproof.transcript import read_transcript
+from gdbproof.transcript import compare, read_transcript
+from gdbproof.verify.manifest import MANIFEST, Manifest
 from gdbproof.verify.session import Session
 
 BUILT_IN = DATA / "checks" / "scenarios"
-MANIFEST = "scenario.toml"
 SIZE_LIMIT = 64 * MIB
 FILE_LIMIT = 1000
 NEW_GOLDEN = "transcript.txt"
@@ -25,19 +25,8 @@ _SUFFIXES = {
     "golden": (".txt", ".golden", ".log", ".out", ".expected"),
 }
 _NOT_GOLDENS = ("readme", "cmakelists", "license", "copying", "notes", "a.out")
-
-
-class Manifest(Struct, frozen=True, forbid_unknown_fields=True):
-    program: str | None = None
-    script: str | None = None
-    golden: str | None = None
-    flags: tuple[str, ...] = ()
-    """For the compiler, after -g -O0."""
-    arguments: tuple[str, ...] = ()
-    env: dict[str, str] = field(default_factory=dict)
-    rehearse: bool = True
-    unconfirmed: bool = False
-    """The golden of a HIP program has not come from hardware."""
+_SOURCES = (*_SUFFIXES["program"], ".cu", ".cl", ".h", ".hh", ".hpp", ".cuh")
+_SIGN_OF_A_SESSION = re.compile(r"\(gdb\)|[bB]reakpoint \d|\[Inferior \d|\$1 = ")
 
 
 @dataclass(frozen=True)
@@ -62,8 +51,22 @@ class Scenario:
         return self.manifest.unconfirmed
 
     @property
+    def commands(self) -> str:
+        return self.files[self.script].decode()
+
+    @property
+    def sources(self) -> dict[str, bytes]:
+        return {name: content for name, content in self.files.items() if _is_source(name)}
+
+    @property
+    def is_compiled(self) -> bool:
+        """Whether the program comes ready-made, as a board's does."""
+        return self.files[self.program].startswith(b"\x7fELF")
+
+    @property
     def is_hip(self) -> bool:
-        return self.program.endswith(".hip") or b"hip/hip_runtime.h" in self.files[self.program]
+        uses_hip = any(b"hip/hip_runtime" in content for content in self.sources.values())
+        return not self.is_compiled and (uses_hip or self.program.endswith(".hip"))
 
     @property
     def levels(self) -> tuple[Level, ...]:
@@ -81,21 +84,19 @@ def load_scenario(folder: Path, *, recording: bool = False) -> Scenario:
     names = _file_names(folder)
     program = _choose(folder, names, "program", manifest.program)
     script = _choose(folder, names, "script", manifest.script)
-    if recording and (manifest.golden or not _candidates(names, "golden")):
-        golden = manifest.golden or NEW_GOLDEN
-    else:
-        golden = _choose(folder, names, "golden", manifest.golden)
-        read_transcript(folder / golden)
-    if not (folder / golden).resolve().is_relative_to(folder) and golden not in names:
-        raise BadInput(f"the golden {golden} lies outside {folder}", hint=f"correct it in {MANIFEST}")
-    files = {name: read_bytes(folder / name, "scenario", SIZE_LIMIT) for name in names if name != golden}
-    # GDB reads neither a byte order mark nor the no-break spaces of a script that was copied from a web page.
-    commands = read_text(folder / script, "script", SIZE_LIMIT).replace("\r\n", "\n").replace("\xa0", " ")
-    files[script] = commands.encode()
-    files[program] = (
-        files[program].removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").replace(b"\xc2\xa0", b" ")
-    )
-    return Scenario(folder, manifest, program, script, folder / golden, files)
+    golden = _golden_to_record(folder, names, manifest) if recording else _golden(folder, names, manifest)
+    if len({program, script, golden, MANIFEST}) < 4:
+        raise BadInput(f"{folder / MANIFEST} gives one file two roles", hint="name three different files")
+    files = {name: _read(folder / name) for name in names if name != golden}
+    files[script] = _as_typed(read_text(folder / script, "script", SIZE_LIMIT).encode())
+    scenario = Scenario(folder, manifest, program, script, folder / golden, files)
+    if not (scenario.is_compiled or _is_source(program)):
+        hint = f"name an ELF file, or one that ends in {' or '.join(_SUFFIXES['program'])}"
+        raise BadInput(f"{folder / program} is not a program", hint=hint)
+    if scenario.is_hip and manifest.remote:
+        hint = f"GDB debugs a GPU only in a native process: take [remote] out of {MANIFEST}"
+        raise BadInput(f"{folder / program} is a HIP program, and cannot be debugged remotely", hint=hint)
+    return scenario
 
 
 def scenario_runs(session: Session) -> Iterator[tuple[Scenario, Level]]:
@@ -103,6 +104,53 @@ def scenario_runs(session: Session) -> Iterator[tuple[Scenario, Level]]:
     for folder in folders:
         scenario = load_scenario(folder, recording=session.update_goldens)
         yield from ((scenario, level) for level in scenario.levels)
+
+
+def _golden(folder: Path, names: list[str], manifest: Manifest) -> str:
+    golden = _choose(folder, names, "golden", manifest.golden)
+    comparison = compare(read_transcript(folder / golden, "golden"), "")
+    if not comparison.golden_is_usable:
+        hint = "put a GDB session in it, or record one with --update-goldens"
+        raise BadInput(f"{folder / golden}: {comparison.summary}", hint=hint)
+    return golden
+
+
+def _golden_to_record(folder: Path, names: list[str], manifest: Manifest) -> str:
+    if manifest.golden and manifest.golden not in names:
+        if Path(manifest.golden).name != manifest.golden or os.path.lexists(folder / manifest.golden):
+            raise BadInput(
+                f'cannot record the golden "{manifest.golden}" in {folder}',
+                hint=f"give it a plain file name in {MANIFEST}",
+            )
+        return manifest.golden
+    if not manifest.golden and not _candidates(names, "golden"):
+        return NEW_GOLDEN
+    golden = _choose(folder, names, "golden", manifest.golden)
+    previous = read_transcript(folder / golden, "golden")
+    if not manifest.golden and previous.strip() and not _SIGN_OF_A_SESSION.search(previous):
+        raise BadInput(
+            f"{folder / golden} does not look like a GDB session, so it is not overwritten",
+            hint=f'name the file to write in {MANIFEST}: golden = "{NEW_GOLDEN}"',
+        )
+    return golden
+
+
+def _is_source(name: str) -> bool:
+    return name.lower().endswith(_SOURCES)
+
+
+def _read(path: Path) -> bytes:
+    if not _is_source(path.name):
+        return read_bytes(path, "scenario", SIZE_LIMIT)
+    content = read_bytes(path, "source file", SIZE_LIMIT)
+    if b"\0" in content:
+        raise BadInput(f"the source file {path} is not UTF-8 text", hint="save it as UTF-8")
+    return _as_typed(content)
+
+
+def _as_typed(text: bytes) -> bytes:
+    """Without what Windows editors and web pages add, which GDB or the compiler would show or refuse."""
+    return text.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace("\xa0".encode(), b" ")
 
 
 def _file_names(folder: Path) -> list[str]:
@@ -115,8 +163,9 @@ def _file_names(folder: Path) -> list[str]:
                 names.append(str(path.relative_to(folder)))
                 size += path.stat().st_size
             if size > SIZE_LIMIT or len(names) > FILE_LIMIT:
+                limits = f"{human_size(SIZE_LIMIT)} or {FILE_LIMIT} files"
                 raise BadInput(
-                    f"{folder} holds more than {human_size(SIZE_LIMIT)} or {FILE_LIMIT} files, the limit for a scenario",
+                    f"{folder} holds more than {limits}, the limit for a scenario",
                     hint="name a folder with just the program, the script and the transcript",
                 )
     return sorted(names)
@@ -128,8 +177,8 @@ def _candidates(names: list[str], role: str) -> list[str]:
 
 
 def _choose(folder: Path, names: list[str], role: str, named: str | None) -> str:
-    if named in names:
-        return str(named)
+    if named and os.path.normpath(named) in names:
+        return os.path.normpath(named)
     if named:
         raise BadInput(
             f'{folder / MANIFEST} names the {role} "{named}", which is not there', hint=suggest(named, names)

@@ -2,7 +2,8 @@
 
 import shlex
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -13,8 +14,10 @@ from gdbproof.errors import NotReady
 from gdbproof.files import sha256
 from gdbproof.machine import Completed, Machine
 from gdbproof.verify.session import Session
+from gdbproof.verify.window import Window
 
 COMPILE_SECONDS = 600
+KEPT_OF_A_FLOOD = 50_000
 # The user's locale, terminal and debuginfod servers must not change what a GDB prints.
 _ENVIRONMENT = {"LC_ALL": "C.UTF-8", "TERM": "dumb", "DEBUGINFOD_URLS": "", "SHELL": "/bin/sh"}
 
@@ -38,31 +41,58 @@ class Workbench:
         self.machine.put(self.folder, files)
 
     def run(
-        self, argv: Sequence[str], *, env: Mapping[str, str] | None = None, stdin: str | None = None
+        self,
+        argv: Sequence[str],
+        *,
+        env: Mapping[str, str] | None = None,
+        stdin: str | None = None,
+        name: str = "",
     ) -> Completed:
-        """Run a command in the folder. The check fails if its commands together overstay its time."""
+        """Run a command in the folder. The check fails if its commands together overstay its time.
+
+        `name` is what the reason calls a command that starts with a wrapper.
+        """
+        limit = self.session.timeout
+        if self._seconds_left <= 0:
+            pytest.fail(f"the check did not finish in {limit:g} s")
         started = time.monotonic()
-        env = {**_ENVIRONMENT, **self.session.env, **(env or {})}
         result = self.machine.run(
-            argv, cwd=self.folder, env=env, stdin=stdin, timeout=max(self._seconds_left, 0.01)
+            argv, cwd=self.folder, env=self._environment(env), stdin=stdin, timeout=self._seconds_left
         )
         self._seconds_left -= time.monotonic() - started
-        self.transcript += f"$ {shlex.join(argv)}\n{result.output}"
+        self._record(argv, result.output, cut_off=bool(result.stopped))
         if result.stopped:
-            why = (
-                f"did not finish in {self.session.timeout:g} s" if self._seconds_left <= 0 else result.stopped
-            )
-            pytest.fail(f"{Path(argv[0]).name} {why}, and was killed with its children")
+            why = f"did not finish in {limit:g} s" if self._seconds_left <= 0 else result.stopped
+            pytest.fail(f"{name or Path(argv[0]).name} {why}, and was killed with its children")
         return result
 
+    @contextmanager
+    def window(self, argv: Sequence[str], env: Mapping[str, str] | None = None) -> Iterator[Window]:
+        """Run a command beside the others. It is killed when the block ends, or the check's time does."""
+        # It outlasts a command that hangs, so that the reason names that one.
+        window = Window(self.machine, argv, self.folder, self._environment(env), self._seconds_left + 2)
+        try:
+            yield window
+        finally:
+            window.close()
+            self._record(argv, window.output, cut_off=bool(window.stopped))
+
+    def _environment(self, own: Mapping[str, str] | None) -> dict[str, str]:
+        return {**_ENVIRONMENT, **self.session.env, **(own or {})}
+
+    def _record(self, argv: Sequence[str], output: str, *, cut_off: bool) -> None:
+        if cut_off and len(output) > KEPT_OF_A_FLOOD:
+            output = f"{output[:KEPT_OF_A_FLOOD]}\n[{len(output) - KEPT_OF_A_FLOOD} characters left out]\n"
+        self.transcript += f"$ {shlex.join(argv)}\n{output}"
+
     def need(self, *programs: str) -> None:
-        """Skip the check in a testbed that lacks one of these."""
+        """Skip the check in a testbed that lacks one of these programs or absolute paths."""
         for program in programs:
             if not _has(self.machine, program):
                 pytest.skip(f"this testbed has no {program}")
 
     def compile(self, argv: Sequence[str], sources: Mapping[str, bytes], output: str = "program") -> str:
-        """Put the sources in the folder and compile them, or take the result from the cache. Returns ./OUTPUT."""
+        """Put the sources in the folder and compile them, unless that is cached. Returns ./OUTPUT."""
         self.need(argv[0])
         self.put(sources)
         inputs = {f"file {name}": sha256(content) for name, content in sources.items()}
@@ -86,7 +116,7 @@ class Workbench:
 
 @cache
 def _has(machine: Machine, program: str) -> bool:
-    return machine.run(["sh", "-c", 'command -v "$0"', program]).ok
+    return machine.run(["sh", "-c", 'command -v -- "$0" || test -e "/$0"', program]).ok
 
 
 @cache

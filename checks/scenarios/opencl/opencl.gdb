@@ -1,0 +1,35 @@
+# PoCL brings LLVM, whose symbols are slow to read. Of the libraries, read the kernel's alone.
+set auto-solib-add off
+set breakpoint pending on
+tcatch load advance
+commands
+  silent
+  sharedlibrary advance
+  continue
+end
+
+# The host program.
+break 50
+run
+print places
+print status
+
+# The kernel.
+break kernel.cl:4
+ignore 3 1
+continue
+list 1,6
+info locals
+print places[body]
+print velocity
+next
+print velocity
+print velocity[3]
+
+# The host program again.
+break main.c:51
+continue
+print places
+next
+# At the exit of a program with threads, GDB may or may not announce a new process.
+kill
