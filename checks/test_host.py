@@ -87,7 +87,7 @@ def test_watchpoints(gdb: Gdb) -> None:
 
 
 def test_mi(gdb: Gdb) -> None:
-    """What a front end sends to fill its source, stack and variable views, with tokens to pair the replies."""
+    """What a front end sends to fill its views, with tokens to pair the replies."""
     output = gdb.run_mi(
         f"1-file-exec-and-symbols {build(gdb.workbench, 'ordinary.c')}",
         f"2-break-insert ordinary.c:{RESULT_LINE - 1}",

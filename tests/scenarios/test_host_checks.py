@@ -1,0 +1,44 @@
+"""The built-in host checks pass on a sound GDB, and each fails on one that is not."""
+
+import pytest
+
+WORDS = ["ordinary", "attach", "core", "watchpoints", "mi", "tui", "breakpoints", "gdbserver", "python"]
+OURS = f"host/ and ({' or '.join(WORDS)}) and not dejagnu"
+
+
+@pytest.fixture
+def wrapped_gdb(tmp_path, system_gdb):
+    def wrap(body, gdbserver):
+        for name, text in {"gdb": body.replace("GDB", system_gdb), "gdbserver": gdbserver}.items():
+            (tmp_path / name).write_text(f"#!/bin/sh\n{text}\n")
+            (tmp_path / name).chmod(0o755)
+        return tmp_path / "gdb"
+
+    return wrap
+
+
+def test_a_sound_gdb_passes(verify):
+    result = verify(keyword=OURS)
+    assert list(result.statuses.values()) == ["passed"] * 10, result.stdout
+
+
+def test_a_gdb_that_prints_wrong_values_fails_every_check(verify, wrapped_gdb):
+    gdb = wrapped_gdb('exec GDB -iex "set output-radix 8" "$@"', 'exec gdbserver "$@"')
+    result = verify(gdb=gdb, keyword=OURS)
+    assert list(result.statuses.values()) == ["failed"] * 10, result.stdout
+    assert result.checks["host/attach"]["reason"] == "GDB did not read 17 from the attached program"
+
+
+def test_a_missing_part_is_a_failure_and_not_a_skip(verify, wrapped_gdb):
+    # The words are those of a GDB that was configured without these parts.
+    body = """
+case "$*" in
+*-tui*) echo "$0: TUI mode is not supported"; exit 1;;
+*" -x "*) echo "Python scripting is not supported in this copy of gdb.";;
+*) exec GDB "$@";;
+esac"""
+    result = verify(gdb=wrapped_gdb(body, "exit 127"), keyword="host/tui or host/python or host/gdbserver")
+    assert set(result.statuses.values()) == {"failed"}
+    assert result.checks["host/tui"]["reason"] == "this GDB has no TUI"
+    assert result.checks["host/python"]["reason"] == "this GDB has no working Python"
+    assert result.checks["host/gdbserver"]["reason"].startswith("this GDB's gdbserver is missing")

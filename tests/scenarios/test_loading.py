@@ -1,0 +1,112 @@
+import contextlib
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from gdbproof.errors import BadInput
+from gdbproof.verify.scenario import BUILT_IN, FILE_LIMIT, SIZE_LIMIT, load_scenario
+
+HIP = "#include <hip/hip_runtime.h>\n"
+
+
+def test_one_file_of_each_kind_needs_no_manifest(folder_of, adder):
+    scenario = load_scenario(folder_of("sum", adder | {"README.txt": "Adds.", ".hidden.gdb": ""}))
+    assert (scenario.program, scenario.script, scenario.golden.name) == tuple(adder)
+    assert scenario.levels == ("host",)
+
+
+@pytest.mark.parametrize(
+    ("files", "levels"),
+    [
+        ({"main.hip": ""}, ("rehearsal", "gpu")),
+        ({"main.cpp": HIP}, ("rehearsal", "gpu")),
+        ({"main.cpp": '#include "common.h"', "common.h": HIP}, ("rehearsal", "gpu")),
+        ({"main.hip": "", "scenario.toml": "rehearse = false"}, ("gpu",)),
+        (
+            {"dsp.out": b"\x7fELF\0", "scenario.toml": 'program = "./dsp.out"\ngolden = "transcript.txt"'},
+            ("host",),
+        ),
+    ],
+)
+def test_the_program_decides_the_levels(folder_of, adder, files, levels):
+    assert load_scenario(folder_of("s", adder | {"main.c": None} | files)).levels == levels
+
+
+@pytest.mark.parametrize("folder", sorted(BUILT_IN.iterdir()), ids=lambda folder: folder.name)
+def test_built_in_scenarios_load(folder):
+    assert load_scenario(folder).golden.is_file()
+
+
+@pytest.mark.parametrize(
+    ("files", "words"),
+    [
+        ({"main.c": None}, "has no program"),
+        ({"script.gdb": None}, "has no script"),
+        ({"transcript.txt": None}, "--update-goldens records one"),
+        ({"other.gdb": "run"}, 'script = "other.gdb"'),
+        ({"transcript.txt": ""}, "expects no output"),
+        ({"transcript.txt": b"\0\1\2"}, "not UTF-8 text"),
+        ({"main.c": "int main;".encode("utf-16")}, "not UTF-8 text"),
+        ({"scenario.toml": "flgas = []"}, 'did you mean "flags"'),
+        ({"scenario.toml": "[remote]\ntraget = ''"}, 'did you mean "target"'),
+        ({"scenario.toml": "flags = '-O2'"}, "`flags`"),
+        ({"scenario.toml": 'arguments = ["\\u0000"]'}, "arguments"),
+        ({"scenario.toml": "env = {'A=B' = 'c'}"}, "env"),
+        ({"scenario.toml": "build = {'../x' = ['gcc']}"}, "build"),
+        ({"scenario.toml": "build = {x = []}"}, "build"),
+        ({"scenario.toml": "script = 'scrip.gdb'"}, 'did you mean "script.gdb"'),
+        ({"scenario.toml": "golden = '../transcript.txt'"}, "which is not there"),
+        ({"scenario.toml": "golden = 'main.c'"}, "two roles"),
+        ({"scenario.toml": "program = 'x.rs'", "x.rs": ""}, "is not a program"),
+        ({"scenario.toml": "[remote]\nserver = ['x']"}, "go with a `target`"),
+        ({"scenario.toml": "[remote]\ntarget = 'x'\nends_with = 'y'"}, "watch a `server`"),
+        ({"scenario.toml": "[remote]\ntarget = ':{port}'\nserver = ['x']"}, "needs one in `ready`"),
+        ({"scenario.toml": "[remote]", "main.c": HIP}, "cannot be debugged remotely"),
+        ({f"data/{number}": "" for number in range(FILE_LIMIT)}, "the limit for a scenario"),
+    ],
+)
+def test_a_bad_folder_is_refused_with_the_cure(folder_of, adder, files, words):
+    with pytest.raises(BadInput) as refusal:
+        load_scenario(folder_of("bad", adder | files))
+    assert words in f"{refusal.value.message} {refusal.value.hint}"
+
+
+def test_a_huge_folder_is_refused_before_an_engine_is_needed(gdbproof, folder_of, adder):
+    folder = folder_of("huge", adder)
+    with (folder / "data").open("wb") as sparse:
+        sparse.truncate(100 * SIZE_LIMIT)
+    result = gdbproof("verify", "apt:trixie", "--scenario", folder, "--engine", f"unix://{folder}/no.sock")
+    assert result.returncode == 2
+    assert "the limit for a scenario" in result.stdout + result.stderr
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"input.txt": "3 4 5\n"},
+        {"scenario.toml": "golden = 'main.c'"},
+        {"scenario.toml": "golden = 'scenario.toml'"},
+        {"scenario.toml": "golden = '../elsewhere.txt'"},
+        {"scenario.toml": "golden = '.hidden'", ".hidden": "precious"},
+    ],
+)
+def test_recording_overwrites_nothing_but_a_golden(folder_of, adder, files):
+    with pytest.raises(BadInput):
+        load_scenario(folder_of("s", adder | {"transcript.txt": None} | files), recording=True)
+
+
+names = st.sampled_from(["main.c", "script.gdb", "transcript.txt", "", ".", "..", "/", "a\\u0000", "x" * 300])
+values = st.one_of(names.map('"{}"'.format), names.map('["{}"]'.format), st.sampled_from(["1", "true", "{}"]))
+keys = st.sampled_from(
+    ["program", "script", "golden", "flags", "env.A", "build.x", "remote.target", "remote"]
+)
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(manifest=st.dictionaries(keys, values, max_size=2), recording=st.booleans())
+def test_any_manifest_is_refused_or_keeps_the_golden_in_the_folder(folder_of, adder, manifest, recording):
+    text = "".join(f"{key} = {value}\n" for key, value in manifest.items())
+    folder = folder_of("fuzzed", adder | {"scenario.toml": text})
+    with contextlib.suppress(BadInput):
+        assert load_scenario(folder, recording=recording).golden.resolve().parent == folder.resolve()
