@@ -20,6 +20,7 @@ _PLACEHOLDERS = {
     "<code-object>": waves.CODE_OBJECT,
     "<hex>": "0x[0-9a-f]+",
 }
+_SCRIPT_ERROR = "Error in sourced command file"
 _KEY_LINE = re.compile(r"# (always|gpu|never): (.+)")
 
 
@@ -92,11 +93,11 @@ class Script:
         if not outputs:
             yield Miss(steps[0].command, None, session.splitlines())
         for number, (step, output) in enumerate(zip(steps, outputs, strict=False), 1):
-            yield from (
-                Miss(step.command, each, output) for each in step.key_lines if not each.is_met(output)
-            )
-            if number == len(outputs) < len(steps):  # An error ends a script.
+            if number == len(outputs) < len(steps) or any(_SCRIPT_ERROR in line for line in output):
                 yield Miss(step.command, None, output)
+            for key_line in step.key_lines:
+                if not key_line.is_met(output):
+                    yield Miss(step.command, key_line, output)
 
 
 def hardware_scripts() -> list[Script]:

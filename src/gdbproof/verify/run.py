@@ -131,7 +131,7 @@ def _run_pytest(workspace: Workspace, session: Session, title: str) -> list[Outc
     session_file.write_bytes(msgspec.json.encode(session))
     argv = [sys.executable, "-P", "-m", "pytest", "-p", "gdbproof.verify.plugin", f"--session={session_file}"]
     workers = min(len(os.sched_getaffinity(0)), MOST_WORKERS)
-    if workers > 1 and not session.scenarios:
+    if workers > 1 and not _is_short(session):
         argv += ["-p", "xdist.plugin", f"--numprocesses={workers}", "--dist=loadgroup"]
     env = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": "", "PYTEST_PLUGINS": ""}
     with workspace.step(title, "checks" if session.attempt == 1 else f"checks-{session.attempt}") as log:
@@ -141,6 +141,13 @@ def _run_pytest(workspace: Workspace, session: Session, title: str) -> list[Outc
         raise NotReady(f"the checks did not finish:\n{ending}", hint="see the log for why", log=log.path)
     found = msgspec.json.Decoder(Outcome).decode_lines(outcomes.read_bytes())
     return sorted(found, key=lambda outcome: outcome.order)
+
+
+def _is_short(session: Session) -> bool:
+    """For a few checks, starting workers takes longer than they save."""
+    # An expression that admits an empty id, such as `not tui`, only leaves some out.
+    picked = session.keyword and not keywords.matches(session.keyword, "")
+    return bool(session.only or ((session.scenarios or picked) and not session.dejagnu))
 
 
 def _retry(workspace: Workspace, session: Session, before: list[Outcome]) -> list[Outcome]:

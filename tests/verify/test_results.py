@@ -1,0 +1,74 @@
+"""Statuses, ids, -k, exit codes, known limits and retries, as a user meets them."""
+
+GDB = "/usr/bin/gdb"
+NO_SUPPORT = "this GDB has no AMD GPU support"
+
+
+def test_a_gdb_without_the_feature_fails_briefly(verify):
+    run = verify(GDB, "-k", "binary or code-object or gpu/")
+    assert (run.code, run.report["verdict"], run.report["gpu"]) == (1, "failed", "none")
+    assert run.stdout.splitlines()[0] == NO_SUPPORT
+    assert len(run.stdout.splitlines()) < 40
+    assert {check["reason"] for check in run.checks.values() if check["status"] == "failed"} == {NO_SUPPORT}
+    assert run.statuses["code-object/disassembly[gfx906]"] == "failed"
+    assert {status for name, status in run.statuses.items() if name.startswith("gpu/")} == {"skipped"}
+    assert all(name.startswith(f"{check['level']}/") for name, check in run.checks.items())
+
+
+def test_keywords_see_ids_alone_and_a_known_limit_is_no_failure(verify, dressed_gdb):
+    run = verify(dressed_gdb(), "-k", "GPU-commands or lane-commands or test_binary or unconfirmed")
+    assert run.statuses == {"binary/gpu-commands-exist": "passed", "binary/lane-commands": "known-limit"}
+    assert (run.code, run.report["verdict"]) == (0, "passed")
+    assert "only ROCgdb has lanes" in run.stdout
+
+
+def test_skips_and_known_limits_alone_show_nothing(verify, dressed_gdb):
+    run = verify(dressed_gdb(), "-k", "lane")
+    assert run.statuses == {"binary/lane-commands": "known-limit", "gpu/lanes": "skipped"}
+    assert (run.code, run.report["verdict"]) == (77, "failed")
+
+
+def test_a_bad_expression_is_bad_input(verify):
+    run = verify(GDB, "-k", "core and")
+    assert run.code == 2
+    assert "is not an expression" in run.stderr
+
+
+def test_an_unexpected_pass_is_in_the_summary(verify, dressed_gdb, tmp_path):
+    run = verify(dressed_gdb(lanes=True), "-k", "lane-commands")
+    assert (run.code, run.statuses) == (0, {"binary/lane-commands": "passed"})
+    for text in (run.stdout, (tmp_path / "out/summary.txt").read_text()):
+        assert "unexpectedly passes, despite the known limit" in text
+
+
+def test_a_limit_of_upstream_does_not_excuse_rocgdb(verify, dressed_gdb):
+    run = verify(dressed_gdb("rocgdb"), "-k", "lane-commands or disassembly[gfx906]")
+    assert run.statuses == {"binary/lane-commands": "failed", "code-object/disassembly[gfx906]": "failed"}
+    assert run.checks["code-object/disassembly[gfx906]"]["reason"] == "it names no AMD GPU architecture"
+
+
+def test_a_limit_does_not_excuse_a_crash(verify, dressed_gdb):
+    run = verify(dressed_gdb(before='case "$*" in *lanes*) kill -KILL $$ ;; esac'), "-k", "lane-commands")
+    assert (run.code, run.statuses) == (1, {"binary/lane-commands": "failed"})
+
+
+def test_the_gpu_level_under_a_launcher(verify, dressed_gdb, tmp_path):
+    """The CPU stands in, so the sample passes and a script that looks for waves cannot."""
+    fails_once = f'case "$*" in *sample.gdb*) mkdir {tmp_path}/tried 2>/dev/null && exit ;; esac'
+    selection = "gpu/sample or gpu/waves or gpu/lanes"
+    run = verify(dressed_gdb(before=fails_once), "--launcher=env", "--retries=1", "-k", selection)
+    assert run.statuses == {"gpu/sample": "passed", "gpu/waves": "failed", "gpu/lanes": "known-limit"}
+    assert (run.code, run.report["gpu"]) == (1, "emulated")
+    assert [run.checks[f"gpu/{name}"]["attempts"] for name in ("sample", "waves", "lanes")] == [2, 2, 1]
+    assert run.checks["gpu/sample"]["reason"].startswith("passed on attempt 2")
+    waves = run.checks["gpu/waves"]
+    assert waves["reason"].startswith("`info threads` did not print")
+    assert "no hardware has confirmed" in waves["reason"]
+    assert "all_present" in waves["detail"]
+    assert not (tmp_path / "out/recorded").exists()
+
+
+def test_a_gpu_is_not_claimed_for_checks_that_never_used_it(verify):
+    run = verify(GDB, "--launcher=env", "--retries=1", "-k", "gpu/waves")
+    assert (run.code, run.report["gpu"]) == (1, "none")
+    assert (run.checks["gpu/waves"]["reason"], run.checks["gpu/waves"]["attempts"]) == (NO_SUPPORT, 1)
