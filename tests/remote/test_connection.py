@@ -1,6 +1,5 @@
 """An engine that cannot be reached gives the cause and a next step."""
 
-import json
 import shutil
 import socket
 import struct
@@ -68,7 +67,9 @@ def test_a_client_of_another_authority(docker, strange_certificates, monkeypatch
 
 @needs_engine
 def test_tls_that_was_forgotten(docker):
-    assert "DOCKER_TLS_VERIFY=1" in refusal(docker.url).hint
+    error = refusal(docker.url)
+    assert "an HTTP request to an HTTPS server" in error.message
+    assert "DOCKER_TLS_VERIFY=1" in error.hint
 
 
 @needs_engine
@@ -104,7 +105,7 @@ def test_a_host_that_never_answers(over_ssh, monkeypatch, address):
 
 class HastyEngine(BaseHTTPRequestHandler):
     def do_GET(self):
-        self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n" + json.dumps({"ApiVersion": "1.41"}).encode())
+        self.wfile.write(b"HTTP/1.0 200 OK\r\nApi-Version: 1.41\r\n\r\nOK")
 
     def do_POST(self):
         self.rfile.read(int(self.headers["Content-Length"]))

@@ -45,8 +45,16 @@ class _Client(docker.APIClient):
             self.mount("http+docker://", SshAdapter(url))
         # Else REQUESTS_CA_BUNDLE would take the place of the engine's own authority.
         self.trust_env = False
-        self._version = self._retrieve_server_version()  # type: ignore[attr-defined]
+        self._version = self._greet()
         self.timeout = REQUEST_SECONDS
+
+    def _greet(self) -> str:
+        """The engine's API version. The SDK asks /version, which Podman answers only after querying dpkg."""
+        answer = self.get(f"{self.base_url}/_ping", timeout=GREETING_SECONDS)
+        if not (version := answer.headers.get("Api-Version")):
+            said = " ".join(answer.text[:200].split())
+            raise docker.errors.DockerException(f"HTTP {answer.status_code} with no API version: {said}")
+        return version
 
     def _read_from_socket(self, response: requests.Response, stream: bool, **options: Any) -> Any:
         """The SDK reads a command's output from the bare socket, and so loses what came with the headers."""

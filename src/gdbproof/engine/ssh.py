@@ -48,6 +48,8 @@ class SshAdapter(BaseHTTPAdapter):
         try:
             return super().send(*arguments, **options)
         except requests.ConnectionError:
+            if self._complaints.closed:  # A timer's request can outlast the run.
+                raise
             self._complaints.seek(0)
             if not (said := self._complaints.read().decode(errors="replace").strip().splitlines()):
                 raise

@@ -16,6 +16,9 @@ def schema_text() -> str:
     schema = msgspec.json.schema(Report)
     for name, keys in _ALWAYS_PRESENT.items():
         schema["$defs"][name]["required"] += keys
+    for definition in schema["$defs"].values():
+        for value in definition["properties"].values():
+            value.get("anyOf", []).sort(key=str)  # msgspec's order differs between its versions.
     heading = {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "gdbproof's report.json",
