@@ -109,7 +109,7 @@ class Machine(ABC):
     def kill_tagged(self, tag: str) -> None:
         """Kill every process that has TAG=1 in its environment."""
         with suppress(GdbproofError):  # A dead engine ends the command's stream too.
-            self.run(["sh", "-c", _KILL_TAGGED, "sh", f"{tag}=1"])
+            list(self._stream(["sh", "-c", _KILL_TAGGED, "sh", f"{tag}=1"], None, {}))
 
     @abstractmethod
     def _stream(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from gdbproof import progress
 from gdbproof.cache import Cache
-from gdbproof.cleaning.items import container_items, image_items, local_items, volume_items
+from gdbproof.cleaning.items import Item, container_items, image_items, local_items, volume_items
 from gdbproof.cleaning.sweep import Swept, sweep
 from gdbproof.engine import embedded
 from gdbproof.engine.discovery import EMBEDDED, find_engine, forget_engine, open_engine, used_engines
@@ -32,12 +32,18 @@ def clean(cache: Cache, engine: str | None, *, everything: bool, dry_run: bool) 
     return Cleaning(results, [address for address in used if address not in addresses])
 
 
-def _open(stack: ExitStack, cache: Cache, address: str, *, tidy: bool) -> Inventory:
+def _open(stack: ExitStack, cache: Cache, address: str, dry_run: bool) -> Inventory:
     if address == EMBEDDED and not all(map(shutil.which, embedded.needed_programs())):
         raise NotReady(
             "the embedded engine is no longer installed", hint="`gdbproof clean --all` removes its storage"
         )
+    # Only starting it ends the services that killed runs left of the embedded engine.
+    tidy = address == EMBEDDED and not dry_run
     return Inventory(stack.enter_context(open_engine(address, cache, tidy=tidy)))
+
+
+def _engine_items(inventory: Inventory) -> list[Item]:
+    return [*container_items(inventory), *volume_items(inventory, measure=True), *image_items(inventory)]
 
 
 def _sweep_together(cache: Cache, addresses: list[str], everything: bool, dry_run: bool) -> list[Swept]:
@@ -45,9 +51,7 @@ def _sweep_together(cache: Cache, addresses: list[str], everything: bool, dry_ru
     items = list(local_items(cache))
     with ExitStack() as stack:
         for address in addresses:
-            inventory = _open(stack, cache, address, tidy=not dry_run)
-            items += [*container_items(inventory), *volume_items(inventory, measure=True)]
-            items += image_items(inventory)
+            items += _engine_items(_open(stack, cache, address, dry_run))
         return sweep(cache, items, everything=everything, dry_run=dry_run)
 
 
@@ -57,9 +61,8 @@ def _remove_everything(cache: Cache, addresses: list[str]) -> list[Swept]:
     for address in addresses:
         try:
             with ExitStack() as stack:
-                inventory = _open(stack, cache, address, tidy=True)
-                items = [*volume_items(inventory, measure=True), *image_items(inventory)]
-                swept = sweep(cache, items, everything=True)
+                inventory = _open(stack, cache, address, dry_run=False)
+                swept = sweep(cache, _engine_items(inventory), everything=True)
                 results += swept
                 emptied = inventory.is_empty() if address == EMBEDDED else all(each.goes for each in swept)
         except NotReady as error:

@@ -6,15 +6,14 @@ inside their functions, which keeps `--help` and `compare` quick.
 
 import importlib
 import os
-import signal
 import sys
-from types import FrameType
 from typing import NoReturn
 
 import click
 
 from gdbproof import __version__
 from gdbproof.errors import BadInput, ExitCode, suggest
+from gdbproof.interrupts import catch_signals
 
 COMMANDS = (
     *("list", "build", "verify", "shell", "compare", "bisect"),
@@ -49,18 +48,8 @@ def cli() -> None:
     """
 
 
-def _interrupt(number: int, frame: FrameType | None) -> NoReturn:
-    # nox and CI runners send a second signal, which must not cut the clean-up short.
-    for each in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(each, lambda *_: None)
-    raise KeyboardInterrupt
-
-
 def main() -> NoReturn:
-    signal.signal(signal.SIGINT, _interrupt)
-    signal.signal(signal.SIGTERM, _interrupt)
-    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
-        signal.signal(signal.SIGHUP, _interrupt)
+    catch_signals()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         code = cli.main(sys.argv[1:] or ["--help"], prog_name="gdbproof", standalone_mode=False)
@@ -68,7 +57,9 @@ def main() -> NoReturn:
         if os.environ.get("GDBPROOF_DEBUG"):
             raise
         from gdbproof.cli.failures import describe, print_failure
+        from gdbproof.cli.refused import replace_old_report
 
         code, failure = describe(error)
+        replace_old_report(sys.argv[1:], code, failure)
         print_failure(code, failure, as_json="--json" in sys.argv)
     sys.exit(int(code or ExitCode.PASSED))

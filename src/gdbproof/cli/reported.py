@@ -17,6 +17,10 @@ from gdbproof.results import Report
 from gdbproof.workspace import Workspace
 
 
+def stamped(report: Report) -> Report:
+    return replace(report, created=datetime.now(UTC).isoformat(timespec="seconds"))
+
+
 def run_reported(run: RunOptions, name: str, action: Callable[[Workspace], Report]) -> int:
     """Run `action` with its output in out/NAME, write and print its report, and give the exit code."""
     workspace = run.workspace(name)
@@ -31,7 +35,7 @@ def run_reported(run: RunOptions, name: str, action: Callable[[Workspace], Repor
                 raise
             code, failure = describe(error)
             report = Report(name=name, verdict="failed", exit_code=code, error=failure)
-        report = replace(report, created=datetime.now(UTC).isoformat(timespec="seconds"))
+        report = stamped(report)
         # A disk that is too full for the report must not hide the error that says so.
         with suppress(*([OSError] if report.error else [])):
             write_reports(report, out)

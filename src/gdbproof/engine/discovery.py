@@ -8,7 +8,7 @@ from pathlib import Path
 from gdbproof.cache import Cache
 from gdbproof.engine.api import connect
 from gdbproof.engine.client import Engine
-from gdbproof.engine.embedded import STORAGE, embedded_engine
+from gdbproof.engine.embedded import embedded_engine, has_storage
 from gdbproof.engine.runs import Run
 from gdbproof.errors import NotReady
 from gdbproof.files import sha256, write_atomically
@@ -38,7 +38,7 @@ def _record(cache: Cache, url: str) -> Path:
 def used_engines(cache: Cache) -> list[str]:
     """The engines that may hold something of this cache's."""
     addresses = sorted(os.fsdecode(path.read_bytes()) for path in cache.root.glob("engines/[0-9a-f]*"))
-    return [EMBEDDED, *addresses] if (cache.root / STORAGE / "libpod").exists() else addresses
+    return [EMBEDDED, *addresses] if has_storage(cache) else addresses
 
 
 def forget_engine(cache: Cache, url: str) -> None:
