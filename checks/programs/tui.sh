@@ -18,7 +18,8 @@ wait_for_prompts() {
 printf '%s\n' 'set -g remain-on-exit on' 'set -g status off' 'set -gq remain-on-exit-format ""' >tmux.conf
 unset TMUX
 trap 'terminal kill-server' EXIT
-terminal new-session -d -x 100 -y 50 -- "$@"
+# Tall, so that no prompt scrolls out of sight.
+terminal new-session -d -x 100 -y 120 -- "$@"
 prompts=1
 wait_for_prompts $prompts
 while read -r line && [ "$ended" = 0 ]; do

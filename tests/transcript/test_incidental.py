@@ -124,3 +124,15 @@ def test_the_same_thing_said_differently(golden, transcript):
 def test_every_normaliser_is_documented():
     page = (Path(__file__).parents[2] / "docs/transcripts.md").read_text()
     assert re.findall(r"^\| `([a-z-]+)` \|", page, re.MULTILINE) == list(NORMALISERS)
+
+
+def test_a_pending_breakpoint_may_repeat_its_condition():
+    golden = "Breakpoint 1 (weigh) pending.\n"
+    assert compare(golden, "Breakpoint 1 (weigh if f(x) > 1) pending.\n").matches
+    assert not compare(golden, "Breakpoint 1 (blur if f(x) > 1) pending.\n").matches
+
+
+def test_only_the_exiting_process_may_be_announced_as_new():
+    golden = "[Inferior 1 (process 41) exited normally]\n"
+    assert compare(golden, f"[New process 41]\n{golden}").matches
+    assert not compare(golden, f"[New process 42]\n{golden}").matches

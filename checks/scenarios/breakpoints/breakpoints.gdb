@@ -1,12 +1,8 @@
-# Pending until its library is loaded, as a breakpoint in a kernel is.
+# Pending and conditional at once, as a breakpoint in a kernel is.
 set breakpoint pending on
-break follow
+break follow if number > 12
 break 9 if steps == 2
 run
-
-# Each stop now shows that a condition was false before it, and true there.
-condition 1 number > 12
-continue
 print number
 continue
 backtrace

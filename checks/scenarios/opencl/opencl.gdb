@@ -15,8 +15,7 @@ print places
 print status
 
 # The kernel.
-break kernel.cl:4
-ignore 3 1
+break kernel.cl:4 if body == 1
 continue
 list 1,6
 info locals
@@ -30,6 +29,4 @@ print velocity[3]
 break main.c:51
 continue
 print places
-next
-# At the exit of a program with threads, GDB may or may not announce a new process.
-kill
+continue
