@@ -17,9 +17,10 @@ wait_for_prompts() {
 # A pane that scrolls as it dies would lose its first line.
 printf '%s\n' 'set -g remain-on-exit on' 'set -g status off' 'set -gq remain-on-exit-format ""' >tmux.conf
 unset TMUX
-trap 'terminal kill-server' EXIT
 # Tall, so that no prompt scrolls out of sight.
-terminal new-session -d -x 100 -y 120 -- "$@"
+program=$(terminal new-session -d -x 100 -y 120 -P -F '#{pane_pid}' -- "$@")
+ended=0
+trap '[ "$ended" = 1 ] || kill -KILL "$program"; terminal kill-server' EXIT
 prompts=1
 wait_for_prompts $prompts
 while read -r line && [ "$ended" = 0 ]; do

@@ -42,3 +42,16 @@ esac"""
     assert result.checks["host/tui"]["reason"] == "this GDB has no TUI"
     assert result.checks["host/python"]["reason"] == "this GDB has no working Python"
     assert result.checks["host/gdbserver"]["reason"].startswith("this GDB's gdbserver is missing")
+
+
+def test_the_warning_of_a_machine_with_no_gpu_is_the_only_one_excused(verify, folder_of, adder):
+    """GDB 15 with amd-dbgapi 0.70 gives the first at every `run`; here the program speaks for it."""
+    warnings = {
+        "no-gpu": "unable to enable GPU debugging due to a restriction error",
+        "other": "it is broken",
+    }
+    folders = []
+    for name, warning in warnings.items():
+        program = adder["main.c"].replace("return 0;", f'puts("warning: amd-dbgapi: {warning}");')
+        folders.append(folder_of(name, adder | {"main.c": program}))
+    assert verify(scenarios=folders).statuses == {"host/no-gpu": "passed", "host/other": "failed"}

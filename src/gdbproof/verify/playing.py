@@ -18,6 +18,10 @@ from gdbproof.verify.workbench import CompileError, Workbench
 
 EXECUTABLE = "a.out"
 _NO_PYTHON = re.compile(r"Python scripting is not supported|Python not initialized")
+# With amd-dbgapi 0.70, GDB says this of every program on a machine with no GPU. It counts at the gpu level.
+_NO_GPU = re.compile(
+    r"^.*amd-dbgapi: unable to enable GPU debugging due to a restriction error\n", re.MULTILINE
+)
 _SCRIPT_ERROR = re.compile(r"Error in sourced command file:\n(.*)")
 
 
@@ -31,7 +35,8 @@ def play(scenario: Scenario, level: Level, gdb: Gdb) -> str:
     if level == "rehearsal":
         gdb = replace(gdb, settings=[rehearsal.STEP_OVER_THE_STAND_IN])
     command = [program, *manifest.arguments]
-    return gdb.run_script(f"./{scenario.script}", scenario.commands, command, manifest.env)
+    session = gdb.run_script(f"./{scenario.script}", scenario.commands, command, manifest.env)
+    return session if level == "gpu" else _NO_GPU.sub("", session)
 
 
 def hold_against_golden(scenario: Scenario, level: Level, session: str, workbench: Workbench) -> None:
