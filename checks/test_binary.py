@@ -70,7 +70,7 @@ def test_lane_commands(gdb: Gdb) -> None:
 
 def test_manual(subject: Subject, session: Session, workbench: Workbench) -> None:
     """Where the source has a manual, the build leaves it in the artifact, beside the log of making it."""
-    if not subject.prefix or "source" not in session.provenance:
+    if not subject.prefix or "format" not in session.provenance:
         pytest.skip("only an artifact of `gdbproof build` carries its manual")
     folder = f"{subject.prefix}/share/info"
     if not workbench.machine.run(["test", "-e", f"{folder}/build.log"]).ok:

@@ -15,7 +15,7 @@ def test_script(script: Script, gdb: Gdb, session: Session) -> None:
     gdb.workbench.put({script.path.name: script.text.encode()})
     played = gdb.run_script(script.path.name, script.text, program, {})
     if not session.launcher:
-        folder = "-".join([gdb.subject.label or "gdb", gdb.version, *architectures])
+        folder = "-".join([gdb.subject.label or "gdb", gdb.version, architectures[0]])
         write_atomically(Path(session.out, "recorded", folder, f"{script}.txt"), played)
     miss = next(script.misses(played), None)
     assert miss is None, "\n".join([str(miss), *miss.output])

@@ -24,7 +24,8 @@ from gdbproof.report.files import write_reports
 from gdbproof.results import Check
 from gdbproof.sources.git import Repository
 from gdbproof.verify.options import VerifyOptions
-from gdbproof.verify.run import CHECKS, verify
+from gdbproof.verify.run import verify
+from gdbproof.verify.suite import CHECKS
 from gdbproof.verify.targets import ArtifactTarget
 from gdbproof.workspace import Workspace
 

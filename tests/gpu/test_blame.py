@@ -14,6 +14,7 @@ chmod +x "$output"
 """
 GDB = """#!/bin/sh
 [ "$1" = --version ] && exec echo 'GNU gdb (stand-in) 1.0'
+case "$*" in *"set architecture"*) exit ;; esac
 {misdeed}
 printf '+run\\n%s\\n' "${{WRAPPED:-done}}"
 """

@@ -118,3 +118,10 @@ def test_the_manual(verify, artifact, info, status, reason):
     built = {"gdb/share/info/build.log": b"makeinfo\n", "gdb/share/info/gdb.info": info}
     check = verify(artifact(built), "--testbed=host", "-k", "manual").checks["binary/manual"]
     assert (check["status"], check["reason"]) == (status, reason)
+
+
+def test_packaging_refuses_dejagnu_before_it_builds(gdbproof, tmp_path):
+    options = ["--dejagnu=gdb.rocm", f"--engine=unix://{tmp_path}/none"]
+    result = gdbproof("package", "gdb-16", *options, env={"DEBEMAIL": "Test <test@example.org>"})
+    assert result.returncode == 2
+    assert "a package has none" in " ".join(result.stderr.split())

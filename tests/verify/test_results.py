@@ -72,3 +72,26 @@ def test_a_gpu_is_not_claimed_for_checks_that_never_used_it(verify):
     run = verify(GDB, "--launcher=env", "--retries=1", "-k", "gpu/waves")
     assert (run.code, run.report["gpu"]) == (1, "none")
     assert (run.checks["gpu/waves"]["reason"], run.checks["gpu/waves"]["attempts"]) == (NO_SUPPORT, 1)
+
+
+def test_a_gpu_that_the_gdb_lacks_is_not_its_failure(verify, dressed_gdb):
+    gdb = dressed_gdb(before='case "$*" in *"set architecture"*) exec echo amdgcn:gfx90a ;; esac')
+    wished = verify(gdb, "--launcher=env", "--gpu=gfx942")
+    assert (wished.code, wished.report["provenance"]["gpu"]) == (4, {"launcher": ["env"]})
+    assert "lacks gfx942" in wished.report["error"]["message"]
+    found = verify(gdb, "--launcher=env", "-k", "gpu/waves")
+    assert (found.code, found.statuses) == (77, {"gpu/waves": "skipped"})
+    assert "lacks gfx906" in found.checks["gpu/waves"]["reason"]
+
+
+def test_a_gpu_that_falls_sick_is_not_waited_for_again(verify, dressed_gdb, tmp_path):
+    sick = tmp_path / "sick"
+    gdb = dressed_gdb(before=f'case "$*" in *.gdb*) exec touch {sick} ;; esac')
+    launcher = f"""--launcher=sh -c '! test -e {sick} && exec "$@"' sh"""
+    run = verify(gdb, launcher, "-k", "gpu/waves or gpu/kernel-breakpoint")
+    assert (run.code, set(run.statuses.values()), run.report["gpu"]) == (4, {"error"}, "none")
+    assert [bool(check["transcript"]) for check in run.checks.values()] == [True, False]
+
+
+def test_an_emulator_has_no_index(verify):
+    assert verify(GDB, "--launcher=env", "--gpu=0").code == 2

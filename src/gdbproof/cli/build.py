@@ -57,6 +57,10 @@ def _build(
         check_request(checks)
         check_gpu_first(workspace, options.suite or recipe.suite, checks)
     plan = make_plan(workspace, recipe, options)
+    if checks and checks.dejagnu:  # A pattern that matches nothing is refused before the compile.
+        from gdbproof.verify.testsuite import load_testsuite
+
+        load_testsuite(workspace.cache, plan.source, plan.patches).select(checks.dejagnu)
     tarball.unlink(missing_ok=True)
     artifact = build(workspace, plan, options)
     workspace.out.mkdir(parents=True, exist_ok=True)

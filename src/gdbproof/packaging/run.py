@@ -36,7 +36,7 @@ class PackageOptions:
 def package(workspace: Workspace, recipe: Recipe, options: PackageOptions) -> Report:
     maintainer = find_maintainer()
     if options.checks:
-        check_request(options.checks)
+        check_request(options.checks, for_packages=True)
         check_expectations(options.checks.expect, [package_name(recipe.name)])
         check_gpu_first(workspace, options.build.suite or recipe.suite, options.checks)
     plan = make_plan(workspace, recipe, options.build)

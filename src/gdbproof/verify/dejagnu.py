@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from gdbproof import images, progress
+from gdbproof import progress
 from gdbproof.errors import NotReady
 from gdbproof.machine import Machine
-from gdbproof.verify.targets import ArtifactTarget, Subject
+from gdbproof.verify.targets import Subject
 from gdbproof.verify.testsuite import Testsuite
 
 _SOURCE = "gdb-source"
@@ -21,17 +21,6 @@ set GDB $env(GDB_UNDER_TEST)
 set GCORE [file join [file dirname $GDB] gcore]
 source $srcdir/lib/append_gdb_boards_dir.exp
 """
-
-
-class WithDejagnu(ArtifactTarget):
-    """An artifact whose testbed has DejaGnu too."""
-
-    def image(self, parent: images.Image) -> images.Image:
-        image = super().image(parent)
-        # Neither the user's own image nor the bare twin, which must hold nothing more, gets it.
-        if isinstance(parent, images.DerivedImage) and parent.name == "tools":
-            return images.derive("packages", image, packages=["dejagnu"])
-        return image
 
 
 def install(testsuite: Testsuite, machine: Machine, folder: str) -> None:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from gdbproof.errors import NotReady
 from gdbproof.files import sha256
 from gdbproof.machine import Machine
 from gdbproof.results import LEVELS, Level
@@ -15,6 +16,7 @@ NO_SUPPORT = "this GDB has no AMD GPU support"
 
 SESSION = pytest.StashKey[Session]()
 CHECK_ID = pytest.StashKey[str]()
+SICK_GPU = pytest.StashKey[NotReady]()
 WORKBENCH = pytest.StashKey[Workbench]()
 
 
@@ -56,6 +58,8 @@ def level(request: pytest.FixtureRequest, session: Session, subject: Subject) ->
     found = level_of(request.node)
     if found == "gpu" and not session.gpus:
         pytest.skip(session.no_gpu_reason)
+    if found == "gpu" and SICK_GPU in request.config.stash:
+        raise request.config.stash[SICK_GPU]  # Or each check would wait for it in turn.
     if found in ("code-object", "gpu"):
         request.getfixturevalue("gpu_support")
     return found

@@ -10,7 +10,7 @@ from gdbproof.errors import GdbproofError, NotReady
 from gdbproof.machine import Machine
 from gdbproof.results import Check, Failure, Status
 from gdbproof.verify import gpu_health
-from gdbproof.verify.fixtures import CHECK_ID, SESSION, WORKBENCH, level_of
+from gdbproof.verify.fixtures import CHECK_ID, SESSION, SICK_GPU, WORKBENCH, level_of
 from gdbproof.verify.session import Outcome, Session
 
 DETAIL_LINES = 60
@@ -26,8 +26,9 @@ def outcome_of(
     workbench = item.stash.get(WORKBENCH, None)
     transcript = workbench.transcript if workbench else ""
     on_gpu = level == "gpu" and bool(transcript)
-    if workbench and on_gpu and report.failed and not isinstance(error, GdbproofError):
-        error = _sick_gpu(workbench.machine, session) or error
+    blames_gdb = on_gpu and report.failed and not isinstance(error, GdbproofError)
+    if workbench and blames_gdb and (sickness := _sick_gpu(workbench.machine, session)):
+        error = item.config.stash[SICK_GPU] = sickness
     status, text = _status(report, error)
     if status == "passed" and workbench and workbench.remark:
         text = f"{text}\n{workbench.remark}" if text else workbench.remark

@@ -11,6 +11,8 @@ from msgspec import structs
 
 from gdbproof import images
 from gdbproof.errors import BadInput, NotReady
+from gdbproof.gpu.container_options import UserOptions
+from gdbproof.gpu.passthrough import Passthrough
 from gdbproof.machine import LocalMachine, Machine
 from gdbproof.verify.gpu_access import GpuAccess, claim_gpus
 from gdbproof.verify.options import HOST_TESTBED, VerifyOptions
@@ -72,14 +74,19 @@ def _in_containers(stack: ExitStack, workspace: Workspace, target: Target, optio
     engine = workspace.engine
     suite = None if options.testbed else target.suite
     tools = tools_image(workspace, suite) if suite else images.UserImage(str(options.testbed))
-    tag = images.ensure(workspace, target.image(tools))
+    image = target.image(tools)
+    if suite and options.dejagnu:
+        image = images.derive("packages", image, packages=["dejagnu"])
+    tag = images.ensure(workspace, image)
     bare_tag = suite and images.ensure(workspace, target.image(images.suite_image(suite, workspace.archive)))
     access = stack.enter_context(claim_gpus(workspace, gpu_request(options), tag))
     settings = ContainerOptions(env=access.env, host_config=access.host_config)
     machine = stack.enter_context(engine.container(tag, settings))
     subjects = target.install(machine, FOLDER, in_image=True)
-    bare = stack.enter_context(engine.container(bare_tag)) if bare_tag else None
-    if bare:
+    bare = None
+    if bare_tag:
+        confined = ContainerOptions(host_config=Passthrough(UserOptions()).host_config())
+        bare = stack.enter_context(engine.container(bare_tag, confined))
         target.install(bare, FOLDER, in_image=True)
     provenance = {
         "kind": "container",

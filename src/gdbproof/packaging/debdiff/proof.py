@@ -33,7 +33,7 @@ def build_and_prove(
 ) -> Report:
     out, suite = workspace.out, request.suite
     assert suite
-    check_request(options)
+    check_request(options, for_packages=True)
     proposal = propose(workspace, request)
     debdiff = out / f"{name}.debdiff"
     proposal.write(debdiff)
