@@ -76,7 +76,9 @@ def test_disassembly(architecture: str, reading: Reading, workbench: Workbench) 
     stop = re.search(r"Breakpoint \d+ at 0x(\w+): file \S*kernel.hip, line \d+", output)
     assert stop and int(stop[1], 16) in expected.instructions, "it sets no breakpoint in the kernel"
     for line in LINES:
-        assert found.lines.get(line) == expected.lines[line], "its line table is not llvm-objdump's"
+        assert found.lines.get(line) == expected.lines[line], (
+            f"its line table is not llvm-objdump's\nline {line} should start at {expected.lines[line]:#x}"
+        )
     for address in sorted({*expected.instructions, *found.instructions}):
         theirs, its = (each.instructions.get(address, "nothing") for each in (expected, found))
         assert its == theirs, (
