@@ -39,8 +39,8 @@ def command(everything: bool, dry_run: bool, engine: str | None, as_json: bool) 
     outcome = "would free {}, leaving {}" if dry_run else "freed {}, leaving {}"
     click.echo(f"{cache.root}: {outcome.format(human_size(freed), human_size(left))}")
     click.echo(f"entries, git copies and build trees are limited to {human_size(cache.limit)}")
-    for address in cleaning.other_engines:
-        click.echo(f"this cache has used another engine too: gdbproof clean --engine {shlex.quote(address)}")
+    for address in cleaning.other_engines if everything else ():
+        click.echo(f"another engine was used too: gdbproof clean --all --engine {shlex.quote(address)}")
 
 
 def _print_kinds(items: "list[Swept]", dry_run: bool) -> None:
