@@ -135,4 +135,5 @@ def test_a_pending_breakpoint_may_repeat_its_condition():
 def test_only_the_exiting_process_may_be_announced_as_new():
     golden = "[Inferior 1 (process 41) exited normally]\n"
     assert compare(golden, f"[New process 41]\n{golden}").matches
+    assert compare(golden, f"[New process 41 (id 3)]\n{golden}").matches
     assert not compare(golden, f"[New process 42]\n{golden}").matches

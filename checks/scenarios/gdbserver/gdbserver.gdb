@@ -2,7 +2,7 @@
 symbol-file a.out
 tbreak dispatch
 continue
-add-symbol-file kernel.out -o 0x20000000
+add-symbol-file kernel.out 0x20001000
 tbreak dot_product
 continue
 backtrace 2
@@ -14,9 +14,8 @@ print sum
 advance 7
 print sum
 
-# Ctrl-C lands anywhere in the kernel's loop, so show the function alone.
-set print frame-info short-location
-set print frame-arguments presence
+# Ctrl-C lands anywhere in the kernel's last line.
+set print address off
 continue
 print job->result
 set variable job->released = 1

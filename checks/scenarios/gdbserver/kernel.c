@@ -5,6 +5,5 @@ void dot_product(struct job *job) {
   for (int index = 0; index < 4; ++index)
     sum += job->left[index] * job->right[index];
   job->result = sum;
-  while (!job->released)
-    job->waiting = 1;
+  while (!job->released) job->waiting = 1;
 }

@@ -36,6 +36,8 @@ static void *report(void *unused) {
     usleep(1000);
   puts("the kernel is waiting");
   fflush(stdout);
+  while (!job.released)
+    usleep(1000);
   return unused;
 }
 

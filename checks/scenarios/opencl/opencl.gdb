@@ -29,4 +29,6 @@ print velocity[3]
 break main.c:51
 continue
 print places
-continue
+next
+# What GDB says as a program with threads exits depends on which of them goes first.
+kill

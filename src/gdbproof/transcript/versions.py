@@ -12,8 +12,8 @@ wording = in_turn(
     on_lines(VALUE, replace(r"^([^\"]*?= \(void \(\*\)\()void(?=\)\) )", r"\1")),
     # Up to 15, GDB repeats the condition of a pending breakpoint.
     on_lines(r"(?:Temporary b|B)reakpoint \d++ \(.*\) pending\.$", replace(r" if .*(?=\) pending\.$)", "")),
-    # As a program with threads exits, GDB 16 may take its last thread for a new process.
-    replace(r"^\[New process (\d++)\]\n(?=\[Inferior \d++ \(process \1\) exited )", ""),
+    # As a program with threads exits, GDB may take its last thread for a new process.
+    replace(r"^\[New process (\d++)(?: \(id \d++\))?\]\n(?=\[Inferior \d++ \(process \1\) exited )", ""),
     # The column of linker namespaces, in `info sharedlibrary`.
     replace(r"^(From ++To ++)(?:Linker )?NS ++", r"\1"),
     replace(rf"^({ADDRESS} ++{ADDRESS} ++)(?:\d++|\[\[\d++\]\]) ++(?=Yes |No )", r"\1"),
