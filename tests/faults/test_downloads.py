@@ -72,7 +72,6 @@ def test_a_disk_that_fills_during_a_download(toy_source, served, small_disk):
     assert "the disk is full" in result.stderr
 
 
-@pytest.mark.xfail(strict=True, reason="a git copy is not yet checked for corruption")
 def test_a_corrupt_git_copy_is_made_again(toy_source):
     toy_source.write_recipe(origins=[{"kind": "git", "url": toy_source.repository.as_uri(), "tag": "v1"}])
     assert got_the_source(toy_source.build())

@@ -1,6 +1,7 @@
 """A git repository, here or elsewhere, read without changing it."""
 
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from gdbproof import hosttools, progress
 from gdbproof.cache import Cache
-from gdbproof.errors import BadInput, NotReady
+from gdbproof.errors import BadInput, GdbproofError, NotReady
 from gdbproof.files import sha256
 from gdbproof.machine import Completed, LocalMachine
 from gdbproof.sources.download import SILENCE_SECONDS, Unavailable
@@ -84,16 +85,34 @@ def fetched(cache: Cache, url: str, ref: str) -> Iterator[tuple[Repository, str]
     name = f"git-{sha256(url.encode(errors='replace'))[:16]}"
     repository = Repository(cache.root / "git" / name)
     with cache.lock(name, shown(url)):
-        repository.path.mkdir(parents=True, exist_ok=True)
-        repository.git("init", "--quiet", "--bare")
-        for stale in repository.path.rglob("*.lock"):  # Left by a fetch that was killed.
-            stale.unlink()
         with progress.step(f"fetching {ref} from {shown(url)}"):
-            commit = _fetch(repository, url, ref)
-        yield repository, commit
+            try:
+                commit = _fetch(repository, url, ref)
+            except (Unavailable, GdbproofError):
+                if not _discard_if_corrupt(repository):
+                    raise
+                commit = _fetch(repository, url, ref)
+        try:
+            yield repository, commit
+        except NotReady:
+            _discard_if_corrupt(repository)
+            raise
+
+
+def _discard_if_corrupt(repository: Repository) -> bool:
+    """Asked only after a failure, since a copy with the whole history takes minutes to check."""
+    if repository.attempt("--git-dir=.", "fsck", "--no-dangling").ok:
+        return False
+    progress.warn("the cached copy of the repository is corrupt; it is removed")
+    shutil.rmtree(repository.path)
+    return True
 
 
 def _fetch(repository: Repository, url: str, ref: str) -> str:
+    repository.path.mkdir(parents=True, exist_ok=True)
+    repository.git("init", "--quiet", "--bare")
+    for stale in repository.path.rglob("*.lock"):  # Left by a fetch that was killed.
+        stale.unlink()
     fetch = ("-c", "gc.auto=0", "fetch", "--quiet", "--force")
     result = repository.attempt(*fetch, "--depth=1", "--", url, ref)
     if result.ok:
