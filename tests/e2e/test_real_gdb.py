@@ -92,6 +92,16 @@ def test_a_patch_that_prints_a_wrong_value(gdbproof, tmp_path):
     assert gdbproof("build", "gdb-16", "-k", "sample").returncode == 0
 
 
+@pytest.mark.parametrize(("section", "status"), [("AMD GPU", "passed"), ("Other", "failed")])
+def test_a_manual_is_built_and_must_have_the_section(gdbproof, tmp_path, section, status):
+    """Debian's source has its manual blanked, so a patch supplies a tiny one."""
+    lines = ["@node Top", "@top GDB", f"@node {section}", f"@chapter {section}", "@bye"]
+    header = f"--- a/gdb/doc/gdb.texinfo\n+++ b/gdb/doc/gdb.texinfo\n@@ -1 +1,{len(lines)} @@\n-\n"
+    (tmp_path / "manual.patch").write_text(header + "".join(f"+{line}\n" for line in lines))
+    report = report_of(gdbproof("build", "gdb-16", "--patch", "manual.patch", "-k", "manual", "--json"))
+    assert [check["status"] for check in report["checks"]] == [status]
+
+
 def test_no_python_and_no_tui(gdbproof, tmp_path):
     recipe = tmp_path / "bare.toml"
     recipe.write_text(

@@ -35,7 +35,10 @@ def group(name: str, kind: Any, *options: Decorator) -> Decorator:
             bundle = kind(**{key: values.pop(key) for key in names & values.keys()})
             return command(**values, **{name: bundle})
 
-        return functools.reduce(lambda inner, option: option(inner), reversed(options), gathered)
+        decorated: Command = gathered
+        for option in reversed(options):
+            decorated = option(decorated)
+        return decorated
 
     return decorate
 
