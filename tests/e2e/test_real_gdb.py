@@ -65,7 +65,7 @@ def test_the_whole_gdb_passes_every_level_that_needs_no_gpu(gdbproof):
 
 def test_no_feature(gdbproof):
     result = gdbproof("verify", "apt:trixie", "--json")
-    assert_caught(result, "gdb:binary/gpu-commands-exist", "gdb:code-object/kernel-breakpoint-and-lines")
+    assert_caught(result, "binary/gpu-commands-exist", "code-object/disassembly[gfx906]")
 
 
 def test_no_gdbserver(gdbproof, artifact):
