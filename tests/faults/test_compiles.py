@@ -88,13 +88,13 @@ def limit_memory(process, size):
 
 
 def test_a_compiler_killed_for_memory_blames_the_machine(toy, while_compiling, start_build, pause):
-    hungry = '#include <regex>\nbool hungry () { return std::regex_match ("a", std::regex ("a")); }'
-    patch = while_compiling(
-        f"[ -e /work/paused ] || {{ touch /work/paused; {pause.command}; }}; true", hungry
-    )
+    # GCC reads /dev/zero until it is killed. A compiler that only just outgrows its limit thrashes instead.
+    hungry = '#if __has_include ("/tmp/hungry")\n#include "/dev/zero"\n#error\n#endif'
+    first_time = f"touch /work/paused /tmp/hungry; {pause.command}"
+    patch = while_compiling(f"[ -e /work/paused ] || {{ {first_time}; }}; true", hungry)
     run = start_build("--patch", patch, "--jobs", "1")
     (paused,) = run.until(pause.processes)
-    limit_memory(paused, "60M")
+    limit_memory(paused, "300M")
     os.kill(paused, signal.SIGKILL)
     assert run.wait() == 4, run.output
     assert toy.report["error"]["findings"][0]["cause"] == "build-oom"
