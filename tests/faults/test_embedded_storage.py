@@ -28,7 +28,7 @@ def as_nobody(site, folder):
     user = pwd.getpwnam("nobody")
     (folder / "ids").write_text("nobody:3000000:65536\n")
     bind = 'mount --bind "$0" /etc/subuid && mount --bind "$0" /etc/subgid && exec "$@"'
-    drop = ["setpriv", f"--reuid={user.pw_uid}", f"--regid={user.pw_gid}", "--clear-groups"]
+    drop = ["setpriv", f"--reuid={user.pw_uid}", f"--regid={user.pw_gid}", "--clear-groups", "env"]
     site.python = ["unshare", "--mount", "sh", "-c", bind, folder / "ids", *drop, sys.executable]
     site.env |= {"HOME": str(folder), "USER": "nobody", "LOGNAME": "nobody"}
     subprocess.run(["chown", "-R", f"{user.pw_uid}:{user.pw_gid}", folder], check=True)
