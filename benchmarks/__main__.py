@@ -147,4 +147,5 @@ def main() -> None:
     print(RESULT.read_text())
 
 
-main()
+if __name__ == "__main__":
+    main()
