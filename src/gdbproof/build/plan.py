@@ -3,6 +3,7 @@
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from gdbproof import progress, sources
 from gdbproof.build.options import SUITES_DBGAPI, BuildOptions, Profile
@@ -98,6 +99,17 @@ class Plan:
     def inputs(self) -> dict[str, str]:
         patches = " ".join(sha256(patch.content) for patch in self.patches)
         return {"source": self.source.digest, "patches": patches, **self.setup}
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        """What holds for an artifact and a package alike."""
+        return {
+            "recipe": self.recipe.name,
+            "gdb_version": self.gdb_version,
+            "suite": self.toolchain.suite,
+            "source": {"digest": self.source.digest, **self.source.origin},
+            "patches": [{"name": patch.name, "sha256": sha256(patch.content)} for patch in self.patches],
+        }
 
 
 def make_plan(workspace: Workspace, recipe: Recipe, options: BuildOptions) -> Plan:

@@ -107,13 +107,9 @@ def _provenance(plan: Plan, dbgapi_version: str) -> dict[str, Any]:
     return {
         "format": 1,
         "gdbproof": __version__,
-        "recipe": plan.recipe.name,
-        "gdb_version": plan.gdb_version,
-        "suite": plan.toolchain.suite,
+        **plan.provenance,
         "profile": plan.profile,
         "compiler": plan.compiler,
-        "source": {"digest": plan.source.digest, **plan.source.origin},
-        "patches": [{"name": patch.name, "sha256": sha256(patch.content)} for patch in plan.patches],
         "configure": shlex.join(["configure", *plan.configure]),
         "dbgapi": {
             "version": dbgapi_version,

@@ -10,7 +10,6 @@ from gdbproof.build.options import BuildOptions
 from gdbproof.build.plan import Plan, make_plan
 from gdbproof.cleaning.sweep import keep_within_limit
 from gdbproof.errors import ExitCode
-from gdbproof.files import sha256
 from gdbproof.packaging.dpkgbuild import SourceTree
 from gdbproof.packaging.maintainer import find_maintainer
 from gdbproof.packaging.release import make_release
@@ -69,13 +68,9 @@ def _provenance(plan: Plan, tree: SourceTree) -> dict[str, Any]:
     """The .buildinfo file has the rest: every build dependency's version."""
     dbgapi, dbgapi_source = plan.toolchain.dbgapi, plan.toolchain.dbgapi_source
     return {
-        "recipe": plan.recipe.name,
-        "gdb_version": plan.gdb_version,
-        "suite": plan.toolchain.suite,
+        **plan.provenance,
         "profile": "release",
         "package": f"{tree.changelog.package} {tree.changelog.version}",
-        "source": {"digest": plan.source.digest, **plan.source.origin},
-        "patches": [{"name": patch.name, "sha256": sha256(patch.content)} for patch in plan.patches],
         "configure": shlex.join(["configure", *configure_options(plan)]),
         "dbgapi": {"version": dbgapi.version, "private": True, "source": dbgapi_source.origin}
         if dbgapi and dbgapi_source
