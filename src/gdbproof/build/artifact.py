@@ -9,8 +9,9 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from gdbproof.errors import BadInput
-from gdbproof.files import GIB, MIB, check_file, human_size
+from gdbproof.files import GIB, MIB, check_file
 from gdbproof.recipe import Package
+from gdbproof.tarballs import checked_members, leaves_folder
 
 SIZE_LIMIT = 2 * GIB
 UNPACKED_LIMIT = 8 * GIB
@@ -59,11 +60,6 @@ class Artifact:
 
 
 def _check_members(tar: tarfile.TarFile) -> None:
-    size = 0
-    for count, member in enumerate(tar):
-        size += member.size
-        if size > UNPACKED_LIMIT or count > MEMBER_LIMIT:
-            raise ValueError(f"it unpacks to more than {human_size(UNPACKED_LIMIT)} or {MEMBER_LIMIT} files")
-        paths = (Path(member.name), Path(member.linkname))
-        if member.isdev() or any(path.is_absolute() or ".." in path.parts for path in paths):
+    for member in checked_members(tar, UNPACKED_LIMIT, MEMBER_LIMIT):
+        if member.isdev() or leaves_folder(member.linkname):
             raise ValueError(f"{member.name} would reach outside its folder")

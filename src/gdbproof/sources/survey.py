@@ -10,8 +10,9 @@ import msgspec
 
 from gdbproof.cache import Cache
 from gdbproof.errors import BadInput
-from gdbproof.files import GIB, MIB, human_size
+from gdbproof.files import GIB, MIB
 from gdbproof.sources.origins import Source
+from gdbproof.tarballs import checked_members
 
 UNPACKED_LIMIT = 8 * GIB
 MEMBER_LIMIT = 1_000_000
@@ -46,18 +47,9 @@ def _read_facts(source: Source) -> GdbFacts:
 
 def _read_members(tarball: Path) -> dict[str, str]:
     texts = {}
-    size = 0
     with tarfile.open(tarball) as tar:
-        for count, member in enumerate(tar):
-            path = PurePosixPath(member.name)
-            size += member.size
-            if path.is_absolute() or ".." in path.parts:
-                raise ValueError(f"{member.name} would unpack outside its folder")
-            if size > UNPACKED_LIMIT or count > MEMBER_LIMIT:
-                raise ValueError(
-                    f"it unpacks to more than {human_size(UNPACKED_LIMIT)} or {MEMBER_LIMIT} files"
-                )
-            name = "/".join(path.parts[1:])
+        for member in checked_members(tar, UNPACKED_LIMIT, MEMBER_LIMIT):
+            name = "/".join(PurePosixPath(member.name).parts[1:])
             if name in (_VERSION, _CONFIGURE) and member.isfile() and (content := tar.extractfile(member)):
                 texts[name] = content.read(MIB).decode(errors="replace")
     return texts
