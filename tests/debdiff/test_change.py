@@ -47,6 +47,9 @@ def test_other_builds_are_left_alone(tree, patch, package):
         "Build-Depends: bison,\n               flex\n",
         "Build-Depends: bison, flex\n",
         "build-depends: bison, flex,  \n# About the next field\n",
+        # As after the first attempt at the bug.
+        "Build-Depends: bison, flex, amd-dbgapi-dev\n",
+        "Build-Depends: bison,\n flex,\n# For GPUs, amd-dbgapi-dev\n amd-dbgapi-dev (>= 5)\n  [amd64],\n",
     ],
 )
 def test_build_dependency_in_every_layout(tree, patch, field):
@@ -113,3 +116,10 @@ def test_existing_autopkgtests_are_kept(tree, patch):
     tests = list(Deb822.iter_paragraphs((tree / "debian/tests/control").read_text(), use_apt_pkg=False))
     assert [test["Tests"] for test in tests] == ["smoke", "amdgpu-support", "amdgpu-kernel"]
     assert ["skippable" in test.get("Restrictions", "") for test in tests] == [False, False, True]
+
+
+def test_an_earlier_proof_does_not_vouch_for_a_new_debdiff(tree, pack, gdbproof, tmp_path):
+    command = ["debdiff", pack(tree), "--out", tmp_path]
+    assert "earlier debdiff" not in gdbproof(*command).stderr
+    (tmp_path / "report.json").write_text("{}")
+    assert "report.json and its summary are of an earlier debdiff" in gdbproof(*command).stderr

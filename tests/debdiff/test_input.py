@@ -69,7 +69,10 @@ def test_not_a_dsc(tmp_path, refused, content):
         ("rules", "--prefix=/usr", "--enable-targets=avr", "list of targets of its own"),
         ("rules", "--enable-targets=all", "--enable-targets=avr", "--enable-targets=all"),
         ("control", "Build-Depends", "Build-Conflicts", "no Build-Depends"),
-        ("control", "libexpat1-dev", "amd-dbgapi-dev", "debian/rules does not ask for it"),
+        ("control", "libexpat1-dev", "amd-dbgapi-dev | other", "with an alternative"),
+        ("control", "libexpat1-dev", "other | amd-dbgapi-dev", "with an alternative"),
+        ("rules", "--prefix=/usr", "--with-amd-dbgapi", "amdgcn is not among gdb's targets"),
+        ("rules", "--prefix=/usr", "--with-amd-dbgapi --enable-targets=amdgcn", "no build dependency"),
     ],
 )
 def test_packaging_that_it_cannot_be_sure_of(tree, pack, refused, name, old, new, message):

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from gdbproof import progress
 from gdbproof.cli.options import RunOptions, jobs_option, run_options, verify_options
 from gdbproof.cli.output import print_json
 from gdbproof.errors import BadInput, ExitCode
@@ -41,6 +42,7 @@ def command(
     The result, out/NAME/NAME.debdiff, closes Debian bug #1081225.
     """
     from gdbproof.packaging.debdiff.proposal import Request, propose
+    from gdbproof.report.files import REPORT_JSON
 
     if origin.endswith(".dsc") or "/" in origin:
         if source_version:
@@ -65,6 +67,8 @@ def command(
         proposal = propose(workspace, request)
     path = workspace.out / f"{name}.debdiff"
     proposal.write(path)
+    if (report := workspace.out / REPORT_JSON).exists():
+        progress.warn(f"{report} and its summary are of an earlier debdiff; --build proves this one")
     if run.as_json:
         print_json(
             {

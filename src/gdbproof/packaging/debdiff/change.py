@@ -1,7 +1,7 @@
 """The edits to debian/, as pure text. Each touches one place and leaves every other byte alone."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 
@@ -32,7 +32,8 @@ class Change:
 
     def apply(self, files: Mapping[str, str]) -> dict[str, str]:
         """The new text of the files that change; none if the packaging has the feature already."""
-        if enabled_package(files["debian/rules"]):
+        if enabled := enabled_package(files["debian/rules"]):
+            _refuse_half_a_change(enabled, files)
             return {}
         values = {
             "package": self.package,
@@ -82,12 +83,31 @@ class Change:
 
 def enabled_package(rules: str) -> str | None:
     """The package whose configure options already ask for amd-dbgapi."""
-    lines = [line.partition("#")[0] for line in split_lines(rules.replace("\\\n", " "))]
-    asking = [line for line in lines if re.search(r"--with-amd-dbgapi(?!=no|=auto)", line)]
+    asking = [line for line in _statements(rules) if re.search(r"--with-amd-dbgapi(?!=no|=auto)", line)]
     if not asking:
         return None
     multiarch_alone = all(line.lstrip().startswith("multiarch_") for line in asking)
     return "gdb-multiarch" if multiarch_alone else "gdb"
+
+
+def _statements(text: str) -> list[str]:
+    """The lines, with their continuations and without comments."""
+    return [line.partition("#")[0] for line in split_lines(text.replace("\\\n", " "))]
+
+
+def _refuse_half_a_change(package: str, files: Mapping[str, str]) -> None:
+    """The option alone is the trap of the bug, and must not be taken for the feature."""
+    for_gdb = [line for line in _statements(files["debian/rules"]) if not line.startswith("multiarch_")]
+    if package == "gdb" and not re.search("amdgcn|--enable-targets=all", "".join(for_gdb)):
+        problem = "amdgcn is not among gdb's targets, so configure ignores it"
+    elif DBGAPI_PACKAGE not in "".join(_statements(files["debian/control"])):
+        problem = f"debian/control has no build dependency on {DBGAPI_PACKAGE}"
+    else:
+        return
+    raise BadInput(
+        f"debian/rules has --with-amd-dbgapi, but {problem}",
+        hint="remove the option; the debdiff adds it, with all that it needs",
+    )
 
 
 def _next_version(version: str, is_uploader: bool) -> str:
@@ -118,10 +138,7 @@ def _add_build_dependency(name: str, text: str, dependency: str) -> str:
             break
     field = lines[first : last + 1]
     if any(DBGAPI_PACKAGE in line for line in field if not line.startswith("#")):
-        raise BadInput(
-            f"{name} has {DBGAPI_PACKAGE} in Build-Depends, but debian/rules does not ask for it",
-            hint="remove it; the debdiff adds it with its version, its architectures and the option",
-        )
+        return "".join([*lines[:first], _replace_dependency(name, field, dependency), *lines[last + 1 :]])
     ending = lines[last].rstrip()
     comma = "," if ending.endswith(",") else ""
     if last == first:
@@ -131,6 +148,19 @@ def _add_build_dependency(name: str, text: str, dependency: str) -> str:
         heading = "# AMD GPU debugging\n" if any(line.startswith("#") for line in field) else ""
         lines[last] = (lines[last] if comma else f"{ending},\n") + f"{heading}{indent}{dependency}{comma}\n"
     return "".join(lines)
+
+
+def _replace_dependency(name: str, field: Sequence[str], dependency: str) -> str:
+    """The bug's first remedy was the build dependency alone. It gets its version and its limits."""
+    text = "".join(field)
+    uncommented = "".join(" " * len(line) if line.startswith("#") else line for line in field)
+    found = re.search(rf"[:,]\s*({DBGAPI_PACKAGE}(?![\w.+-])[^,|]*?)\s*(,|\Z)", uncommented)
+    if not found or uncommented.count(DBGAPI_PACKAGE) > 1:
+        raise BadInput(
+            f"{name} has {DBGAPI_PACKAGE} in Build-Depends twice, or with an alternative",
+            hint="remove it; the debdiff adds it with its version, its architectures and the option",
+        )
+    return text[: found.start(1)] + dependency + text[found.end(1) :]
 
 
 def _add_options(rules: str, options: str) -> str:
