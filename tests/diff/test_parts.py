@@ -15,6 +15,8 @@ from gdbproof.verify.targets import Subject
         (None, "failed", "regression"),
         ("failed", "passed", "improvement"),
         ("known-limit", "passed", "improvement"),
+        ("known-limit", "failed", "regression"),
+        ("failed", "known-limit", "stable"),
         ("failed", "failed", "stable"),
         ("failed", "skipped", "stable"),
         ("skipped", "passed", "stable"),

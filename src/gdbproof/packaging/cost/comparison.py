@@ -9,7 +9,7 @@ from gdbproof.packaging.cost.survey import Facts, StartUp
 from gdbproof.results import Check, Status
 
 Trend = Literal["regression", "improvement", "stable"]
-_RANKS: dict[Status | None, int] = {"failed": 0, "known-limit": 1, "passed": 2}
+_JUDGED: tuple[Status, ...] = ("failed", "known-limit", "passed")
 
 
 @dataclass(frozen=True)
@@ -112,9 +112,10 @@ def trend(before: Status | None, after: Status | None) -> Trend:
     """A check that did not run shows nothing, but a failure is excused only by the same failure before."""
     if after == "failed" and before != "failed":
         return "regression"
-    if before not in _RANKS or after not in _RANKS or before == after:
+    if before not in _JUDGED or after not in _JUDGED or before == after:
         return "stable"
-    return "improvement" if _RANKS[after] > _RANKS[before] else "regression"
+    # A known limit excuses a failure, but what the check looks for is still absent.
+    return "improvement" if after == "passed" else "regression" if before == "passed" else "stable"
 
 
 def judge(differences: Sequence[Difference]) -> ExitCode:
@@ -123,5 +124,5 @@ def judge(differences: Sequence[Difference]) -> ExitCode:
         return ExitCode.FAILED
     if any("error" in (change.before, change.after) for change in changes):
         return ExitCode.NOT_READY
-    compared = any(change.before in _RANKS and change.after in _RANKS for change in changes)
+    compared = any(change.before in _JUDGED and change.after in _JUDGED for change in changes)
     return ExitCode.PASSED if compared else ExitCode.NOTHING_CHECKED
