@@ -69,6 +69,15 @@ def test_each_gdb_is_a_subject_and_the_expected_comes_first(make_deb, make_chang
     ]
 
 
+def test_the_verdict_is_named_after_a_gdb(make_deb, workspace, tmp_path):
+    debs = [
+        make_deb("gdb-dbgsym"),
+        make_deb("a-library", {}),
+        make_deb().rename(tmp_path / "gdb_1_amd64.deb"),
+    ]
+    assert packages_target(list(map(str, debs)), workspace, HOST).name == "gdb"
+
+
 def test_the_suite_is_the_one_named_else_that_of_the_changes_file(make_deb, make_changes, workspace):
     changes = make_changes(make_deb())
     changes.write_text(changes.read_text().replace("trixie", "unstable"))

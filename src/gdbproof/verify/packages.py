@@ -98,7 +98,10 @@ def packages_target(arguments: Sequence[str], workspace: Workspace, options: Ver
         )
     check_expectations(options.expect, list(gdbs))
     subjects = _subjects(gdbs, [path for paths in programs.values() for path in paths], options.expect)
-    target = DebsTarget(target_name(files), suite, debs, subjects)
+    # *.deb may well start with debug symbols or a library, and the verdict is not theirs.
+    with_gdb = {deb.path for deb in debs if deb.package in gdbs}
+    judged = [file for file in files if file.endswith(".changes") or Path(file) in with_gdb]
+    target = DebsTarget(target_name(judged), suite, debs, subjects)
     if not options.testbed:
         _require_installable(workspace, target, base)
     return target
