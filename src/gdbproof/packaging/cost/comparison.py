@@ -10,6 +10,8 @@ from gdbproof.results import Check, Status
 
 Trend = Literal["regression", "improvement", "stable"]
 _JUDGED: tuple[Status, ...] = ("failed", "known-limit", "passed")
+# A GDB that lacks an architecture has no check for it at all.
+_LACKING: tuple[Status | None, ...] = ("failed", "known-limit", None)
 
 
 @dataclass(frozen=True)
@@ -112,10 +114,9 @@ def trend(before: Status | None, after: Status | None) -> Trend:
     """A check that did not run shows nothing, but a failure is excused only by the same failure before."""
     if after == "failed" and before != "failed":
         return "regression"
-    if before not in _JUDGED or after not in _JUDGED or before == after:
-        return "stable"
-    # A known limit excuses a failure, but what the check looks for is still absent.
-    return "improvement" if after == "passed" else "regression" if before == "passed" else "stable"
+    if before == "passed" and after in _LACKING:
+        return "regression"
+    return "improvement" if before in _LACKING and after == "passed" else "stable"
 
 
 def judge(differences: Sequence[Difference]) -> ExitCode:

@@ -87,7 +87,7 @@ def _check_lines(changes: Sequence[CheckChange]) -> Iterator[Line]:
     counts = counted(len(regressions), "regression"), counted(len(improvements), "improvement")
     yield _row("checks", f"{', '.join(counts)}, {len(stable)} stable")
     for change in regressions:
-        text = f"regression: {change.id}: {_statuses(change)}: {change.reason}"
+        text = f"regression: {change.id}: {_statuses(change)}: {change.reason}".removesuffix(": ")
         yield _row("", text)._replace(tone="bad")
     if improvements:
         yield _row("", f"improved: {_some([change.id for change in improvements])}")._replace(tone="good")

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from tempfile import TemporaryDirectory
 
 from gdbproof import images, progress
-from gdbproof.errors import ExitCode
+from gdbproof.errors import ExitCode, NotReady
 from gdbproof.machine import LocalMachine, Machine
 from gdbproof.packaging.cost.comparison import Difference, Measured, compare, judge
 from gdbproof.packaging.cost.survey import Gdb, time_start_up
@@ -37,6 +37,8 @@ class Side:
     def verify(self, options: VerifyOptions) -> Report:
         report = verify(self.workspace, self.target, options)
         write_reports(report, self.workspace.out)
+        if report.error and not report.checks:  # Its checks must not be taken for lost.
+            raise NotReady(report.error.message, hint=report.error.hint)
         return report
 
     @contextmanager

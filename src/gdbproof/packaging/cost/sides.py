@@ -7,7 +7,7 @@ from pathlib import Path
 from gdbproof.changesfile import distribution_of, read_changes
 from gdbproof.recipe import recipe_names
 from gdbproof.verify.options import VerifyOptions
-from gdbproof.verify.targets import Target, names_packages, resolve_target
+from gdbproof.verify.targets import Target, names_packages, resolve_target, target_name
 from gdbproof.workspace import Workspace
 
 _MULTIARCH = "gdb-multiarch"
@@ -22,7 +22,10 @@ def resolve_side(argument: str, other: str, workspace: Workspace, options: Verif
         _is_suite(other) and not _is_suite(argument) and names_packages(words) and not _names_suite(argument)
     ):
         words.append(other)
-    return resolve_target(words, workspace, options)
+    target = resolve_target(words, workspace, options)
+    if argument not in words:
+        target.name = target_name([argument])
+    return target
 
 
 def _words(argument: str) -> list[str]:

@@ -52,6 +52,7 @@ def build_and_prove(
     if request.package != "gdb" and not options.expect:
         options = replace(options, expect=(request.package,))
     target = packages_target([*map(str, debs), f"apt:{suite}"], workspace, options)
+    target.name = name
     report = verify(workspace, target, options)
 
     checks = (*report.checks, *tests)
@@ -64,7 +65,6 @@ def build_and_prove(
     }
     return structs.replace(
         report,
-        name=name,
         verdict="passed" if exit_code == ExitCode.PASSED else "failed",
         exit_code=exit_code,
         checks=checks,
