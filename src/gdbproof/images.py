@@ -177,6 +177,7 @@ def _mmdebstrap(image: BaseImage, tarball: Path, watch: Callable[[str], None]) -
     return LocalMachine().run(argv, cwd="/", timeout=BOOTSTRAP_SECONDS, watch=watch)
 
 
+_TELLING = re.compile(r"^E: (?!The following information)|^CMake Error| error: |dependencies:| Depends: ")
 _APT_CURES = {
     "is expired": "this archive is past its Valid-Until date: name another --mirror, or pass --allow-expired",
     "not signed|NO_PUBKEY|Missing key": "give the repository's key with --extra-repository-key",
@@ -187,9 +188,7 @@ _APT_CURES = {
 
 def _image_failure(what: str, log: Path) -> NotReady:
     lines = log.read_text(errors="replace").splitlines()
-    telling = [
-        line for line in lines if re.search(r"^E: |^CMake Error| error: |dependencies:| Depends: ", line)
-    ]
+    telling = [line for line in lines if _TELLING.search(line)]
     errors = "\n".join(telling[:8] or lines[-5:])
     cures = (cure for symptom, cure in _APT_CURES.items() if re.search(symptom, errors))
     fallback = "check the suite's name, the network and the disk; --mirror chooses another Debian mirror"

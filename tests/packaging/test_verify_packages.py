@@ -69,12 +69,8 @@ def test_each_gdb_is_a_subject_and_the_expected_comes_first(make_deb, make_chang
     ]
 
 
-def test_the_verdict_is_named_after_a_gdb(make_deb, workspace, tmp_path):
-    debs = [
-        make_deb("gdb-dbgsym"),
-        make_deb("a-library", {}),
-        make_deb().rename(tmp_path / "gdb_1_amd64.deb"),
-    ]
+def test_the_verdict_is_named_after_a_gdb(make_deb, workspace):
+    debs = map(make_deb, ("gdb-dbgsym", "gdb-multiarch", "gdb"))
     assert packages_target(list(map(str, debs)), workspace, HOST).name == "gdb"
 
 
@@ -104,6 +100,7 @@ def test_a_dependency_that_the_suite_lacks_fails_the_packages(gdbproof, make_deb
     message = json.loads(result.stdout)["error"]["message"]
     assert "apt cannot install the packages on trixie" in message
     assert "libabsent9" in message
+    assert not message.endswith(":")
 
 
 @pytest.mark.e2e

@@ -100,8 +100,9 @@ def packages_target(arguments: Sequence[str], workspace: Workspace, options: Ver
     subjects = _subjects(gdbs, [path for paths in programs.values() for path in paths], options.expect)
     # *.deb may well start with debug symbols or a library, and the verdict is not theirs.
     with_gdb = {deb.path for deb in debs if deb.package in gdbs}
-    judged = [file for file in files if file.endswith(".changes") or Path(file) in with_gdb]
-    target = DebsTarget(target_name(judged), suite, debs, subjects)
+    is_judged = files[0].endswith(".changes") or Path(files[0]) in with_gdb
+    name = target_name(files) if is_judged else subjects[0].label or next(iter(gdbs))
+    target = DebsTarget(name, suite, debs, subjects)
     if not options.testbed:
         _require_installable(workspace, target, base)
     return target
