@@ -2,7 +2,7 @@ import hashlib
 import subprocess
 import threading
 from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -115,3 +115,23 @@ def test_an_expired_repository_is_accepted_on_request(workspace, publish):
     assert installs(workspace, Archive(None, (line,), (key,), allow_expired=True), "from-elsewhere")
     with pytest.raises(NotReady, match="is not signed"):
         installs(workspace, Archive(None, (line,), allow_expired=True), "from-elsewhere")
+
+
+@pytest.mark.e2e
+def test_a_named_mirror_serves_the_base_image_and_its_apt(workspace):
+    usual, asked = images.pool_mirror(workspace, "trixie"), []
+
+    class Redirect(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            self.send_response(302)
+            self.send_header("Location", usual + self.path)
+            self.end_headers()
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Redirect) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        base = images.suite_image("trixie", Archive(f"http://127.0.0.1:{server.server_port}"))
+        images.ensure(workspace, images.derive("packages", base, packages=["hello"]))
+        server.shutdown()
+    assert any("/libc6_" in path for path in asked)
+    assert any("/hello_" in path for path in asked)

@@ -14,12 +14,22 @@ from gdbproof.packaging.dpkgbuild import BuildSettings, SourceTree, build_packag
 from gdbproof.packaging.lintian import check_lintian
 
 CHECKOUT = Path(__file__).parents[2]
-COMPLETE = """
-. /usr/share/bash-completion/completions/gdbproof
-COMP_WORDS=(gdbproof pack) COMP_CWORD=1
-_gdbproof_completion gdbproof
-echo "${COMPREPLY[@]}"
-"""
+# What each shell offers for `gdbproof pack`.
+COMPLETE = {
+    "bash": """
+        . /usr/share/bash-completion/completions/gdbproof
+        COMP_WORDS=(gdbproof pack) COMP_CWORD=1
+        _gdbproof_completion gdbproof
+        echo "${COMPREPLY[@]}"
+    """,
+    "fish": "complete --do-complete 'gdbproof pack' | cut -f1",
+    "zsh": """
+        autoload compinit && compinit -D
+        _describe() { print -l ${${(P)3}%%:*} }
+        words=(gdbproof pack) CURRENT=2
+        $_comps[gdbproof]
+    """,
+}
 
 
 def test_the_changelog_has_the_version_of_the_code():
@@ -41,7 +51,7 @@ def test_it_builds_installs_and_runs_on_the_libraries_of_trixie(workspace, tmp_p
     assert lintian.status == "passed", lintian.detail
 
     (deb,) = tmp_path.glob("*.deb")
-    needs = ["gcc", "g++", "gdb", "libc6-dev", "man-db"]
+    needs = ["gcc", "g++", "gdb", "libc6-dev", "man-db", "fish", "zsh"]
     image = images.derive("packages", images.suite_image("trixie", Archive()), packages=needs)
     tag = images.ensure(workspace, images.derive("debs", image, files={"debs/gdbproof.deb": deb}))
     with workspace.engine.container(tag, ContainerOptions(host_config={"cap_add": ["SYS_PTRACE"]})) as system:
@@ -50,4 +60,5 @@ def test_it_builds_installs_and_runs_on_the_libraries_of_trixie(workspace, tmp_p
         assert smoke.ok, smoke.output
         manual = system.run(["man", "gdbproof"]).output
         assert all(f"   {command} [OPTIONS]" in manual for command in COMMANDS), manual
-        assert system.run(["bash", "-c", COMPLETE]).output == "package\n"
+        for shell, script in COMPLETE.items():
+            assert system.run([shell, "-c", script]).output == "package\n", shell
