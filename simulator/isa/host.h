@@ -1,0 +1,52 @@
+// What instructions need from the driver: one process's memory, and a way to send messages.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "isa/wave.h"
+
+namespace isa {
+
+// A range of GPU addresses that the simulator can reach through a pointer.
+struct Mapping {
+  std::uint64_t address = 0;
+  std::uint64_t size = 0;  // 0 if there is no such range.
+  std::byte* bytes = nullptr;
+  bool writable = true;
+};
+
+class Memory {
+ public:
+  virtual ~Memory() = default;
+
+  // The whole directly mapped range around an address. It is used until Processor::run returns.
+  virtual Mapping mapping_at(std::uint64_t address) = 0;
+
+  // These reach any memory that the GPU may, code included, and return false on a page fault.
+  virtual bool read(std::uint64_t address, std::span<std::byte> bytes) = 0;
+  virtual bool write(std::uint64_t address, std::span<const std::byte> bytes) = 0;
+
+  // Atomically stores `desired` in 4 or 8 bytes that hold `expected`, and leaves what they held in
+  // `expected`. Only for memory that is not mapped directly. Returns false on a page fault.
+  virtual bool compare_exchange(std::uint64_t address, unsigned size, std::uint64_t& expected,
+                                std::uint64_t desired) = 0;
+};
+
+// Takes the messages of one queue's waves.
+class Listener {
+ public:
+  virtual ~Listener() = default;
+
+  // s_sendmsg MSG_GET_DOORBELL: the number of the queue's doorbell.
+  virtual std::uint32_t doorbell() = 0;
+
+  // s_sendmsg MSG_INTERRUPT, with m0. The trap handler sends it with status::priv set.
+  virtual void interrupt(const Wave& wave, std::uint32_t payload) = 0;
+
+  // A page fault. The wave then enters the trap handler with a memory violation.
+  virtual void page_fault(std::uint64_t address, bool writing) = 0;
+};
+
+}  // namespace isa

@@ -1,0 +1,111 @@
+// The registers of one wave. The driver fills them at launch, and saves and restores them.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace isa {
+
+constexpr unsigned max_lanes = 64;
+
+// One vector register. A wave of 32 uses the first half.
+struct alignas(64) VectorRegister : std::array<std::uint32_t, max_lanes> {};
+
+// Places in Wave::sgprs, which is numbered as scalar operands are.
+namespace sgpr {
+constexpr unsigned flat_scratch = 102;  // gfx9 only; see Wave::flat_scratch.
+constexpr unsigned xnack_mask = 104;    // gfx9 only.
+constexpr unsigned vcc = 106;
+constexpr unsigned ttmp0 = 108;
+constexpr unsigned m0 = 124;
+constexpr unsigned exec = 126;
+constexpr unsigned count = 128;
+}  // namespace sgpr
+
+// Bits of the STATUS register.
+namespace status {
+constexpr std::uint32_t scc = 1U << 0;
+constexpr std::uint32_t priv = 1U << 5;
+constexpr std::uint32_t trap_enabled = 1U << 6;
+constexpr std::uint32_t execz = 1U << 9;
+constexpr std::uint32_t vccz = 1U << 10;
+constexpr std::uint32_t in_barrier = 1U << 12;
+constexpr std::uint32_t halt = 1U << 13;
+constexpr std::uint32_t valid = 1U << 16;
+}  // namespace status
+
+// Fields of the MODE register.
+namespace mode {
+constexpr unsigned round_shift = 0;     // Two bits for f32, then two for f16 and f64.
+constexpr unsigned denormal_shift = 4;  // Likewise.
+constexpr std::uint32_t dx10_clamp = 1U << 8;
+constexpr std::uint32_t ieee = 1U << 9;
+constexpr std::uint32_t debug = 1U << 11;  // Trap after each instruction.
+constexpr unsigned exceptions_shift = 12;  // Enables the first nine bits of TRAPSTS.
+constexpr std::uint32_t fp16_overflow = 1U << 23;
+constexpr std::uint32_t gpr_index = 1U << 27;  // gfx9 only.
+}  // namespace mode
+
+// Bits of the TRAPSTS register.
+namespace trapsts {
+constexpr std::uint32_t invalid = 1U << 0;
+constexpr std::uint32_t input_denormal = 1U << 1;
+constexpr std::uint32_t divide_by_zero = 1U << 2;
+constexpr std::uint32_t overflow = 1U << 3;
+constexpr std::uint32_t underflow = 1U << 4;
+constexpr std::uint32_t inexact = 1U << 5;
+constexpr std::uint32_t integer_divide_by_zero = 1U << 6;
+constexpr std::array<std::uint32_t, 4> address_watch = {1U << 7, 1U << 12, 1U << 13, 1U << 14};
+constexpr std::uint32_t memory_violation = 1U << 8;
+constexpr std::uint32_t illegal_instruction = 1U << 11;
+constexpr std::uint32_t xnack_error = 1U << 28;
+}  // namespace trapsts
+
+struct Wave {
+  unsigned lanes = max_lanes;  // 64, or 32 on gfx10.
+  std::uint64_t pc = 0;
+  std::array<std::uint32_t, sgpr::count> sgprs{};
+  std::vector<VectorRegister> vgprs;  // As many as the kernel asks for.
+  std::vector<VectorRegister> agprs;  // gfx90a only.
+  std::span<std::byte> lds;           // The work-group's.
+
+  std::uint32_t mode = 0;
+  std::uint32_t status = status::trap_enabled | status::valid;  // EXECZ and VCCZ: read_status().
+  std::uint32_t trapsts = 0;
+  std::uint32_t hardware_id = 0;   // What s_getreg reads as HW_ID, or HW_ID1 on gfx10.
+  std::uint64_t flat_scratch = 0;  // gfx10 only, where it is not among the scalar registers.
+  bool ended = false;
+
+  // A pair of scalar registers, such as sgpr::exec.
+  [[nodiscard]] std::uint64_t pair(unsigned first) const {
+    return sgprs[first] | std::uint64_t{sgprs[first + 1]} << 32;
+  }
+  void set_pair(unsigned first, std::uint64_t value) {
+    sgprs[first] = static_cast<std::uint32_t>(value);
+    sgprs[first + 1] = static_cast<std::uint32_t>(value >> 32);
+  }
+  std::uint32_t& ttmp(unsigned number) { return sgprs[sgpr::ttmp0 + number]; }
+
+  // A bit for each lane that the wave has.
+  [[nodiscard]] std::uint64_t all_lanes() const { return ~std::uint64_t{0} >> (max_lanes - lanes); }
+  [[nodiscard]] std::uint64_t exec() const { return pair(sgpr::exec) & all_lanes(); }
+  [[nodiscard]] std::uint64_t vcc() const { return pair(sgpr::vcc) & all_lanes(); }
+
+  [[nodiscard]] bool scc() const { return (status & status::scc) != 0; }
+  void set_scc(bool value) { status = (status & ~status::scc) | (value ? status::scc : 0); }
+  [[nodiscard]] bool halted() const { return (status & status::halt) != 0; }
+  [[nodiscard]] bool at_barrier() const { return (status & status::in_barrier) != 0; }
+  void leave_barrier() { status &= ~status::in_barrier; }
+  [[nodiscard]] bool can_run() const { return !ended && !halted() && !at_barrier(); }
+
+  // STATUS as the hardware shows it, with the bits that follow other registers.
+  [[nodiscard]] std::uint32_t read_status() const {
+    return (status & ~(status::execz | status::vccz)) | (exec() == 0 ? status::execz : 0) |
+           (vcc() == 0 ? status::vccz : 0);
+  }
+};
+
+}  // namespace isa
