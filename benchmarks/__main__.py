@@ -13,13 +13,12 @@ from pathlib import Path
 
 from benchmarks import explain_log
 from benchmarks.meter import Meter
-from gdbproof import images
-from gdbproof.build.jobs import job_count
-from gdbproof.build.options import BuildOptions
-from gdbproof.build.plan import Plan, make_plan
+from gdbproof.build.plan import BuildOptions, Plan, make_plan
 from gdbproof.cache import Cache
-from gdbproof.files import DATA, MIB
+from gdbproof.containers import images
+from gdbproof.containers.jobs import job_count
 from gdbproof.recipe import load_recipe
+from gdbproof.support.files import DATA, MIB
 from gdbproof.workspace import Workspace
 
 RECIPE = "gdb-16"

@@ -9,9 +9,9 @@ from pathlib import Path
 from support import sources
 
 from gdbproof.cache import Cache
+from gdbproof.checking.plugin.workdir import COMPILE_SECONDS, Workdir
 from gdbproof.errors import NotReady
-from gdbproof.files import sha256
-from gdbproof.verify.workbench import COMPILE_SECONDS, Workbench
+from gdbproof.support.files import sha256
 
 KERNEL = "add_offset"
 _TARBALL = "code-objects.tar"
@@ -24,12 +24,12 @@ class Listing:
     """The address at which each source line first appears."""
 
 
-def compile_all(workbench: Workbench, architectures: Sequence[str]) -> dict[str, Listing]:
+def compile_all(workdir: Workdir, architectures: Sequence[str]) -> dict[str, Listing]:
     """Put ARCHITECTURE.co in the folder for each that the compiler has. Returns llvm-objdump's listings."""
-    workbench.need("hipcc")
-    machine, folder, session = workbench.machine, workbench.folder, workbench.session
+    workdir.need("hipcc")
+    machine, folder, session = workdir.machine, workdir.folder, workdir.session
     files = sources("kernel.hip", "code-objects.sh")
-    workbench.put(files)
+    workdir.put(files)
 
     def make(entry: Path) -> None:
         result = machine.run(["sh", "code-objects.sh", *architectures], cwd=folder, timeout=COMPILE_SECONDS)
@@ -45,7 +45,7 @@ def compile_all(workbench: Workbench, architectures: Sequence[str]) -> dict[str,
         Cache(Path(session.cache)).get("program", "code objects", inputs, make) / _TARBALL
     ) as tar:
         made = {Path(each.name).name: file.read() for each in tar if (file := tar.extractfile(each))}
-    workbench.put({name: content for name, content in made.items() if name.endswith(".co")})
+    workdir.put({name: content for name, content in made.items() if name.endswith(".co")})
     return {
         each: _objdump_listing(made[f"{each}.txt"].decode()) for each in architectures if f"{each}.co" in made
     }

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from gdbproof.verify.workbench import Workbench
+from gdbproof.checking.plugin.workdir import Workdir
 
 PROGRAMS = Path(__file__).with_name("programs")
 
@@ -22,9 +22,9 @@ def line_of(name: str, marker: str) -> int:
     return number
 
 
-def build(workbench: Workbench, name: str) -> str:
+def build(workdir: Workdir, name: str) -> str:
     """Compile one C file of programs/."""
-    return workbench.compile(["gcc", "-g", "-O0", name], sources(name))
+    return workdir.compile(["gcc", "-g", "-O0", name], sources(name))
 
 
 def expect(output: str, steps: Mapping[str, str]) -> None:

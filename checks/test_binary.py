@@ -4,13 +4,13 @@ import re
 
 import pytest
 
+from gdbproof.checking.plugin.fixtures import NO_SUPPORT
+from gdbproof.checking.plugin.gdb import Gdb
+from gdbproof.checking.plugin.workdir import Workdir
+from gdbproof.checking.session import Session
+from gdbproof.gpu.gdb_info import GdbInfo
 from gdbproof.recipe import DbgapiRange
-from gdbproof.verify.fixtures import NO_SUPPORT
-from gdbproof.verify.gdb import Gdb
-from gdbproof.verify.session import Session
-from gdbproof.verify.targets import Subject
-from gdbproof.verify.traits import Traits
-from gdbproof.verify.workbench import Workbench
+from gdbproof.testbed.targets import InstalledGdb
 
 pytestmark = pytest.mark.level("binary")
 
@@ -23,9 +23,9 @@ def test_gpu_commands_exist(gdb: Gdb) -> None:
 
 
 @needs_support
-def test_amdgcn_architectures(traits: Traits, workbench: Workbench) -> None:
-    assert "gfx906" in traits.architectures, "it does not know the architecture amdgcn:gfx906"
-    workbench.remark = f"it knows {' '.join(traits.architectures)}"
+def test_amdgcn_architectures(gdb_info: GdbInfo, workdir: Workdir) -> None:
+    assert "gfx906" in gdb_info.architectures, "it does not know the architecture amdgcn:gfx906"
+    workdir.remark = f"it knows {' '.join(gdb_info.architectures)}"
 
 
 @needs_support
@@ -36,29 +36,31 @@ def test_configured_with_dbgapi(gdb: Gdb) -> None:
 
 
 @needs_support
-def test_dbgapi_is_loaded_and_fits(gdb: Gdb, session: Session, traits: Traits) -> None:
+def test_dbgapi_is_loaded_and_fits(gdb: Gdb, session: Session, gdb_info: GdbInfo) -> None:
     logging = "set debug amd-dbgapi-lib log-level info"
     output = gdb.run("shell grep -m1 librocm-dbgapi /proc/$PPID/maps", logging, "starti", program="/bin/true")
     library = re.search(r" (/.*/librocm-dbgapi\.so[.0-9]*)$", output, re.MULTILINE)
     assert library, "it has not loaded librocm-dbgapi"
     built_with = session.provenance.get("dbgapi", {})
-    if built_with.get("private") and gdb.subject.prefix:
-        assert library[1].startswith(gdb.subject.prefix), f"it loaded {library[1]}, and not its own copy"
+    if built_with.get("private") and gdb.installed_gdb.prefix:
+        assert library[1].startswith(gdb.installed_gdb.prefix), (
+            f"it loaded {library[1]}, and not its own copy"
+        )
     assert "attaching process_1" in output, "amd-dbgapi did not attach to a new process"
     version = re.search(r"so\.(0\.[0-9]+\.[0-9]+)$", library[1])
-    if version and traits.flavour == "upstream":
+    if version and gdb_info.flavour == "upstream":
         fitting = DbgapiRange.known_for(gdb.version)
         assert fitting.admits(version[1]), f"amd-dbgapi {version[1]} does not go with GDB {gdb.version}"
-    gdb.workbench.remark = f"it loaded {library[1].rpartition('/')[2]}"
+    gdb.workdir.remark = f"it loaded {library[1].rpartition('/')[2]}"
 
 
 def test_starts_with_its_own_dependencies(gdb: Gdb, session: Session) -> None:
     """The compilers in the testbed bring libraries, which could hide one that is not declared."""
-    if session.bare is None:
+    if session.minimal is None:
         pytest.skip("only a testbed that gdbproof makes has a bare twin")
-    bare = Workbench(session.bare.join(), session, gdb.workbench.folder)
+    bare = Workdir(session.minimal.join(), session, gdb.workdir.folder)
     result = bare.run([*gdb.argv, "-batch", "-ex=print 6 * 7"])
-    gdb.workbench.transcript += bare.transcript
+    gdb.workdir.transcript += bare.transcript
     assert result.output == "$1 = 42\n", f"with only what it depends on, GDB says: {result.output.strip()}"
 
 
@@ -68,15 +70,15 @@ def test_lane_commands(gdb: Gdb) -> None:
     assert offered == ["info lanes", "info agents"], "it lacks `info lanes` or `info agents`"
 
 
-def test_manual(subject: Subject, session: Session, workbench: Workbench) -> None:
+def test_manual(installed_gdb: InstalledGdb, session: Session, workdir: Workdir) -> None:
     """Where the source has a manual, the build leaves it in the artifact, beside the log of making it."""
-    if not subject.prefix or "format" not in session.provenance:
+    if not installed_gdb.prefix or "format" not in session.provenance:
         pytest.skip("only an artifact of `gdbproof build` carries its manual")
-    folder = f"{subject.prefix}/share/info"
-    if not workbench.machine.run(["test", "-e", f"{folder}/build.log"]).ok:
+    folder = f"{installed_gdb.prefix}/share/info"
+    if not workdir.machine.run(["test", "-e", f"{folder}/build.log"]).ok:
         pytest.skip("this source has no manual: Debian's tarballs leave it out, for its licence")
-    if not workbench.machine.run(["test", "-s", f"{folder}/gdb.info"]).ok:
-        workbench.run(["tail", "--lines=20", f"{folder}/build.log"])
+    if not workdir.machine.run(["test", "-s", f"{folder}/gdb.info"]).ok:
+        workdir.run(["tail", "--lines=20", f"{folder}/build.log"])
         pytest.fail("the manual does not build")
-    section = workbench.run(["grep", "--text", "--max-count=1", "Node: AMD GPU,", f"{folder}/gdb.info"])
+    section = workdir.run(["grep", "--text", "--max-count=1", "Node: AMD GPU,", f"{folder}/gdb.info"])
     assert section.ok, "the manual has no AMD GPU section"

@@ -7,13 +7,13 @@ import pytest
 from code_objects import KERNEL, Listing, compile_all, gdb_listing
 from support import line_of
 
-from gdbproof.files import sha256
-from gdbproof.machine import Machine
-from gdbproof.verify.fixtures import SESSION
-from gdbproof.verify.gdb import Gdb
-from gdbproof.verify.session import Session
-from gdbproof.verify.targets import Subject
-from gdbproof.verify.workbench import Workbench
+from gdbproof.checking.plugin.fixtures import SESSION
+from gdbproof.checking.plugin.gdb import Gdb
+from gdbproof.checking.plugin.workdir import Workdir
+from gdbproof.checking.session import Session
+from gdbproof.support.files import sha256
+from gdbproof.support.machine import Machine
+from gdbproof.testbed.targets import InstalledGdb
 
 # One GDB reads every code object, so these checks stay in one process.
 pytestmark = [pytest.mark.level("code-object"), pytest.mark.xdist_group("code-object")]
@@ -28,9 +28,7 @@ LINES = [line_of("kernel.hip", marker) for marker in ("the test", "the body")]
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
-    known = [
-        each for traits in metafunc.config.stash[SESSION].traits.values() for each in traits.architectures
-    ]
+    known = [each for gdb in metafunc.config.stash[SESSION].gdbs for each in gdb.info.architectures]
     metafunc.parametrize(
         "architecture", list(dict.fromkeys([*IN_USE.split(), *known])) if known else [BASELINE]
     )
@@ -43,21 +41,23 @@ class Reading:
 
 
 @pytest.fixture(scope="session")
-def readings(subject: Subject, session: Session, machine: Machine) -> dict[str, Reading]:
+def readings(installed_gdb: InstalledGdb, session: Session, machine: Machine) -> dict[str, Reading]:
     """For each architecture that the GDB, its amd-dbgapi and the compiler share."""
-    workbench = Workbench(machine, session, f"{session.folder}/code-{sha256(subject.gdb.encode())[:12]}")
-    listings = compile_all(workbench, session.traits[subject.gdb].architectures)
+    workdir = Workdir(machine, session, f"{session.folder}/code-{sha256(installed_gdb.path.encode())[:12]}")
+    listings = compile_all(workdir, installed_gdb.info.architectures)
     questions = ["show architecture", f"break {KERNEL}", "delete", f"disassemble {KERNEL}"]
     questions += [f"info line kernel.hip:{line}" for line in LINES]
     commands = [each for name in listings for each in (rf"echo === {name}\n", f"file {name}.co", *questions)]
-    _, *parts = re.split(r"^=== (\S+)\n", Gdb(subject, workbench).run(*commands), flags=re.MULTILINE)
+    _, *parts = re.split(r"^=== (\S+)\n", Gdb(installed_gdb, workdir).run(*commands), flags=re.MULTILINE)
     outputs = dict(zip(parts[::2], parts[1::2], strict=True))
     return {name: Reading(listing, outputs.get(name, "")) for name, listing in listings.items()}
 
 
 @pytest.fixture
-def reading(request: pytest.FixtureRequest, architecture: str, subject: Subject, session: Session) -> Reading:
-    known = session.traits[subject.gdb].architectures
+def reading(
+    request: pytest.FixtureRequest, architecture: str, installed_gdb: InstalledGdb, session: Session
+) -> Reading:
+    known = installed_gdb.info.architectures
     assert known, "it names no AMD GPU architecture"
     if architecture not in known:
         assert not request.node.get_closest_marker("xfail"), "a known limit accounts for this"
@@ -68,9 +68,9 @@ def reading(request: pytest.FixtureRequest, architecture: str, subject: Subject,
     return found[architecture]
 
 
-def test_disassembly(architecture: str, reading: Reading, workbench: Workbench) -> None:
+def test_disassembly(architecture: str, reading: Reading, workdir: Workdir) -> None:
     """It loads the code object, and finds the kernel, its lines and its instructions as llvm-objdump does."""
-    output = workbench.transcript = reading.output
+    output = workdir.transcript = reading.output
     found, expected = gdb_listing(output), reading.expected
     assert f'"amdgcn:{architecture}"' in output, "it takes the code object for another architecture's"
     stop = re.search(r"Breakpoint \d+ at 0x(\w+): file \S*kernel.hip, line \d+", output)
@@ -84,4 +84,4 @@ def test_disassembly(architecture: str, reading: Reading, workbench: Workbench) 
         assert its == theirs, (
             f"its disassembly is not llvm-objdump's\nat {address:#x}: {its}\nexpected: {theirs}"
         )
-    workbench.remark = f"{len(expected.instructions)} instructions are as llvm-objdump has them"
+    workdir.remark = f"{len(expected.instructions)} instructions are as llvm-objdump has them"

@@ -2,20 +2,20 @@
 
 import pytest
 
+from gdbproof.checking import dejagnu
+from gdbproof.checking.plugin.gdb import Gdb
+from gdbproof.checking.session import DejagnuTest, Session
 from gdbproof.errors import NotReady
-from gdbproof.verify import dejagnu
-from gdbproof.verify.gdb import Gdb
-from gdbproof.verify.session import DejagnuTest, Session
 
 
 def test_dejagnu(dejagnu_test: DejagnuTest, gdb: Gdb, session: Session) -> None:
-    workbench = gdb.workbench
-    workbench.put({"site.exp": dejagnu.SITE_EXP})
-    env = dejagnu.environment(gdb.subject, session.folder, [gpu.arch for gpu in session.gpus])
-    run = workbench.run([*gdb.launcher, "runtest", dejagnu_test.path], env=env)
-    results = dejagnu.Results.read(workbench.run(["cat", "gdb.sum"]).output, dejagnu_test.path)
+    workdir = gdb.workdir
+    workdir.put({"site.exp": dejagnu.SITE_EXP})
+    env = dejagnu.environment(gdb.installed_gdb, session.folder, [gpu.arch for gpu in session.gpu.devices])
+    run = workdir.run([*gdb.launcher, "runtest", dejagnu_test.path], env=env)
+    results = dejagnu.Results.read(workdir.run(["cat", "gdb.sum"]).output, dejagnu_test.path)
     if failures := results.of("FAIL", "UNRESOLVED", "ERROR"):
-        workbench.run(["tail", "--lines=5000", "gdb.log"])
+        workdir.run(["tail", "--lines=5000", "gdb.log"])
         pytest.fail("\n".join([f"{failures[0]} ({results.tally})", *failures]))
     if not results.lines and "=== gdb Summary ===" not in run.output:
         message = f"runtest did not reach its summary:\n{run.output[-600:]}"
@@ -27,4 +27,4 @@ def test_dejagnu(dejagnu_test: DejagnuTest, gdb: Gdb, session: Session) -> None:
         if known := results.of("XFAIL", "KFAIL"):
             pytest.xfail(f"GDB's test expects to fail: {known[0]}")
         pytest.skip("the test gave no result")
-    workbench.remark = "\n".join([results.tally, *results.of("XPASS", "KPASS")])
+    workdir.remark = "\n".join([results.tally, *results.of("XPASS", "KPASS")])

@@ -5,7 +5,7 @@ import re
 import pytest
 from support import build, expect, line_of, sources
 
-from gdbproof.verify.gdb import Gdb
+from gdbproof.checking.plugin.gdb import Gdb
 
 pytestmark = pytest.mark.level("host")
 
@@ -15,7 +15,7 @@ RESULT_LINE = line_of("ordinary.c", "the result")
 def test_ordinary_program(gdb: Gdb) -> None:
     commands = [f"break {RESULT_LINE}", "run", "print to", "print across * up", "bt", "finish", "continue"]
     expect(
-        gdb.run(*commands, program=build(gdb.workbench, "ordinary.c")),
+        gdb.run(*commands, program=build(gdb.workdir, "ordinary.c")),
         {
             "stop at a breakpoint": rf"^Breakpoint 1, distance .*:{RESULT_LINE}$",
             "print a structure as {x = 11, y = 34}": r"^\$1 = \{x = 11, y = 34\}$",
@@ -29,8 +29,8 @@ def test_ordinary_program(gdb: Gdb) -> None:
 
 
 def test_attach(gdb: Gdb) -> None:
-    program = build(gdb.workbench, "waiting.c")
-    with gdb.workbench.window([program]) as window:
+    program = build(gdb.workdir, "waiting.c")
+    with gdb.workdir.background([program]) as window:
         waiting = window.wait_for(r"process (\d+) is waiting")
         assert waiting, f"the program to attach to did not start: {window.last_words}"
         output = gdb.run(f"attach {waiting[1]}", "bt", "print desk", "set variable ticket = 58", "detach")
@@ -54,7 +54,7 @@ def test_core_file(gdb: Gdb) -> None:
     write = ["run", "generate-core-file dump", "kill"]
     read = ["core-file dump", "up", "print note", "print sizes"]
     expect(
-        gdb.run(*write, *read, program=build(gdb.workbench, "crashing.c")),
+        gdb.run(*write, *read, program=build(gdb.workdir, "crashing.c")),
         {
             "stop at the program's SIGSEGV": r"^Program received signal SIGSEGV",
             "write a core file": r"^Saved corefile dump$",
@@ -70,7 +70,7 @@ def test_core_file(gdb: Gdb) -> None:
 def test_watchpoints(gdb: Gdb) -> None:
     software = ["set can-use-hw-watchpoints 0", "watch balance", "continue", "delete"]
     hardware = ["set can-use-hw-watchpoints 1", "watch balance", "continue", "delete", "rwatch balance"]
-    output = gdb.run("start", *software, *hardware, "continue", program=build(gdb.workbench, "account.c"))
+    output = gdb.run("start", *software, *hardware, "continue", program=build(gdb.workdir, "account.c"))
     in_software = r"^Watchpoint 2: balance\s+Old value = 100\nNew value = 70\npay \(amount=30\)"
     expect(output, {"see 100 become 70 with a software watchpoint": in_software})
     if re.search(r"Couldn't (?:read|write) debug register", output):
@@ -89,7 +89,7 @@ def test_watchpoints(gdb: Gdb) -> None:
 def test_mi(gdb: Gdb) -> None:
     """What a front end sends to fill its views, with tokens to pair the replies."""
     output = gdb.run_mi(
-        f"1-file-exec-and-symbols {build(gdb.workbench, 'ordinary.c')}",
+        f"1-file-exec-and-symbols {build(gdb.workdir, 'ordinary.c')}",
         f"2-break-insert ordinary.c:{RESULT_LINE - 1}",
         "3-exec-run",
         "4-thread-info",
@@ -127,12 +127,12 @@ def test_mi(gdb: Gdb) -> None:
 
 
 def test_tui(gdb: Gdb) -> None:
-    workbench = gdb.workbench
-    workbench.need("tmux")
-    program = build(workbench, "ordinary.c")
-    workbench.put(sources("tui.sh"))
+    workdir = gdb.workdir
+    workdir.need("tmux")
+    program = build(workdir, "ordinary.c")
+    workdir.put(sources("tui.sh"))
     command = [*gdb.argv, "-tui", "-ex=layout split", f"-ex=break {RESULT_LINE - 1}", program]
-    screen = workbench.run(["sh", "tui.sh", *command], stdin="run\nnext\nprint up\n", name="GDB's TUI").output
+    screen = workdir.run(["sh", "tui.sh", *command], stdin="run\nnext\nprint up\n", name="GDB's TUI").output
     assert not re.search("TUI mode is not supported|unrecognized option", screen), "this GDB has no TUI"
     expect(
         screen,

@@ -9,10 +9,11 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from gdbproof import images
-from gdbproof.archive import Archive
 from gdbproof.build.toolchain import toolchain
 from gdbproof.cache import Cache
+from gdbproof.containers import images
+from gdbproof.platform import Platform
+from gdbproof.support.archive import Archive
 from gdbproof.workspace import Workspace
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -57,13 +58,15 @@ def workspace(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def base_image(workspace):
-    return images.ensure(workspace, images.suite_image("trixie", Archive()))
+    return images.ensure(workspace, images.platform_image(Platform("trixie"), Archive()))
 
 
 @pytest.fixture(scope="session")
 def tools_image(workspace):
     """trixie with g++, hipcc and PoCL."""
-    return images.ensure(workspace, images.derive("tools", images.suite_image("trixie", Archive())))
+    return images.ensure(
+        workspace, images.derive("tools", images.platform_image(Platform("trixie"), Archive()))
+    )
 
 
 class Toy:
@@ -144,7 +147,7 @@ def toy_source(tmp_path, gdbproof):
 @pytest.fixture
 def toy(toy_source, workspace):
     """Builds on the session's engine, which has the images; what its own cache adds there is removed."""
-    images.ensure(workspace, toolchain(workspace, "trixie", None).image)
+    images.ensure(workspace, toolchain(workspace, Platform("trixie"), None).image)
     toy_source.env["GDBPROOF_ENGINE"] = workspace.engine.url
     yield toy_source
     toy_source.run("clean", "--all")

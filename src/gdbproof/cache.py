@@ -20,9 +20,9 @@ import msgspec
 import platformdirs
 from filelock import FileLock, Timeout
 
-from gdbproof import progress
 from gdbproof.errors import BadInput
-from gdbproof.files import GIB, sha256, write_atomically
+from gdbproof.support import progress
+from gdbproof.support.files import GIB, sha256, write_atomically
 
 Inputs = Mapping[str, str]
 MANIFEST = "manifest.json"

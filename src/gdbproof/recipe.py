@@ -8,8 +8,8 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from gdbproof.errors import BadInput, suggest
-from gdbproof.files import DATA
-from gdbproof.tomlfile import read_toml
+from gdbproof.support.files import DATA
+from gdbproof.support.tomlfile import read_toml
 
 RECIPES = DATA / "recipes"
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, get_args
 
 from msgspec import Struct, field
+from msgspec.structs import asdict
 
 from gdbproof.errors import ExitCode
 
@@ -76,3 +77,17 @@ def judge(checks: Sequence[Check]) -> ExitCode:
     if "error" in statuses:
         return ExitCode.NOT_READY
     return ExitCode.PASSED if "passed" in statuses else ExitCode.NOTHING_CHECKED
+
+
+def make_report(name: str, exit_code: int, *, verified: bool = False, **fields: Any) -> Report:
+    """A report with its verdict. Only a run that `verified` a GDB can pass: a build alone shows nothing."""
+    passed = verified and exit_code == ExitCode.PASSED
+    return Report(name=name, verdict="passed" if passed else "failed", exit_code=int(exit_code), **fields)
+
+
+def with_checks(report: Report, checks: Sequence[Check]) -> Report:
+    """The report with `checks` in place of its own, which they include. More checks never make it pass."""
+    judged = judge(checks)
+    exit_code = judged if judged == ExitCode.FAILED else report.exit_code or judged
+    fields: dict[str, Any] = asdict(report) | {"checks": tuple(checks), "exit_code": exit_code}
+    return make_report(verified=fields.pop("verdict") == "passed", **fields)

@@ -5,14 +5,12 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
-from gdbproof import progress
-from gdbproof.archive import Archive
 from gdbproof.cache import Cache
-
-if TYPE_CHECKING:
-    from gdbproof.engine import Engine
+from gdbproof.engine import Engine, open_engine
+from gdbproof.support import progress
+from gdbproof.support.archive import Archive
 
 
 @dataclass(frozen=True)
@@ -43,8 +41,7 @@ class Workspace:
         self._resources.__exit__(*error)  # type: ignore[arg-type]
 
     @cached_property
-    def engine(self) -> "Engine":
-        from gdbproof.engine import open_engine
+    def engine(self) -> Engine:
 
         return self._resources.enter_context(open_engine(self.engine_name, self.cache))
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from gdbproof.build.jobs import jobs_within
+from gdbproof.containers.jobs import jobs_within
 from gdbproof.recipe import DbgapiRange, load_recipe, recipe_names
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from gdbproof import machine as machines
 from gdbproof.errors import NotReady
+from gdbproof.support import machine as machines
 
 
 @pytest.fixture(params=["local", pytest.param("container", marks=pytest.mark.engine)], scope="module")

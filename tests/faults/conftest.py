@@ -17,19 +17,22 @@ from pathlib import Path
 
 import pytest
 
-from gdbproof import images
-from gdbproof.archive import Archive
-from gdbproof.files import sha256
+from gdbproof.containers import images
+from gdbproof.platform import Platform
 from gdbproof.report.files import write_reports
 from gdbproof.results import Report
+from gdbproof.support.archive import Archive
+from gdbproof.support.files import sha256
 
 PATIENCE_SECONDS = 180
-BASE = images.suite_image("trixie", Archive())
+BASE = images.platform_image(Platform("trixie"), Archive())
 IMPORT_BASE = """
 from pathlib import Path
-from gdbproof import archive, images, workspace
+from gdbproof.support import archive
+from gdbproof.containers import images
+from gdbproof import workspace
 with workspace.Workspace(Path("out"), engine="embedded") as space:
-    images.ensure(space, images.suite_image("trixie", archive.Archive()))
+    images.ensure(space, images.platform_image(Platform("trixie"), archive.Archive()))
 """
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from gdbproof import hosttools
+from gdbproof.support import localtools
 
 pytestmark = pytest.mark.engine
 AWKWARD = """a cache, "isn't" $HOME: é日本\\"""
@@ -43,7 +43,7 @@ def test_an_awkward_cache_path_from_start_to_clean(user, new_site, open_folder, 
     good_gdb[1], good_gdb[-1] = shutil.copy(good_gdb[1], open_folder), open_folder / "out"
     with new_site(open_folder / AWKWARD) as site:
         if user == "ordinary" and os.geteuid() == 0:
-            hosttools.require({"newuidmap": "uidmap"}, "to test as an ordinary user")
+            localtools.require({"newuidmap": "uidmap"}, "to test as an ordinary user")
             as_nobody(site, open_folder)
         site.import_base()
         result = site.run(*good_gdb)

@@ -8,12 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gdbproof.errors import BadInput, NotReady
+from gdbproof.gpu.claim import claim_gpus
 from gdbproof.gpu.container_options import OPTIONS, parse_options
 from gdbproof.gpu.passthrough import KEEP_GROUPS, Passthrough
 from gdbproof.gpu.topology import NODES, Gpu, architecture, parse_node
 from gdbproof.gpu.visibility import visible
-from gdbproof.verify.gpu_access import check_request, claim_gpus
-from gdbproof.verify.options import VerifyOptions
+from gdbproof.testbed.options import VerifyOptions
+from gdbproof.testbed.provision import check_testbed_options
 
 
 def claim(*gpus, **options):
@@ -95,8 +96,7 @@ def test_indexes_count_only_the_gpus_that_a_container_was_given(three_gpus):
 )
 def test_a_hidden_gpu_is_a_skip_unless_it_is_required(three_gpus, monkeypatch, variable, value, reason):
     monkeypatch.setenv(variable, value)
-    with claim() as access:
-        assert not access.gpus
+    with claim(no_simulate=True) as access:
         assert f"{variable}={value} {reason}" in access.reason
     with pytest.raises(NotReady, match=reason), claim(require_gpu=True):
         pass
@@ -141,7 +141,7 @@ def test_another_user_meets_the_lock(three_gpus):
 )
 def test_bad_requests_need_no_engine(options, message):
     with pytest.raises(BadInput, match=message):
-        check_request(VerifyOptions(**options))
+        check_testbed_options(VerifyOptions(**options))
 
 
 @given(st.sampled_from([*OPTIONS, "-v", "--privileged", ""]), st.sampled_from("= "), st.text("/:=arw1-g\n é"))

@@ -4,25 +4,36 @@ import pytest
 
 from gdbproof.engine import ContainerOptions
 from gdbproof.errors import NotReady
-from gdbproof.verify.gpu_access import claim_gpus
-from gdbproof.verify.gpu_health import compile_probe, sickness
-from gdbproof.verify.options import VerifyOptions
+from gdbproof.gpu.claim import claim_gpus
+from gdbproof.gpu.health import gpu_fault, install_known_good_kernel
+from gdbproof.gpu.provider import GpuSetup
+from gdbproof.testbed.options import VerifyOptions
 
 pytestmark = pytest.mark.engine
+
+
+def install(testbed, workspace, architectures):
+    install_known_good_kernel(testbed, "/tmp/probe", architectures, workspace.cache, tools_id=None)
 
 
 def test_stand_ins_are_never_healthy(three_gpus, workspace, tools_image):
     with claim_gpus(workspace, VerifyOptions(), tools_image) as access:
         options = ContainerOptions(host_config=access.host_config, env=access.env)
         with workspace.engine.container(tools_image, options) as testbed:
-            compile_probe(testbed, "/tmp/probe", [gpu.arch for gpu in access.gpus])
-            assert "no ROCm-capable device" in sickness(testbed, "/tmp/probe", [], access.env)
-            assert "printed nothing" in sickness(testbed, "/tmp/probe", ["true"], access.env)
-            assert "not found" in sickness(testbed, "/tmp/probe", ["absent-emulator"], access.env)
+            install(testbed, workspace, [gpu.arch for gpu in access.gpus])
+            assert "no ROCm-capable device" in gpu_fault(
+                testbed, "/tmp/probe", GpuSetup(wrapper=()), access.env
+            )
+            assert "printed nothing" in gpu_fault(
+                testbed, "/tmp/probe", GpuSetup(wrapper=("true",)), access.env
+            )
+            assert "not found" in gpu_fault(
+                testbed, "/tmp/probe", GpuSetup(wrapper=("absent-emulator",)), access.env
+            )
             with pytest.raises(NotReady, match="hipcc cannot compile for gfx1ff"):
-                compile_probe(testbed, "/tmp/probe", ["gfx1ff"])
+                install(testbed, workspace, ["gfx1ff"])
 
 
 def test_a_testbed_with_no_compiler(workspace, base_image):
     with workspace.engine.container(base_image) as testbed, pytest.raises(NotReady, match="no hipcc"):
-        compile_probe(testbed, "/tmp/probe", ["gfx906"])
+        install(testbed, workspace, ["gfx906"])

@@ -9,8 +9,8 @@ import pytest
 
 from gdbproof.engine import ContainerOptions
 from gdbproof.errors import NotReady
-from gdbproof.verify.gpu_access import claim_gpus
-from gdbproof.verify.options import VerifyOptions
+from gdbproof.gpu.claim import claim_gpus
+from gdbproof.testbed.options import VerifyOptions
 
 pytestmark = pytest.mark.engine
 
@@ -68,7 +68,7 @@ def test_with_no_gpu_the_testbed_has_ptrace_and_nothing_else(stand_in, testbed, 
         assert shell(container, "tail -n +3 /proc/net/dev | cut -d: -f1") == ["lo"]
         assert not container.run(["test", "-e", "/dev/kfd"]).ok
         assert not workspace.engine.api.inspect_container(container.id)["HostConfig"]["Privileged"]
-    assert (access.gpus, access.reason) == ((), "the AMD GPU driver lists no GPU")
+    assert access.no_hardware == "the AMD GPU driver lists no GPU"
 
 
 def test_the_users_options_arrive_and_the_other_gpus_stay_hidden(three_gpus, testbed, tmp_path):
@@ -109,8 +109,8 @@ def test_nodes_that_do_not_open_are_named(three_gpus, testbed):
 HOLD = """
 import sys
 from pathlib import Path
-from gdbproof.verify.gpu_access import claim_gpus
-from gdbproof.verify.options import VerifyOptions
+from gdbproof.gpu.claim import claim_gpus
+from gdbproof.testbed.options import VerifyOptions
 from gdbproof.workspace import Workspace
 with Workspace(Path("out"), engine=sys.argv[1]) as workspace:
     with claim_gpus(workspace, VerifyOptions(gpus=("gfx906",)), sys.argv[2] or None) as access:

@@ -16,7 +16,7 @@ import pytest
 
 from gdbproof.build import history
 from gdbproof.build.tree import open_tree
-from gdbproof.files import DATA
+from gdbproof.support.files import DATA
 
 
 @pytest.fixture

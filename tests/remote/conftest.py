@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from gdbproof import hosttools
+from gdbproof.support import localtools
 
 
 def free_port():
@@ -76,7 +76,7 @@ def docker():
     if Path("/sys/class/net/docker0").exists():
         pytest.skip("a second Docker daemon would remove the bridge of this machine's own")
     programs = {"dockerd": "docker.io", "containerd": "containerd", "openssl": "openssl"}
-    hosttools.require(programs, "to test remote engines")
+    localtools.require(programs, "to test remote engines")
     # Not pytest's folder: a socket's path must be short.
     with tempfile.TemporaryDirectory(prefix="docker-", dir="/tmp") as name:
         folder, port = Path(name), free_port()
@@ -98,7 +98,7 @@ def docker():
 @pytest.fixture(scope="session")
 def sshd(docker, tmp_path_factory):
     """A folder with an `ssh` that knows the hosts `engine`, `keyless`, `unknown` and `bare`."""
-    hosttools.require({"sshd": "openssh-server", "ssh": "openssh-client"}, "to test remote engines")
+    localtools.require({"sshd": "openssh-server", "ssh": "openssh-client"}, "to test remote engines")
     folder, port = tmp_path_factory.mktemp("ssh"), free_port()
     for key in ("host", "user", "bare"):
         subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / key], check=True)

@@ -4,15 +4,16 @@ import random
 
 import pytest
 
-from gdbproof import images
-from gdbproof.archive import Archive
+from gdbproof.containers import images
 from gdbproof.engine import ContainerOptions
 from gdbproof.errors import NotReady
+from gdbproof.platform import Platform
+from gdbproof.support.archive import Archive
 from gdbproof.workspace import Workspace
 
 pytestmark = pytest.mark.engine
 
-BASE = images.suite_image("trixie", Archive())
+BASE = images.platform_image(Platform("trixie"), Archive())
 
 
 @pytest.fixture(params=["over_tls", "over_ssh"])

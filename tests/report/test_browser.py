@@ -8,8 +8,8 @@ import subprocess
 
 import pytest
 
-from gdbproof import hosttools
 from gdbproof.results import Check, Finding
+from gdbproof.support import localtools
 
 FLAGS = (
     *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
@@ -75,7 +75,7 @@ class Tab:
 
 @pytest.fixture(scope="module")
 def tab(tmp_path_factory):
-    hosttools.require({"chromium": "chromium"}, "to test the report's page")
+    localtools.require({"chromium": "chromium"}, "to test the report's page")
     folder = tmp_path_factory.mktemp("chromium")
     argv = ["chromium", *FLAGS, f"--user-data-dir={folder}", *(["--no-sandbox"] if os.geteuid() == 0 else [])]
     ours, theirs = socket.socketpair()

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from gdbproof import hosttools
+from gdbproof.support import localtools
 
 SYSTEM_GDB = "/usr/bin/gdb"
 ADDER = """\
@@ -30,7 +30,7 @@ sum 5
 
 @pytest.fixture(scope="session")
 def system_gdb():
-    hosttools.require(
+    localtools.require(
         {"gdb": "gdb", "gdbserver": "gdbserver", "g++": "g++", "tmux": "tmux"}, "to test scenarios"
     )
     return SYSTEM_GDB

@@ -2,7 +2,7 @@
 
 import codecs
 
-from gdbproof.verify.scenario import BUILT_IN
+from gdbproof.checking.scenario import BUILT_IN
 
 AWKWARD = """Zoë's "two $HOME" `x` [1] %s"""
 

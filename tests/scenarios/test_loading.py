@@ -4,8 +4,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from gdbproof.checking.scenario import BUILT_IN, FILE_LIMIT, SIZE_LIMIT, load_scenario
 from gdbproof.errors import BadInput
-from gdbproof.verify.scenario import BUILT_IN, FILE_LIMIT, SIZE_LIMIT, load_scenario
 
 HIP = "#include <hip/hip_runtime.h>\n"
 

@@ -1,7 +1,7 @@
 import shutil
 from pathlib import Path
 
-from gdbproof.verify.scenario import BUILT_IN
+from gdbproof.checking.scenario import BUILT_IN
 
 SAMPLES = Path(__file__).with_name("samples")
 EXITED = "[Inferior 1 (process 1) exited normally]\n"

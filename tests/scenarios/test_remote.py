@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from gdbproof.verify.scenario import BUILT_IN
+from gdbproof.checking.scenario import BUILT_IN
 
 # Like a board's loader, it offers a target of its own making, and says when it is ready.
 BOARD = """\

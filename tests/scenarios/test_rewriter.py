@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gdbproof.verify.rehearsal import for_the_cpu, kernel_templates
+from gdbproof.checking.plugin.rehearsal import for_the_cpu, kernel_templates
 
 
 def rewritten(source):

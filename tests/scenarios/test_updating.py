@@ -3,8 +3,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from gdbproof.verify.playing import hold_against_golden
-from gdbproof.verify.scenario import BUILT_IN, load_scenario
+from gdbproof.checking.plugin.scenarios import hold_against_golden
+from gdbproof.checking.scenario import BUILT_IN, load_scenario
 
 
 def test_goldens_are_recorded_and_changes_are_shown(verify, folder_of, adder):
@@ -41,7 +41,7 @@ def test_a_session_that_proves_nothing_is_not_recorded(verify, folder_of, adder,
 
 def at_the_gpu_level(folder, launcher):
     """No test can have a GPU, so this hands the judge a session as if one had given it."""
-    session = SimpleNamespace(update_goldens=True, gpus=["gfx906"], launcher=launcher)
+    session = SimpleNamespace(update_goldens=True, gpu=SimpleNamespace(devices=["gfx906"], wrapper=launcher))
     scenario = load_scenario(folder, recording=True)
     hold_against_golden(scenario, "gpu", "(gdb) print 1\n$1 = 1\n", SimpleNamespace(session=session))
 

@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from gdbproof.errors import BadInput
-from gdbproof.files import GIB, MIB, check_file
 from gdbproof.recipe import Package
-from gdbproof.tarballs import checked_members, leaves_folder
+from gdbproof.support.files import GIB, MIB, check_file
+from gdbproof.support.tarballs import checked_members, leaves_folder
 
 SIZE_LIMIT = 2 * GIB
 UNPACKED_LIMIT = 8 * GIB

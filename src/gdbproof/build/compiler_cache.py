@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from gdbproof import progress
 from gdbproof.build.tree import COMPILER_CACHE
-from gdbproof.machine import Machine
+from gdbproof.support import progress
+from gdbproof.support.machine import Machine
 
 
 @contextmanager

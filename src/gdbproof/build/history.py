@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 
 from gdbproof.cache import Cache
-from gdbproof.files import write_atomically
+from gdbproof.support.files import write_atomically
 
 
 class LastBuild(msgspec.Struct, frozen=True):

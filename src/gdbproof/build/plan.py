@@ -3,16 +3,36 @@
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from gdbproof import progress, sources
-from gdbproof.build.options import SUITES_DBGAPI, BuildOptions, Profile
+from gdbproof import sources
 from gdbproof.build.toolchain import Toolchain, toolchain
 from gdbproof.cache import digest
 from gdbproof.errors import BadInput
-from gdbproof.files import MIB, read_bytes, sha256
+from gdbproof.platform import Platform
 from gdbproof.recipe import DbgapiRange, DbgapiRecipe, GitOrigin, Recipe, kind_of, load_dbgapi
+from gdbproof.support import progress
+from gdbproof.support.files import MIB, read_bytes, sha256
 from gdbproof.workspace import Workspace
+
+Profile = Literal["quick", "release"]
+SUITES_DBGAPI = "suite"
+
+
+@dataclass(frozen=True)
+class BuildOptions:
+    profile: Profile = "quick"
+    suite: str | None = None
+    dbgapi: str | None = None
+    """SUITES_DBGAPI, or the name of an amd-dbgapi recipe."""
+    origin: str | None = None
+    git: str | None = None
+    ref: str | None = None
+    patches: tuple[Path, ...] = ()
+    jobs: int | None = None
+    keep: bool = False
+    compiler_cache: Path | None = None
+
 
 PATCH_LIMIT = 64 * MIB
 SCRIPTS = Path(__file__).with_name("scripts")
@@ -89,7 +109,7 @@ class Plan:
         dbgapi = self.toolchain.dbgapi
         return {
             "profile": self.profile,
-            "amd-dbgapi": dbgapi.name if dbgapi else self.toolchain.suite,
+            "amd-dbgapi": dbgapi.name if dbgapi else self.toolchain.platform.suite,
             "image": self.toolchain.image.tag,
             "configure options": shlex.join(self.configure),
             "gdbproof's build scripts": digest({path.name: sha256(path) for path in SCRIPTS.iterdir()}),
@@ -106,7 +126,7 @@ class Plan:
         return {
             "recipe": self.recipe.name,
             "gdb_version": self.gdb_version,
-            "suite": self.toolchain.suite,
+            "suite": self.toolchain.platform.suite,
             "source": {"digest": self.source.digest, **self.source.origin},
             "patches": [{"name": patch.name, "sha256": sha256(patch.content)} for patch in self.patches],
         }
@@ -127,7 +147,7 @@ def make_plan(workspace: Workspace, recipe: Recipe, options: BuildOptions) -> Pl
     dbgapi_range = DbgapiRange.known_for(facts.version, recipe, configure_needs=facts.dbgapi_at_least)
     if dbgapi:
         dbgapi_range.check(dbgapi.version, dbgapi.name)
-    tools = toolchain(workspace, suite, dbgapi, recipe.build_depends)
+    tools = toolchain(workspace, Platform(suite), dbgapi, recipe.build_depends)
     return Plan(recipe, source, dbgapi_range, patches, tools, options.profile)
 
 

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
-from gdbproof import images, sources
-from gdbproof.machine import Machine
+from gdbproof import sources
+from gdbproof.containers import images
+from gdbproof.platform import Platform
 from gdbproof.recipe import DbgapiRecipe
+from gdbproof.support.machine import Machine
 from gdbproof.workspace import Workspace
 
 PRIVATE_DBGAPI = "/opt/amd-dbgapi"
@@ -12,7 +14,7 @@ PRIVATE_DBGAPI = "/opt/amd-dbgapi"
 
 @dataclass(frozen=True)
 class Toolchain:
-    suite: str
+    platform: Platform
     image: images.Image
     dbgapi: DbgapiRecipe | None
     """The amd-dbgapi that is built from source and carried privately, if any."""
@@ -20,20 +22,20 @@ class Toolchain:
 
 
 def toolchain(
-    workspace: Workspace, suite: str, dbgapi: DbgapiRecipe | None, packages: tuple[str, ...] = ()
+    workspace: Workspace, platform: Platform, dbgapi: DbgapiRecipe | None, packages: tuple[str, ...] = ()
 ) -> Toolchain:
-    image = images.derive("compilers", images.suite_image(suite, workspace.archive))
+    image = images.derive("compilers", images.platform_image(platform, workspace.archive))
     image = images.derive(
         "packages", image, packages=sorted(dbgapi.build_depends) if dbgapi else ["amd-dbgapi-dev"]
     )
     source = None
     if dbgapi:
-        source = sources.from_origins(workspace, dbgapi.name, dbgapi.origins, suite)
+        source = sources.from_origins(workspace, dbgapi.name, dbgapi.origins, platform.suite)
         files = {"dbgapi.tar": source.tarball}
         image = images.derive("dbgapi", image, files=files, network=False, prefix=PRIVATE_DBGAPI)
     # Last, so that a recipe's own packages do not make amd-dbgapi compile again.
     image = images.derive("packages", image, packages=["clang", *packages])
-    return Toolchain(suite, image, dbgapi, source)
+    return Toolchain(platform, image, dbgapi, source)
 
 
 def installed_dbgapi(machine: Machine) -> str:

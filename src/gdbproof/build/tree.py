@@ -9,18 +9,19 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import msgspec
 
+from gdbproof.build import history
 from gdbproof.build.plan import SCRIPTS, Patch, Plan
 from gdbproof.cache import digest
+from gdbproof.causes.explain import explain_text
+from gdbproof.engine import Container, ContainerOptions
 from gdbproof.errors import BadInput, BuildFailed, GdbproofError, NotReady
-from gdbproof.machine import Completed, Machine
+from gdbproof.recipe import load_recipe
+from gdbproof.support import progress
+from gdbproof.support.machine import Completed, Machine
 from gdbproof.workspace import Log, Workspace
-
-if TYPE_CHECKING:
-    from gdbproof.engine import Container
 
 SOURCE, BUILD, STAGE, COMPILER_CACHE = "/work/src", "/work/build", "/work/stage", "/ccache"
 _PRISTINE, _STATE = "/work/pristine", "/work/state.json"
@@ -52,9 +53,8 @@ class _State(msgspec.Struct, frozen=True):
 
 
 @contextmanager
-def open_tree(workspace: Workspace, name: str, image: str) -> Iterator["Container"]:
+def open_tree(workspace: Workspace, name: str, image: str) -> Iterator[Container]:
     """A container of the toolchain image on the tree `name`, with no network, for one run at a time."""
-    from gdbproof.engine import ContainerOptions
 
     engine = workspace.engine
     with workspace.cache.lock(f"tree-{name}", f"the build tree {name}"):
@@ -152,7 +152,6 @@ class Compilation:
             )
 
     def _failure(self, doing: str, result: Completed) -> GdbproofError:
-        from gdbproof.diagnose.explain import explain_text
 
         message = f"{doing} failed:\n{_first_error(result.output)}"
         if {
@@ -172,3 +171,30 @@ def _first_error(output: str) -> str:
             quoted = [each for each in lines[number + 1 : number + 4] if re.match(r" *[0-9]* \|", each)]
             return "\n".join([line[:400], *quoted])
     return "\n".join(line[:400] for line in lines[-8:])
+
+
+# What is changed by hand must not reach an artifact, so the tree gets its state back only if nothing was.
+_SET_STATE_ASIDE = "mv /work/state.json /gdbproof/; touch /gdbproof/arrived"
+_RESTORE_STATE = """
+[ -z "$(find /work/*/ -cnewer /gdbproof/arrived -print -quit)" ] || exit 1
+mv /gdbproof/state.json /work/
+exit 0
+"""
+
+
+@contextmanager
+def open_last_tree(workspace: Workspace, recipe: str) -> Iterator[Container]:
+    name = load_recipe(recipe).name
+    missing = BadInput(f"there is no build tree of {name}", hint=f"run `gdbproof build {recipe} --keep`")
+    last = history.last_build(workspace.cache, name)
+    if not (last and workspace.engine.image_id(last.image)):
+        raise missing
+    with open_tree(workspace, last.tree, last.image) as container:
+        if not container.run(["test", "-d", BUILD]).ok:
+            raise missing
+        container.run(["sh", "-c", _SET_STATE_ASIDE])
+        yield container
+        if not container.run(["sh", "-c", _RESTORE_STATE]).ok:
+            progress.say(
+                "the tree was changed by hand, so the next build starts afresh; --patch keeps a change"
+            )

@@ -15,7 +15,7 @@ from gdbproof.build.history import last_builds
 from gdbproof.cache import Cache, Entry, folder_size
 from gdbproof.engine.client import image_use
 from gdbproof.engine.inventory import Inventory
-from gdbproof.files import write_atomically
+from gdbproof.support.files import write_atomically
 
 Kind = Literal["leftover", "entry", "git copy", "build tree", "compiler cache", "image"]
 MEASURE_EVERY_SECONDS = 3600

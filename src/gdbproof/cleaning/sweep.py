@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from gdbproof import progress
 from gdbproof.cache import Cache
 from gdbproof.cleaning.items import Item, Kind, local_items, volume_items
 from gdbproof.engine.inventory import Inventory
 from gdbproof.errors import NotReady
-from gdbproof.files import human_size
+from gdbproof.support import progress
+from gdbproof.support.files import human_size
 from gdbproof.workspace import Workspace
 
 Fate = Literal["removed", "would be removed", "stays", "in use", "kept"]

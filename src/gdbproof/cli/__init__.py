@@ -13,7 +13,7 @@ import click
 
 from gdbproof import __version__
 from gdbproof.errors import BadInput, ExitCode, suggest
-from gdbproof.interrupts import catch_signals
+from gdbproof.support.interrupts import catch_signals
 
 COMMANDS = (
     *("list", "build", "verify", "shell", "compare", "bisect"),

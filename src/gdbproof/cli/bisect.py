@@ -1,8 +1,10 @@
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from pathlib import Path
+from textwrap import indent
 
 import click
 
-from gdbproof.build.options import BuildOptions
+from gdbproof.build.plan import BuildOptions, Patch
 from gdbproof.cli.options import (
     RunOptions,
     group,
@@ -11,11 +13,13 @@ from gdbproof.cli.options import (
     selection_options,
     testbed_options,
 )
+from gdbproof.cli.output import print_json
 from gdbproof.errors import ExitCode
-from gdbproof.verify.options import VerifyOptions
-
-if TYPE_CHECKING:
-    from gdbproof.bisection import Bisection
+from gdbproof.recipe import load_recipe
+from gdbproof.sources.git import local_repository
+from gdbproof.testbed.options import VerifyOptions
+from gdbproof.workflows.bisect import Bisection, Judge, bisect, recipe_for
+from gdbproof.workflows.verify import check_options
 
 
 @click.command("bisect")
@@ -41,17 +45,8 @@ def command(
 
     Both ends are confirmed first, and commits that do not build are skipped. Run it again to resume.
     """
-    from dataclasses import replace
-    from pathlib import Path
 
-    from gdbproof.bisection import Judge, bisect, recipe_for
-    from gdbproof.build.plan import Patch
-    from gdbproof.cli.output import print_json
-    from gdbproof.recipe import load_recipe
-    from gdbproof.sources.git import local_repository
-    from gdbproof.verify.run import check_request
-
-    check_request(checks)
+    check_options(checks)
     for patch in build.patches:
         Patch.read(patch)
     repository = local_repository(clone)
@@ -73,8 +68,7 @@ def command(
     return ExitCode.PASSED if first_bad else ExitCode.BUILD_FAILED
 
 
-def _print(found: "Bisection") -> None:
-    from textwrap import indent
+def _print(found: Bisection) -> None:
 
     if len(found.suspects) == 1:
         click.echo("the first bad commit is")

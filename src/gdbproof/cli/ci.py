@@ -4,6 +4,11 @@ import click
 
 from gdbproof.cli.options import json_option
 from gdbproof.cli.output import print_json
+from gdbproof.pipelines.plan import Runner, make_plan
+from gdbproof.pipelines.render import render
+from gdbproof.recipe import recipe_names
+from gdbproof.support import progress
+from gdbproof.support.files import write_atomically
 
 DEFAULT_RUNNER = "amd-gpu"
 
@@ -47,11 +52,6 @@ def command(
 
     It builds each RECIPE once (default: all), verifies it on every GPU runner, and merges the reports.
     """
-    from gdbproof import progress
-    from gdbproof.files import write_atomically
-    from gdbproof.pipelines.plan import Runner, make_plan
-    from gdbproof.pipelines.render import render
-    from gdbproof.recipe import recipe_names
 
     if not runners and not host_runners:
         runners = (DEFAULT_RUNNER,)

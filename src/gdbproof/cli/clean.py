@@ -1,11 +1,13 @@
-from typing import TYPE_CHECKING
+import shlex
 
 import click
 
+from gdbproof.cache import Cache
+from gdbproof.cleaning.sweep import Swept
 from gdbproof.cli.options import engine_option, json_option
-
-if TYPE_CHECKING:
-    from gdbproof.cleaning.sweep import Swept
+from gdbproof.cli.output import print_json, print_table
+from gdbproof.support.files import human_size
+from gdbproof.workflows.clean import clean
 
 
 @click.command("clean")
@@ -19,12 +21,6 @@ def command(everything: bool, dry_run: bool, engine: str | None, as_json: bool) 
     Removes what killed runs left, then the least recently used downloads, builds and build trees until
     they fit in GDBPROOF_CACHE_LIMIT (default: 20G). What a live run is using always stays.
     """
-    import shlex
-
-    from gdbproof.cache import Cache
-    from gdbproof.cleaning.run import clean
-    from gdbproof.cli.output import print_json
-    from gdbproof.files import human_size
 
     cache = Cache.default()
     cleaning = clean(cache, engine, everything=everything, dry_run=dry_run)
@@ -43,11 +39,9 @@ def command(everything: bool, dry_run: bool, engine: str | None, as_json: bool) 
         click.echo(f"another engine was used too: gdbproof clean --all --engine {shlex.quote(address)}")
 
 
-def _print_kinds(items: "list[Swept]", dry_run: bool) -> None:
-    from gdbproof.cli.output import print_table
-    from gdbproof.files import human_size
+def _print_kinds(items: list[Swept], dry_run: bool) -> None:
 
-    def amount(some: "list[Swept]") -> str:
+    def amount(some: list[Swept]) -> str:
         return f"{human_size(sum(item.size for item in some))} ({len(some)})" if some else "-"
 
     rows = []

@@ -7,6 +7,8 @@ import click
 from gdbproof.cli.options import json_option
 from gdbproof.cli.output import print_json
 from gdbproof.errors import BadInput, ExitCode
+from gdbproof.transcript import compare, read_transcript
+from gdbproof.transcript.normalisers import normalisers_at_work
 
 _COLOURS = {"-": "red", "+": "green", "@": "cyan"}
 
@@ -21,8 +23,6 @@ def command(golden: str, transcript: str, verbose: bool, as_json: bool) -> ExitC
 
     Either file, but not both, can be `-` for standard input. Exits 0 if they match and 1 if they differ.
     """
-    from gdbproof.transcript import compare, read_transcript
-    from gdbproof.transcript.normalisers import normalisers_at_work
 
     if golden == transcript == "-":
         raise BadInput("only one side can come from standard input", hint="name a file for the other")

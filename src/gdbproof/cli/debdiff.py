@@ -2,11 +2,15 @@ from pathlib import Path
 
 import click
 
-from gdbproof import progress
 from gdbproof.cli.options import RunOptions, jobs_option, run_options, verify_options
 from gdbproof.cli.output import print_json
+from gdbproof.cli.reported import run_reported
+from gdbproof.deb.debdiff.proposal import Request, propose
 from gdbproof.errors import BadInput, ExitCode
-from gdbproof.verify.options import VerifyOptions
+from gdbproof.report.files import REPORT_JSON
+from gdbproof.support import progress
+from gdbproof.testbed.options import VerifyOptions
+from gdbproof.workflows.debdiff import build_and_prove
 
 DEFAULT_BUILD_SUITE = "trixie"
 
@@ -41,8 +45,6 @@ def command(
     SUITE_OR_DSC is a suite, such as trixie, or the .dsc of a gdb source package.
     The result, out/NAME/NAME.debdiff, closes Debian bug #1081225.
     """
-    from gdbproof.packaging.debdiff.proposal import Request, propose
-    from gdbproof.report.files import REPORT_JSON
 
     if origin.endswith(".dsc") or "/" in origin:
         if source_version:
@@ -56,9 +58,6 @@ def command(
         request = Request(None, origin, source_version, package)
 
     if build:
-        from gdbproof.cli.reported import run_reported
-        from gdbproof.packaging.debdiff.proof import build_and_prove
-
         return run_reported(run, name, lambda space: build_and_prove(space, name, request, jobs, checks))
     if jobs or checks != VerifyOptions():
         raise BadInput("--jobs and the options of the checks need --build", hint="add it, or leave them out")

@@ -1,31 +1,29 @@
-import click
+from dataclasses import replace
 
-from gdbproof.cli.options import RunOptions, group, run_options, selection_options
+import click
+import msgspec
+
+from gdbproof.cli.options import RunOptions, group, run_options, selection_options, simulator_options
 from gdbproof.cli.output import print_json
-from gdbproof.verify.options import VerifyOptions
+from gdbproof.comparison.text import outcome_lines
+from gdbproof.report.files import as_json, remove_reports, write_together
+from gdbproof.report.lines import Line
+from gdbproof.report.terminal import print_lines
+from gdbproof.testbed.options import VerifyOptions
+from gdbproof.workflows.diff import Side, diff, resolve_side
+from gdbproof.workflows.verify import check_options
 
 
 @click.command("diff")
 @click.argument("before", metavar="A")
 @click.argument("after", metavar="B")
-@group("checks", VerifyOptions, *selection_options)
+@group("checks", VerifyOptions, *selection_options, *simulator_options)
 @run_options
 def command(before: str, after: str, checks: VerifyOptions, run: RunOptions) -> int:
     """Say what going from one GDB to another gains and costs.
 
     A and B are targets, as for verify, or folders of .deb files. Exits 1 if a check regressed.
     """
-    from dataclasses import replace
-
-    import msgspec
-
-    from gdbproof.packaging.cost.lines import outcome_lines
-    from gdbproof.packaging.cost.run import Side, diff
-    from gdbproof.packaging.cost.sides import resolve_side
-    from gdbproof.report.files import as_json, remove_reports, write_together
-    from gdbproof.report.lines import Line
-    from gdbproof.report.terminal import print_lines
-    from gdbproof.verify.run import check_request
 
     out = run.workspace("diff").out
     with (
@@ -36,7 +34,7 @@ def command(before: str, after: str, checks: VerifyOptions, run: RunOptions) -> 
         (out / "diff.json").unlink(missing_ok=True)
         remove_reports(first.out)
         remove_reports(second.out)
-        check_request(checks)
+        check_options(checks)
         old = Side(first, resolve_side(before, after, first, checks))
         new = Side(second, resolve_side(after, before, second, checks))
         outcome = diff(old, new, checks)

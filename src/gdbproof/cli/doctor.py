@@ -4,10 +4,14 @@ from pathlib import Path
 
 import click
 
-from gdbproof import progress
 from gdbproof.cli.options import FOLDER, NEW_FOLDER, engine_option, json_option
 from gdbproof.cli.output import print_json
+from gdbproof.diagnose.doctor.diagnosis import diagnose
+from gdbproof.diagnose.doctor.observation import load, save
+from gdbproof.diagnose.doctor.observe import observe
+from gdbproof.diagnose.doctor.text import diagnosis_text
 from gdbproof.errors import BadInput
+from gdbproof.support import progress
 
 
 @click.command("doctor")
@@ -24,18 +28,10 @@ def command(
     Lists each item with its state and cure, and installs nothing. Exits 1 if a fatal cause is found;
     having no GPU is not one.
     """
-    from gdbproof.diagnose.doctor.diagnosis import diagnose
-    from gdbproof.diagnose.doctor.observation import load, save
-    from gdbproof.diagnose.doctor.text import diagnosis_text
 
     if copy and copy.exists() and any(copy.iterdir()):
         raise BadInput(f"{copy} is not empty", hint="give --save a new folder")
-    if root:
-        seen = load(root)
-    else:
-        from gdbproof.diagnose.doctor.observe import observe
-
-        seen = observe(engine)
+    seen = load(root) if root else observe(engine)
     if copy:
         save(seen, copy)
         progress.say(f"saved a copy in {copy}; `gdbproof doctor --root` reads it")

@@ -5,9 +5,11 @@ from pathlib import Path
 
 import click
 
+from gdbproof.causes.explain import LOG_LIMIT, explain_users_log, explanation_text
 from gdbproof.cli.options import json_option
 from gdbproof.cli.output import print_json
 from gdbproof.errors import ExitCode
+from gdbproof.support.files import check_file
 
 
 @click.command("explain")
@@ -19,9 +21,6 @@ def command(file: str, as_json: bool) -> int:
     FILE is a build log, a GDB session or a CI log; - is standard input. The root cause comes first.
     Exits 1 if a fatal cause is found.
     """
-    from gdbproof.diagnose.explain import LOG_LIMIT, explain_users_log
-    from gdbproof.diagnose.wording import explanation_text
-    from gdbproof.files import check_file
 
     if file == "-":
         explanation = explain_users_log(sys.stdin.buffer, "standard input")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from gdbproof.causes.explain import explain_file, explain_text
 from gdbproof.cli.output import print_json
 from gdbproof.errors import ExitCode, GdbproofError
 from gdbproof.results import Failure, Finding
@@ -41,7 +42,6 @@ def describe(error: BaseException) -> tuple[ExitCode, Failure]:
 def _causes(error: GdbproofError) -> tuple[Finding, ...]:
     if error.exit_code == ExitCode.BAD_INPUT:
         return ()
-    from gdbproof.diagnose.explain import explain_file, explain_text
 
     findings = explain_file(error.log) if error.log and error.log.is_file() else explain_text(error.message)
     return tuple(finding for finding in findings if finding.effect != "harmless")

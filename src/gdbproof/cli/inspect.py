@@ -6,6 +6,11 @@ import click
 
 from gdbproof.cli.options import FILE, json_option
 from gdbproof.cli.output import print_json
+from gdbproof.diagnose.inspect.debugger import ask_debugger, find_debugger
+from gdbproof.diagnose.inspect.inspection import inspect_program, local_gpus
+from gdbproof.diagnose.inspect.program import read_program
+from gdbproof.diagnose.inspect.targets import Target
+from gdbproof.diagnose.inspect.wording import inspection_document, inspection_text
 from gdbproof.errors import ExitCode
 
 
@@ -28,11 +33,6 @@ def command(program: Path, architectures: tuple[str, ...], gdb: str | None, as_j
     PROGRAM is a HIP executable, library or object file, an offload bundle or a code object.
     It is read, never run. Exits 1 if a fatal cause is found.
     """
-    from gdbproof.diagnose.inspect.debugger import ask_debugger, find_debugger
-    from gdbproof.diagnose.inspect.inspection import inspect_program, local_gpus
-    from gdbproof.diagnose.inspect.program import read_program
-    from gdbproof.diagnose.inspect.targets import Target
-    from gdbproof.diagnose.inspect.wording import inspection_document, inspection_text
 
     gpus = list(dict.fromkeys(map(Target.parse, architectures))) or local_gpus()
     debugger = find_debugger() if gdb is None else ask_debugger(gdb)

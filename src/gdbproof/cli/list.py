@@ -1,17 +1,17 @@
 import click
 
+from gdbproof.build.builder import cached_artifact
+from gdbproof.build.history import last_build
+from gdbproof.cache import Cache
 from gdbproof.cli.options import json_option
+from gdbproof.cli.output import print_json, print_table
+from gdbproof.recipe import kind_of, load_recipe, recipe_names
 
 
 @click.command("list")
 @json_option
 def command(as_json: bool) -> None:
     """List the recipes, and what is cached."""
-    from gdbproof.build.history import last_build
-    from gdbproof.build.run import cached_artifact
-    from gdbproof.cache import Cache
-    from gdbproof.cli.output import print_json, print_table
-    from gdbproof.recipe import kind_of, load_recipe, recipe_names
 
     cache = Cache.default()
     recipes, rows = [], []

@@ -6,16 +6,14 @@ import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from gdbproof.archive import Archive
-from gdbproof.build.options import BuildOptions
-from gdbproof.verify.options import DEFAULT_TIMEOUT, VerifyOptions
-
-if TYPE_CHECKING:
-    from gdbproof.workspace import Workspace
+from gdbproof.build.plan import BuildOptions
+from gdbproof.support.archive import Archive
+from gdbproof.testbed.options import DEFAULT_TIMEOUT, VerifyOptions
+from gdbproof.workspace import Workspace
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -62,8 +60,7 @@ class RunOptions:
     engine: str | None
     as_json: bool
 
-    def workspace(self, name: str) -> "Workspace":
-        from gdbproof.workspace import Workspace
+    def workspace(self, name: str) -> Workspace:
 
         return Workspace(self.out or Path("out", name), engine=self.engine, archive=self.archive)
 
@@ -113,6 +110,10 @@ def _words(context: click.Context, parameter: click.Parameter, value: str | None
         raise click.BadParameter(str(error)) from error
 
 
+def comma_separated(context: click.Context, parameter: click.Parameter, value: str | None) -> tuple[str, ...]:
+    return () if value is None else tuple(word.strip() for word in value.split(","))
+
+
 selection_options = (
     click.option(
         "--scenario", "scenarios", type=FOLDER, multiple=True, help="Run this in place of the built-in ones."
@@ -126,10 +127,20 @@ selection_options = (
         help=f"Time limit of each check. Default: {DEFAULT_TIMEOUT:g}.",
     ),
 )
+simulator_options = (
+    click.option(
+        "--simulate",
+        metavar="ARCH[,ARCH]",
+        callback=comma_separated,
+        help="Use a simulated gfx906, gfx90a or gfx1030. Default: a gfx906 if there is no GPU.",
+    ),
+    click.option("--no-simulate", is_flag=True, help="If there is no GPU, skip the gpu level."),
+)
 testbed_options = (
     click.option("--testbed", metavar="host|IMAGE", help="Run on this machine, or in your own image."),
     click.option("--require-gpu", is_flag=True, help="Exit 4 if no GPU can be debugged."),
     click.option("--gpu", "gpus", metavar="INDEX_OR_ARCH", multiple=True, help="The GPU to use."),
+    *simulator_options,
     click.option(
         "--container-option",
         "container_options",

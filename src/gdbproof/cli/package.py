@@ -1,9 +1,8 @@
 import re
-from typing import TYPE_CHECKING
 
 import click
 
-from gdbproof.build.options import BuildOptions
+from gdbproof.build.plan import BuildOptions
 from gdbproof.cli.options import (
     RunOptions,
     group,
@@ -12,11 +11,13 @@ from gdbproof.cli.options import (
     source_options,
     verify_options,
 )
-from gdbproof.verify.options import VerifyOptions
-
-if TYPE_CHECKING:
-    from gdbproof.results import Report
-    from gdbproof.workspace import Workspace
+from gdbproof.cli.reported import run_reported
+from gdbproof.recipe import load_recipe
+from gdbproof.results import Report
+from gdbproof.testbed.options import VerifyOptions
+from gdbproof.testbed.targets import target_name
+from gdbproof.workflows.package import PackageOptions, package
+from gdbproof.workspace import Workspace
 
 
 def _revision(context: click.Context, parameter: click.Parameter, value: str) -> str:
@@ -47,12 +48,8 @@ def command(
     It is a release build that installs beside Debian's gdb. The maintainer is DEBFULLNAME and DEBEMAIL,
     or else git's user.
     """
-    from gdbproof.cli.reported import run_reported
-    from gdbproof.verify.targets import target_name
 
-    def action(workspace: "Workspace") -> "Report":
-        from gdbproof.packaging.run import PackageOptions, package
-        from gdbproof.recipe import load_recipe
+    def action(workspace: Workspace) -> Report:
 
         options = PackageOptions(build, revision, reproducible, None if no_verify else checks)
         return package(workspace, load_recipe(recipe), options)

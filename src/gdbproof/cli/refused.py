@@ -5,8 +5,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from gdbproof.cli.reported import stamped
 from gdbproof.errors import ExitCode
-from gdbproof.results import Failure, Report
+from gdbproof.report.files import MATRIX_JSON, REPORT_JSON, remove_reports, write_reports
+from gdbproof.report.matrix_files import remove_matrix
+from gdbproof.results import Failure, make_report
+from gdbproof.testbed.targets import target_name
 
 # Each command that gives a verdict, with its argument that names out/NAME.
 _NAMED_BY = {"build": "recipe", "package": "recipe", "verify": "target", "debdiff": "origin"}
@@ -15,9 +19,6 @@ _NAMED_BY = {"build": "recipe", "package": "recipe", "verify": "target", "debdif
 def replace_old_report(argv: Sequence[str], code: ExitCode, failure: Failure) -> None:
     if not argv or argv[0] not in (*_NAMED_BY, "report"):
         return
-    from gdbproof.cli.reported import stamped
-    from gdbproof.report.files import MATRIX_JSON, REPORT_JSON, remove_reports, write_reports
-    from gdbproof.report.matrix_files import remove_matrix
 
     with suppress(OSError):
         for out in _possible_folders(argv[0], list(argv[1:])):
@@ -27,14 +28,13 @@ def replace_old_report(argv: Sequence[str], code: ExitCode, failure: Failure) ->
                     remove_matrix(out)
             elif has_report:
                 remove_reports(out)
-                report = Report(name=out.resolve().name, verdict="failed", exit_code=code, error=failure)
+                report = make_report(out.resolve().name, code, error=failure)
                 write_reports(stamped(report), out)
                 return
 
 
 def _possible_folders(name: str, arguments: list[str]) -> list[Path]:
     """There may be several: the value of a mistyped option cannot be told from the command's argument."""
-    from gdbproof.verify.targets import target_name
 
     command = importlib.import_module(f"gdbproof.cli.{name}").command
     context = command.make_context(name, arguments, resilient_parsing=True, ignore_unknown_options=True)

@@ -5,6 +5,11 @@ import click
 from gdbproof.cli.options import NEW_FOLDER, json_option
 from gdbproof.cli.output import print_json
 from gdbproof.errors import BadInput
+from gdbproof.report.lines import Line
+from gdbproof.report.matrix import merge
+from gdbproof.report.matrix_files import matrix_document, matrix_lines, remove_matrix, write_matrix
+from gdbproof.report.shards import Place, read_baseline, read_shards
+from gdbproof.report.terminal import print_lines
 
 
 @click.command("report")
@@ -29,11 +34,6 @@ def command(
     Each DIR is a run's folder or a folder of runs. A folder named GDB@GPU goes in that cell; any other goes
     where its report says. A run that is missing or corrupt is a failure.
     """
-    from gdbproof.report.lines import Line
-    from gdbproof.report.matrix import merge
-    from gdbproof.report.matrix_files import matrix_document, matrix_lines, remove_matrix, write_matrix
-    from gdbproof.report.shards import Place, read_baseline, read_shards
-    from gdbproof.report.terminal import print_lines
 
     remove_matrix(out)
     expected = []

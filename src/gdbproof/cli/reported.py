@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from gdbproof.cli.failures import describe, print_failure
 from gdbproof.cli.options import RunOptions
 from gdbproof.cli.output import print_json
-from gdbproof.files import sha256
 from gdbproof.report.files import remove_reports, write_reports
 from gdbproof.report.terminal import print_report
-from gdbproof.results import Report
+from gdbproof.results import Report, make_report
+from gdbproof.support.files import sha256
 from gdbproof.workspace import Workspace
 
 
@@ -34,7 +34,7 @@ def run_reported(run: RunOptions, name: str, action: Callable[[Workspace], Repor
             if os.environ.get("GDBPROOF_DEBUG"):
                 raise
             code, failure = describe(error)
-            report = Report(name=name, verdict="failed", exit_code=code, error=failure)
+            report = make_report(name, code, error=failure)
         report = stamped(report)
         # A disk that is too full for the report must not hide the error that says so.
         with suppress(*([OSError] if report.error else [])):

@@ -5,18 +5,22 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import PurePath
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
 import click
 
-from gdbproof import progress
+from gdbproof.build.tree import BUILD, SOURCE, open_last_tree
 from gdbproof.cli.options import RunOptions, group, run_options, testbed_options
 from gdbproof.cli.output import print_json
+from gdbproof.engine import Container
+from gdbproof.engine.terminal import interact
 from gdbproof.errors import BadInput
-from gdbproof.verify.options import VerifyOptions
-
-if TYPE_CHECKING:
-    from gdbproof.workspace import Workspace
+from gdbproof.support import progress
+from gdbproof.testbed.options import VerifyOptions
+from gdbproof.testbed.provision import check_testbed_options, open_testbed
+from gdbproof.testbed.resolve import resolve_target
+from gdbproof.testbed.targets import target_name
+from gdbproof.workspace import Workspace
 
 # Not a login shell, whose profile would set PATH again.
 _START = 'PATH="$0:$PATH"; exec "$(command -v "$1" || echo sh)"'
@@ -33,7 +37,6 @@ def command(target: tuple[str, ...], in_tree: bool, checks: VerifyOptions, run: 
     TARGET is as for `gdbproof verify`, and its GDB is first on PATH. Commands can be piped in. The exit
     code is the shell's. With --json, the shell's output goes to standard error.
     """
-    from gdbproof.verify.targets import target_name
 
     if in_tree and (len(target) > 1 or checks != VerifyOptions()):
         raise BadInput("--build takes one recipe, and no option of a testbed", hint="leave the rest out")
@@ -49,34 +52,32 @@ def command(target: tuple[str, ...], in_tree: bool, checks: VerifyOptions, run: 
     return code
 
 
-def _in_tree(workspace: "Workspace", recipe: str, stdout: BinaryIO) -> int:
-    from gdbproof.build.tree import BUILD, SOURCE
-    from gdbproof.build.visit import visit_tree
-    from gdbproof.engine.terminal import interact
+def _in_tree(workspace: Workspace, recipe: str, stdout: BinaryIO) -> int:
 
-    with visit_tree(workspace, recipe) as container:
+    with open_last_tree(workspace, recipe) as container:
         progress.say(f"the source is in {SOURCE}, and `make all-gdb` compiles it here")
         return interact(container, ["sh", "-c", _START, f"{BUILD}/gdb", "bash"], cwd=BUILD, stdout=stdout)
 
 
-def _in_testbed(
-    workspace: "Workspace", target: Sequence[str], options: VerifyOptions, stdout: BinaryIO
-) -> int:
-    from gdbproof.engine import Container
-    from gdbproof.engine.terminal import interact
-    from gdbproof.verify.gpu_access import check_request
-    from gdbproof.verify.targets import resolve_target
-    from gdbproof.verify.testbed import open_testbed
+def _in_testbed(workspace: Workspace, target: Sequence[str], options: VerifyOptions, stdout: BinaryIO) -> int:
 
-    check_request(options)
+    check_testbed_options(options)
     with open_testbed(workspace, resolve_target(target, workspace, options), options) as testbed:
-        programs = [PurePath(subject.gdb) for subject in testbed.subjects]
+        programs = [PurePath(installed_gdb.path) for installed_gdb in testbed.gdbs]
         progress.say(f"on PATH: {', '.join(map(str, programs))}")
-        progress.say(f"GPU: {', '.join(map(str, testbed.access.gpus)) or f'none ({testbed.access.reason})'}")
-        start = ["sh", "-c", _START, ":".join(dict.fromkeys(str(program.parent) for program in programs))]
+        progress.say(
+            f"GPU: {', '.join(map(str, testbed.gpu.architectures)) or f'none ({testbed.gpu.reason})'}"
+        )
+        start = [
+            *testbed.gpu.wrapper,
+            "sh",
+            "-c",
+            _START,
+            ":".join(dict.fromkeys(str(program.parent) for program in programs)),
+        ]
         if isinstance(testbed.machine, Container):
             testbed.machine.run(["mkdir", "-p", testbed.folder])
             return interact(testbed.machine, [*start, "bash"], cwd=testbed.folder, stdout=stdout)
         shell = os.environ.get("SHELL") or "sh"
-        code = subprocess.run([*start, shell], env=os.environ | testbed.access.env, stdout=stdout).returncode
+        code = subprocess.run([*start, shell], env=os.environ | testbed.env, stdout=stdout).returncode
         return code if code >= 0 else 128 - code

@@ -18,9 +18,9 @@ import docker.utils
 import requests
 import urllib3.exceptions
 
-from gdbproof import hosttools
 from gdbproof.engine.ssh import SshAdapter
 from gdbproof.errors import BadInput, NotReady, root_cause
+from gdbproof.support import localtools
 
 # Committing or importing a large layer is one silent request.
 REQUEST_SECONDS = 900
@@ -41,7 +41,7 @@ class _Client(docker.APIClient):
             tls=_tls(url),
         )
         if over_ssh:
-            hosttools.require({"ssh": "openssh-client"}, "to reach the engine")
+            localtools.require({"ssh": "openssh-client"}, "to reach the engine")
             self.mount("http+docker://", SshAdapter(url))
         # Else REQUESTS_CA_BUNDLE would take the place of the engine's own authority.
         self.trust_env = False

@@ -13,8 +13,8 @@ from gdbproof.engine.api import connect, engine_errors
 from gdbproof.engine.container import Container, ContainerOptions
 from gdbproof.engine.runs import CACHE_LABEL, RUN_LABEL, Run
 from gdbproof.errors import NotReady
-from gdbproof.files import sha256
-from gdbproof.machine import Files, write_tar
+from gdbproof.support.files import sha256
+from gdbproof.support.machine import Files, write_tar
 
 # As process 1, a waiting shell also reaps the orphans that debugging leaves.
 _IDLE = ["sh", "-c", "while :; do sleep 3600 & wait; done"]

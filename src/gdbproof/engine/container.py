@@ -13,8 +13,8 @@ import docker.errors
 
 from gdbproof.engine.api import connect, engine_errors
 from gdbproof.errors import NotReady
-from gdbproof.files import MIB
-from gdbproof.machine import Files, Machine, write_tar
+from gdbproof.support.files import MIB
+from gdbproof.support.machine import Files, Machine, write_tar
 
 
 @dataclass(frozen=True)

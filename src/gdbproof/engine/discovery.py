@@ -11,7 +11,7 @@ from gdbproof.engine.client import Engine
 from gdbproof.engine.embedded import embedded_engine, has_storage
 from gdbproof.engine.runs import Run
 from gdbproof.errors import NotReady
-from gdbproof.files import sha256, write_atomically
+from gdbproof.support.files import sha256, write_atomically
 
 EMBEDDED = "embedded"
 

@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from gdbproof import hosttools
 from gdbproof.cache import Cache
 from gdbproof.engine.podman import Podman, needed_programs
 from gdbproof.engine.runs import Run
 from gdbproof.errors import NotReady
-from gdbproof.interrupts import uninterrupted
-from gdbproof.machine import LocalMachine
+from gdbproof.support import localtools
+from gdbproof.support.interrupts import uninterrupted
+from gdbproof.support.machine import LocalMachine
 
 __all__ = ["embedded_engine", "has_storage", "needed_programs", "remove_storage"]
 
@@ -31,7 +31,7 @@ def embedded_engine(run: Run, *, tidy: bool = True) -> Iterator[str]:
     ended_well = False
     try:
         with run.cache.lock(_LOCK):
-            hosttools.require(needed_programs(), "to run containers")
+            localtools.require(needed_programs(), "to run containers")
             podman.prepare()
             if tidy:
                 _stop_dead(run, podman)

@@ -15,7 +15,7 @@ from pathlib import Path
 from gdbproof.engine import processes
 from gdbproof.engine.runs import RUN_LABEL
 from gdbproof.errors import NotReady
-from gdbproof.files import sha256
+from gdbproof.support.files import sha256
 
 STORAGE = "podman"
 REMOVAL_SECONDS = 30

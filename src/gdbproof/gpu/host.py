@@ -12,7 +12,7 @@ from pathlib import Path
 
 from gdbproof.errors import NotReady
 from gdbproof.gpu.topology import NODES, Gpu, parse_node
-from gdbproof.machine import Machine
+from gdbproof.support.machine import Machine
 
 ROOT_VARIABLE = "GDBPROOF_GPU_ROOT"
 KFD = "/dev/kfd"

@@ -7,11 +7,11 @@ from pathlib import Path
 import msgspec
 
 from gdbproof.errors import BadInput
-from gdbproof.files import MIB, read_text, write_atomically
 from gdbproof.report.junit import render_junit
 from gdbproof.report.page import render_page
 from gdbproof.report.plain import render_plain
 from gdbproof.results import Report
+from gdbproof.support.files import MIB, read_text, write_atomically
 
 REPORT_LIMIT = 32 * MIB
 REPORT_JSON = "report.json"

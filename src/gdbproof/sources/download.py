@@ -1,14 +1,14 @@
 """One file over HTTP, in bounded time and size."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
-from gdbproof import progress
+import requests
+import urllib3
+
 from gdbproof.errors import BadInput, root_cause
-from gdbproof.files import GIB, human_size
-
-if TYPE_CHECKING:
-    import urllib3
+from gdbproof.support import progress
+from gdbproof.support.files import GIB, human_size
 
 SIZE_LIMIT = GIB
 SILENCE_SECONDS = 20
@@ -21,8 +21,6 @@ class Unavailable(Exception):
 
 
 def download(url: str, destination: Path) -> None:
-    import requests
-    import urllib3
 
     # A server that is busy gets another try. One that is silent does not: the next origin is quicker.
     retry = urllib3.Retry(
@@ -46,7 +44,7 @@ def download(url: str, destination: Path) -> None:
             raise Unavailable("the download was cut short" if "IncompleteRead" in cause else cause) from error
 
 
-def _receive(url: str, body: "urllib3.HTTPResponse", file: BinaryIO, step: progress.Step) -> None:
+def _receive(url: str, body: urllib3.HTTPResponse, file: BinaryIO, step: progress.Step) -> None:
     announced = body.length_remaining or 0
     checked_at, checked_size = step.seconds, 0
     # read1 returns what has come, so a server that sends a byte now and then cannot hold the loop.

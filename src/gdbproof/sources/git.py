@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from gdbproof import hosttools, progress
 from gdbproof.cache import Cache
 from gdbproof.errors import BadInput, GdbproofError, NotReady
-from gdbproof.files import sha256
-from gdbproof.machine import Completed, LocalMachine
 from gdbproof.sources.download import SILENCE_SECONDS, Unavailable
+from gdbproof.support import localtools, progress
+from gdbproof.support.files import sha256
+from gdbproof.support.machine import Completed, LocalMachine
 
 FETCH_SECONDS = 3600
 _ENVIRONMENT = {
@@ -29,7 +29,7 @@ class Repository:
     path: Path
 
     def attempt(self, *arguments: str) -> Completed:
-        hosttools.require({"git": "git"}, "to read a repository")
+        localtools.require({"git": "git"}, "to read a repository")
         return LocalMachine().run(
             ["git", "-C", str(self.path), *arguments], env=_ENVIRONMENT, timeout=FETCH_SECONDS
         )

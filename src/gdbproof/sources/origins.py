@@ -6,13 +6,15 @@ from pathlib import Path
 
 import msgspec
 
-from gdbproof import images, progress
 from gdbproof.cache import Cache, Inputs
+from gdbproof.containers import images
 from gdbproof.errors import BadInput, NotReady
-from gdbproof.files import sha256
+from gdbproof.platform import Platform
 from gdbproof.recipe import DebianOrigin, GitOrigin, Origin, kind_of
 from gdbproof.sources import git
 from gdbproof.sources.download import Unavailable, download
+from gdbproof.support import progress
+from gdbproof.support.files import sha256
 from gdbproof.workspace import Workspace
 
 KIND = "source"
@@ -42,7 +44,7 @@ def from_origins(workspace: Workspace, title: str, origins: Sequence[Origin], su
     tried = []
     for origin in origins:
         if isinstance(origin, DebianOrigin):
-            url = f"{images.pool_mirror(workspace, suite)}/{origin.path}"
+            url = f"{images.pool_mirror(workspace, Platform(suite))}/{origin.path}"
         else:
             url = origin.url
         try:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from gdbproof.errors import BadInput
-from gdbproof.files import MIB, read_text
+from gdbproof.support.files import MIB, read_text
 
 MAX_BYTES = 64 * MIB
 MAX_LINES = 1_000_000

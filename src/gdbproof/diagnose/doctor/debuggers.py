@@ -7,13 +7,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from gdbproof.diagnose.causes import finding
+from gdbproof.causes.catalogue import finding
+from gdbproof.causes.explain import explain_text
 from gdbproof.diagnose.doctor.items import Item, ok, unknown, with_findings
 from gdbproof.diagnose.doctor.observation import Debugger, Observation
-from gdbproof.diagnose.explain import explain_text
 from gdbproof.gpu.host import KFD
 from gdbproof.gpu.topology import Gpu
-from gdbproof.machine import LocalMachine
+from gdbproof.support.machine import LocalMachine
 
 NAMES = ("gdb", "rocgdb")
 TRIAL_SECONDS = 30

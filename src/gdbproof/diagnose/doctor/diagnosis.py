@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from gdbproof.diagnose.causes import root_cause_first
+from gdbproof.causes.catalogue import root_cause_first
 from gdbproof.diagnose.doctor.debuggers import debugger_items, knows_architecture
 from gdbproof.diagnose.doctor.gpu_items import gpu_items
 from gdbproof.diagnose.doctor.items import Item, faulty, ok, with_findings

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from gdbproof.diagnose.causes import finding
+from gdbproof.causes.catalogue import finding
 from gdbproof.results import Effect, Finding
 
 State = Literal["ok", "warning", "problem", "unknown"]

@@ -4,10 +4,10 @@ import errno
 import os
 import re
 
+from gdbproof.causes.explain import explain_text
 from gdbproof.diagnose.doctor.items import Item, faulty, ok, unknown, with_findings
 from gdbproof.diagnose.doctor.observation import CGROUP_LIMITS, MEMINFO, PTRACE_SCOPE, Observation
-from gdbproof.diagnose.explain import explain_text
-from gdbproof.files import GIB, human_size
+from gdbproof.support.files import GIB, human_size
 
 DISK_FULL = GIB
 DISK_LOW = 10 * GIB

@@ -9,9 +9,9 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from gdbproof.errors import BadInput
-from gdbproof.files import MIB, read_text, write_atomically
 from gdbproof.gpu.host import PATTERNS, Device, GpuHost, read_files
 from gdbproof.gpu.topology import NODES
+from gdbproof.support.files import MIB, read_text, write_atomically
 
 MEMINFO = "proc/meminfo"
 CGROUP_LIMITS = ("sys/fs/cgroup/memory.max", "sys/fs/cgroup/memory/memory.limit_in_bytes")

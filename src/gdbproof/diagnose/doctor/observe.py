@@ -9,21 +9,22 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from gdbproof import images
-from gdbproof.archive import Archive
 from gdbproof.cache import Cache
+from gdbproof.containers import images
 from gdbproof.diagnose.doctor.debuggers import try_debuggers
 from gdbproof.diagnose.doctor.observation import MACHINE_FILES, MEMINFO, EngineFacts, Observation
-from gdbproof.diagnose.scout import open_scout
 from gdbproof.engine import EMBEDDED, Engine, find_engine, open_engine
 from gdbproof.engine.embedded import needed_programs
 from gdbproof.engine.host import describe_host
 from gdbproof.errors import NotReady
 from gdbproof.gpu.choice import Unavailable
 from gdbproof.gpu.container_options import UserOptions
+from gdbproof.gpu.engine_probe import probe_engine
 from gdbproof.gpu.host import gpu_root, read_files, read_host
 from gdbproof.gpu.obstacles import NO_DRIVER, NO_GPU
 from gdbproof.gpu.visibility import HIDING, disguises
+from gdbproof.platform import Platform
+from gdbproof.support.archive import Archive
 
 _AMD = "0x1002"
 _CARD_CLASSES = ("0x03", "0x12")  # Display controllers, and processing accelerators.
@@ -89,12 +90,12 @@ def _add_engine(seen: Observation, engine: Engine, *, embedded: bool) -> Observa
 
 def _add_remote_gpus(seen: Observation, engine: Engine) -> Observation:
     """Another machine can be seen only from a container, so this needs an image from an earlier run."""
-    image = images.suite_image("trixie", Archive()).tag
+    image = images.platform_image(Platform("trixie"), Archive()).tag
     if not engine.image_id(image):
         return seen
     try:
-        with open_scout(engine, image, UserOptions()) as scout:
-            host = scout.host
+        with probe_engine(engine, image, UserOptions()) as probe:
+            host = probe.host
     except Unavailable as lack:
         refused = lack.obstacle not in (NO_DRIVER, NO_GPU)
         return replace(seen, devices={}, remote_lacks_nodes=lack.obstacle.line if refused else None)

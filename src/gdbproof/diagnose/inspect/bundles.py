@@ -8,7 +8,7 @@ from typing import IO, Any
 
 import zstandard
 
-from gdbproof.files import GIB, MIB, human_size
+from gdbproof.support.files import GIB, MIB, human_size
 
 PLAIN = b"__CLANG_OFFLOAD_BUNDLE__"
 COMPRESSED = b"CCOB"

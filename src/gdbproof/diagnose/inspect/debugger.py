@@ -5,7 +5,7 @@ import shutil
 from dataclasses import dataclass
 
 from gdbproof.errors import BadInput
-from gdbproof.machine import LocalMachine
+from gdbproof.support.machine import LocalMachine
 
 ANSWER_SECONDS = 60
 

@@ -10,7 +10,7 @@ from elftools.dwarf.dwarf_expr import DWARFExprParser
 from elftools.dwarf.dwarfinfo import DWARFInfo
 from elftools.elf.elffile import ELFFile
 
-from gdbproof import progress
+from gdbproof.support import progress
 
 # pyelftools keeps each entry that it reads. A compiler's habits show long before this many.
 ENTRIES_READ = 50_000

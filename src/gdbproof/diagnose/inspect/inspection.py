@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from gdbproof.diagnose.causes import finding, root_cause_first
+from gdbproof.causes.catalogue import finding, root_cause_first
 from gdbproof.diagnose.inspect.debugger import Debugger
 from gdbproof.diagnose.inspect.program import CodeObject, Program
 from gdbproof.diagnose.inspect.targets import Target

@@ -15,7 +15,7 @@ from gdbproof.diagnose.inspect.debuginfo import read_debug_info
 from gdbproof.diagnose.inspect.kernels import Kernel, read_kernels
 from gdbproof.diagnose.inspect.targets import Target
 from gdbproof.errors import BadInput
-from gdbproof.files import check_file
+from gdbproof.support.files import check_file
 
 _ELF = b"\x7fELF"
 _METADATA_NOTE = "32"

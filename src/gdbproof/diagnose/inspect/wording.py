@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from gdbproof.causes.explain import finding_text
 from gdbproof.diagnose.inspect.inspection import Inspection
 from gdbproof.diagnose.inspect.kernels import Kernel
 from gdbproof.diagnose.inspect.program import CodeObject
-from gdbproof.diagnose.wording import finding_text
 
 
 def inspection_document(inspection: Inspection) -> dict[str, object]:

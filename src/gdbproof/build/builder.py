@@ -1,0 +1,120 @@
+"""Carrying out a plan, unless the cache has its result."""
+
+import json
+import shlex
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from gdbproof import __version__
+from gdbproof.build import compiler_cache, history
+from gdbproof.build.artifact import PROVENANCE, TOP, Artifact
+from gdbproof.build.plan import PREFIX, BuildOptions, Plan
+from gdbproof.build.toolchain import PRIVATE_DBGAPI, installed_dbgapi, installed_packages
+from gdbproof.build.tree import STAGE, Compilation, open_tree
+from gdbproof.cache import Cache, Inputs
+from gdbproof.containers import images
+from gdbproof.containers.jobs import job_count
+from gdbproof.support import progress
+from gdbproof.support.files import sha256
+from gdbproof.workspace import Workspace
+
+KIND = "artifact"
+_FILE = "gdb.tar.gz"
+
+
+def tree_name(plan: Plan) -> str:
+    return f"{plan.recipe.name}-{plan.profile}"
+
+
+def build_artifact(
+    workspace: Workspace, plan: Plan, options: BuildOptions, *, remember: bool = True
+) -> Artifact:
+    """`remember` makes this the recipe's last build."""
+    cache, name = workspace.cache, plan.recipe.name
+    title = f"GDB {plan.gdb_version} ({plan.profile})"
+    previous = history.last_build(cache, name) if remember else None
+    if remember:
+        history.remember(cache, name, history.LastBuild(plan.inputs, tree_name(plan), options.keep))
+
+    def compile_into(folder: Path) -> None:
+        if remember:
+            progress.say(f"building {name}: {_why(previous, plan.inputs)}")
+        _compile(workspace, plan, options, title, folder / _FILE)
+
+    if artifact := cached_artifact(cache, plan.inputs, name):
+        progress.say(f"{title} is cached: nothing to compile")
+        return artifact
+
+    folder = cache.get(KIND, title, plan.inputs, compile_into)
+    return _artifact_in(folder, name)
+
+
+def cached_artifact(cache: Cache, inputs: Inputs, recipe_name: str) -> Artifact | None:
+    folder = cache.find(KIND, inputs)
+    return _artifact_in(folder, recipe_name) if folder else None
+
+
+def _artifact_in(folder: Path, recipe_name: str) -> Artifact:
+    artifact = Artifact.read(folder / _FILE, trusted=True)
+    # Recipes with the same inputs share an artifact, which knows only the first one's name.
+    return replace(artifact, provenance={**artifact.provenance, "recipe": recipe_name})
+
+
+def _why(previous: history.LastBuild | None, inputs: Inputs) -> str:
+    if not previous:
+        return "this is its first build"
+    changed = [name for name, value in inputs.items() if previous.inputs.get(name) != value]
+    return (
+        f"changed since its last build: {', '.join(changed)}"
+        if changed
+        else "its last build left no artifact"
+    )
+
+
+def _compile(workspace: Workspace, plan: Plan, options: BuildOptions, title: str, tarball: Path) -> None:
+    image = images.ensure(workspace, plan.toolchain.image)
+    private = plan.toolchain.dbgapi
+    with open_tree(workspace, tree_name(plan), image) as container:
+        dbgapi_version = installed_dbgapi(container)
+        plan.dbgapi_range.check(dbgapi_version, private.name if private else plan.toolchain.platform.suite)
+        jobs = options.jobs or job_count(container)
+        with (
+            compiler_cache.carried_in(options.compiler_cache, container),
+            workspace.step(f"compiling {title} with -j{jobs}", "build") as log,
+        ):
+            compilation = Compilation(container, plan, jobs, log)
+            compilation.bring_up_to_date()
+            compilation.run(
+                "installing", ["sh", "/gdbproof/stage.sh", PREFIX, PRIVATE_DBGAPI if private else ""]
+            )
+            provenance = _provenance(plan, dbgapi_version) | {
+                "image": {"tag": image, "id": workspace.engine.image_id(image)},
+                "engine": workspace.engine.description,
+                "depends": container.run(["cat", f"{STAGE}/depends"]).output.split(),
+                "packages": installed_packages(container),
+            }
+            patches = {f"{TOP}/share/patches/{sha256(p.content)}.patch": p.content for p in plan.patches}
+            container.put(STAGE, {PROVENANCE: json.dumps(provenance, indent=2).encode(), **patches})
+            members = [PROVENANCE, *(f"{TOP}/{part}" for part in ("bin", "include", "lib", "share"))]
+            compilation.run(
+                "packing", ["tar", "--use-compress-program=pigz -1", "-cf", _FILE, *members], cwd=STAGE
+            )
+            container.get(f"{STAGE}/{_FILE}", tarball)
+
+
+def _provenance(plan: Plan, dbgapi_version: str) -> dict[str, Any]:
+    dbgapi_source = plan.toolchain.dbgapi_source
+    return {
+        "format": 1,
+        "gdbproof": __version__,
+        **plan.provenance,
+        "profile": plan.profile,
+        "compiler": plan.compiler,
+        "configure": shlex.join(["configure", *plan.configure]),
+        "dbgapi": {
+            "version": dbgapi_version,
+            "private": dbgapi_source is not None,
+            "source": dbgapi_source.origin if dbgapi_source else plan.toolchain.platform.suite,
+        },
+    }

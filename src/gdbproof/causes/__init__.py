@@ -1,0 +1,1 @@
+"""Known causes of failure, and finding them in a log."""

@@ -1,0 +1,191 @@
+"""GDB's own tests, taken from the source and the patches that an artifact was built from."""
+
+import re
+import shutil
+import tarfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import msgspec
+
+from gdbproof import sources
+from gdbproof.build.artifact import TOP, Artifact
+from gdbproof.build.plan import PATCH_LIMIT, Patch
+from gdbproof.cache import Cache
+from gdbproof.checking.session import DejagnuTest
+from gdbproof.errors import BadInput, NotReady, suggest
+from gdbproof.recipe import GitOrigin, GnuOrigin, Origin, load_recipe, recipe_names
+from gdbproof.sources import origins
+from gdbproof.support import localtools, progress
+from gdbproof.support.files import sha256
+from gdbproof.support.machine import LocalMachine
+from gdbproof.workspace import Workspace
+
+NAMED_LISTS = {
+    # TESTS_NON_FLAKY in debian/rules of Debian's gdb, 16.3-1 to 18.1-3.
+    "debian": (
+        "gdb.base/break-always.exp",
+        "gdb.base/break-caller-line.exp",
+        "gdb.base/break-entry.exp",
+        "gdb.base/break.exp",
+        "gdb.base/break-fun-addr.exp",
+        "gdb.base/break-idempotent.exp",
+        "gdb.base/break-include.exp",
+        "gdb.base/break-inline.exp",
+        "gdb.base/break-main-file-remove-fail.exp",
+        "gdb.base/break-on-linker-gcd-function.exp",
+        "gdb.base/breakpoint-in-ro-region.exp",
+        "gdb.base/breakpoint-shadow.exp",
+        "gdb.base/break-probes.exp",
+        "gdb.gdb/unittest.exp",
+        "gdb.server/unittest.exp",
+    )
+}
+_TARBALL, _INDEX = "testsuite.tar.gz", "tests.json"
+# The option of build_executable that asks for hipcc, as in {debug hip}.
+_COMPILES_HIP = re.compile(rb"^[^#\n]*[{\s]hip[\s}\]]", re.MULTILINE)
+
+
+class _Origin(msgspec.Struct):
+    url: str
+    sha256: str | None = None
+    commit: str | None = None
+    ref: str = ""
+
+
+class _PatchRecord(msgspec.Struct):
+    name: str
+    sha256: str
+
+
+class _Made(msgspec.Struct):
+    """The part of an artifact's provenance that says what it was made from."""
+
+    source: _Origin
+    patches: list[_PatchRecord]
+
+
+@dataclass(frozen=True)
+class Testsuite:
+    tarball: Path
+    """It holds gdb/ and include/, as tests reach outside gdb/testsuite."""
+    tests: Sequence[DejagnuTest]
+
+    def select(self, patterns: Sequence[str]) -> list[DejagnuTest]:
+        chosen: set[DejagnuTest] = set()
+        for pattern in patterns:
+            globs = NAMED_LISTS.get(pattern) or _globs(pattern)
+            matching = {test for test in self.tests if any(fnmatchcase(test.path, each) for each in globs)}
+            if not matching:
+                raise BadInput(f"--dejagnu {pattern} matches none of GDB's tests", hint=self._hint(pattern))
+            chosen |= matching
+        return [test for test in self.tests if test in chosen]
+
+    def _hint(self, pattern: str) -> str:
+        names = {
+            *NAMED_LISTS,
+            *(name for test in self.tests for name in (test.path, test.path.split("/")[0])),
+        }
+        close = suggest(pattern[:200], names)
+        forms = "name a folder (gdb.rocm), a test (gdb.base/break.exp), a glob, or the list `debian`"
+        return f"{close} Otherwise {forms}" if close.endswith("?") else forms
+
+
+def _globs(pattern: str) -> tuple[str, ...]:
+    name = pattern.removeprefix("./").removeprefix("gdb/").removeprefix("testsuite/").rstrip("/")
+    return name, f"{name}.exp", f"{name}/*", f"*/{name}", f"*/{name}.exp"
+
+
+def no_source(what: str) -> BadInput:
+    return BadInput(
+        f"--dejagnu takes GDB's tests from the source of a build, and {what} has none",
+        hint="use it with `gdbproof build RECIPE`, or verify a recipe or an artifact",
+    )
+
+
+def artifact_testsuite(workspace: Workspace, artifact: Artifact) -> Testsuite:
+    try:
+        made = msgspec.convert(artifact.provenance, _Made)
+    except msgspec.ValidationError as error:
+        raise no_source(str(artifact.path)) from error
+    patches = [_carried_patch(artifact, record) for record in made.patches]
+    return load_testsuite(workspace.cache, _source_again(workspace, artifact, made.source), patches)
+
+
+def load_testsuite(cache: Cache, source: sources.Source, patches: Sequence[Patch]) -> Testsuite:
+    def make(entry: Path) -> None:
+        with progress.step("taking GDB's tests from its source"):
+            _extract(source, patches, entry)
+
+    inputs = {"source": source.digest, "patches": " ".join(sha256(patch.content) for patch in patches)}
+    entry = cache.get("testsuite", "GDB's tests", inputs, make)
+    return Testsuite(
+        entry / _TARBALL, msgspec.json.decode((entry / _INDEX).read_bytes(), type=list[DejagnuTest])
+    )
+
+
+def _carried_patch(artifact: Artifact, record: _PatchRecord) -> Patch:
+    with tarfile.open(artifact.path) as tar:
+        for member in tar:
+            if member.name == f"{TOP}/share/patches/{record.sha256}.patch" and member.isfile():
+                content = tar.extractfile(member)
+                assert content
+                return Patch(record.name, content.read(PATCH_LIMIT))
+    raise BadInput(
+        f"{artifact.path} was built with {record.name}, but does not carry it",
+        hint="build it again, or leave out --dejagnu",
+    )
+
+
+def _source_again(workspace: Workspace, artifact: Artifact, origin: _Origin) -> sources.Source:
+    """From the cache, or else from where the build had it: it may have run on another machine."""
+    if origin.sha256:
+        shipped = (each for name in recipe_names() for each in load_recipe(name).origins)
+        same: list[Origin] = [
+            each for each in shipped if not isinstance(each, GitOrigin) and each.sha256 == origin.sha256
+        ]
+        candidates = same or [GnuOrigin(origin.url, origin.sha256)]
+        return sources.from_origins(workspace, "the artifact's source", candidates, artifact.needs.suite)
+    if not origin.commit:
+        raise no_source(str(artifact.path))
+    digest = f"git:{origin.commit}"
+    if folder := workspace.cache.find(origins.KIND, {"commit": origin.commit}):
+        return sources.Source(folder / "source.tar.gz", digest, {})
+    folder = workspace.cache.find(origins.KIND, {"url": origin.url, "tag": origin.ref})
+    if folder and (tagged := sources.Source.read(folder)).digest == digest:
+        return tagged
+    return sources.from_git(workspace.cache, origin.url, origin.commit)
+
+
+def _extract(source: sources.Source, patches: Sequence[Patch], entry: Path) -> None:
+    tree = entry / "tree"
+    tree.mkdir()
+
+    def run(*argv: str) -> None:
+        result = LocalMachine().run(argv, cwd=str(tree))
+        if not result.ok:
+            message = f"cannot take GDB's tests from its source: {result.output.strip()[-400:]}"
+            raise NotReady(message, hint="check the disk that holds the cache")
+
+    localtools.require({"xz": "xz-utils"} | ({"patch": "patch"} if patches else {}), "to unpack GDB's tests")
+    run("tar", "-xf", str(source.tarball), "--strip-components=1", "--no-same-owner")
+    for patch in patches:
+        (entry / "patch").write_bytes(patch.content)
+        run("patch", "--strip=1", "--forward", "--batch", "--no-backup-if-mismatch", "--input=../patch")
+        (entry / "patch").unlink()
+    top = tree / "gdb" / "testsuite"
+    tests = [
+        DejagnuTest(str(path.relative_to(top)), needs_gpu=_needs_gpu(path))
+        for path in sorted(top.glob("gdb.*/*.exp"))
+    ]
+    (entry / _INDEX).write_bytes(msgspec.json.encode(tests))
+    folders = [name for name in ("gdb", "include") if (tree / name).is_dir()]
+    run("tar", "--use-compress-program=gzip -1", "-cf", str(entry / _TARBALL), *folders)
+    shutil.rmtree(tree)
+
+
+def _needs_gpu(test: Path) -> bool:
+    """Some of gdb.rocm only try a setting on a C program, and show nothing about a GPU."""
+    return test.parent.name == "gdb.rocm" and bool(_COMPILES_HIP.search(test.read_bytes()))

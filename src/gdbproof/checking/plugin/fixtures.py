@@ -1,0 +1,77 @@
+"""The fixtures that checks are written with."""
+
+import pytest
+
+from gdbproof.checking.plugin.gdb import Gdb
+from gdbproof.checking.plugin.workdir import Workdir
+from gdbproof.checking.session import Session
+from gdbproof.errors import NotReady
+from gdbproof.gpu.gdb_info import GdbInfo
+from gdbproof.results import LEVELS, Level
+from gdbproof.support.files import sha256
+from gdbproof.support.machine import Machine
+from gdbproof.testbed.targets import InstalledGdb
+
+NO_SUPPORT = "this GDB has no AMD GPU support"
+
+SESSION = pytest.StashKey[Session]()
+CHECK_ID = pytest.StashKey[str]()
+SICK_GPU = pytest.StashKey[NotReady]()
+WORKDIR = pytest.StashKey[Workdir]()
+
+
+def level_of(item: pytest.Item) -> Level:
+    marker = item.get_closest_marker("level")
+    if not marker or marker.args[0] not in LEVELS:
+        raise pytest.UsageError(f"{item.nodeid} needs pytest.mark.level() with one of {', '.join(LEVELS)}")
+    level: Level = marker.args[0]
+    return level
+
+
+@pytest.fixture(scope="session")
+def session(pytestconfig: pytest.Config) -> Session:
+    return pytestconfig.stash[SESSION]
+
+
+@pytest.fixture(scope="session")
+def machine(session: Session) -> Machine:
+    return session.testbed.join()
+
+
+@pytest.fixture
+def gdb_info(installed_gdb: InstalledGdb) -> GdbInfo:
+    return installed_gdb.info
+
+
+@pytest.fixture
+def gpu_support(installed_gdb: InstalledGdb, gdb_info: GdbInfo) -> None:
+    """Without the feature, the checks that need it fail for one reason, and the report groups them."""
+    if not installed_gdb.info.banner:
+        pytest.fail("GDB does not start")
+    if gdb_info.featureless:
+        pytest.fail(NO_SUPPORT)
+
+
+@pytest.fixture(autouse=True)
+def level(request: pytest.FixtureRequest, session: Session, installed_gdb: InstalledGdb) -> Level:
+    """The check's level. The gpu level is skipped where there is no GPU."""
+    found = level_of(request.node)
+    if found == "gpu" and not session.gpu.devices:
+        pytest.skip(session.gpu.reason)
+    if found == "gpu" and SICK_GPU in request.config.stash:
+        raise request.config.stash[SICK_GPU]  # Or each check would wait for it in turn.
+    if found in ("code-object", "gpu"):
+        request.getfixturevalue("gpu_support")
+    return found
+
+
+@pytest.fixture
+def workdir(request: pytest.FixtureRequest, session: Session, machine: Machine) -> Workdir:
+    name = sha256(f"{request.node.stash[CHECK_ID]} {session.attempt}".encode())[:12]
+    bench = request.node.stash[WORKDIR] = Workdir(machine, session, f"{session.folder}/{name}")
+    return bench
+
+
+@pytest.fixture
+def gdb(installed_gdb: InstalledGdb, workdir: Workdir, session: Session, level: Level) -> Gdb:
+    return Gdb(installed_gdb, workdir, launcher=session.gpu.wrapper if level == "gpu" else ())

@@ -1,0 +1,164 @@
+"""The pytest plugin behind checks/: which checks run, on which GDB, and what is expected of each."""
+
+from collections.abc import Generator, Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pytest
+
+from gdbproof.checking.keywords import matches
+from gdbproof.checking.plugin.fixtures import CHECK_ID, SESSION, level_of
+from gdbproof.checking.plugin.key_lines import hardware_scripts
+from gdbproof.checking.plugin.limits import known_limit
+from gdbproof.checking.plugin.records import record_of
+from gdbproof.checking.scenario import scenario_runs
+from gdbproof.checking.session import CheckRecord, Session
+from gdbproof.gpu.provider import GpuDevice
+from gdbproof.results import LEVELS, Level
+from gdbproof.testbed.targets import InstalledGdb
+
+pytest_plugins = ["gdbproof.checking.plugin.fixtures"]
+
+_ORDER = pytest.StashKey[int]()
+_SECONDS = pytest.StashKey[float]()
+_NAMING_PARAMETERS = ("scenario", "script")
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--session", type=Path, required=True, help="the file that gdbproof wrote for this run")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    session = config.stash[SESSION] = msgspec.json.decode(config.option.session.read_bytes(), type=Session)
+    if not hasattr(config, "workerinput"):
+        config.pluginmanager.register(_Recorder(Path(session.records)))
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    session = metafunc.config.stash[SESSION]
+    metafunc.parametrize("installed_gdb", session.gdbs, ids=[""] * len(session.gdbs), scope="session")
+    for name, cases in _CASES.items():
+        if name in metafunc.fixturenames:
+            metafunc.parametrize(name, list(cases(session)))
+
+
+def _case(value: object, level: Level, *, unconfirmed: bool = False) -> Any:
+    marks = [pytest.mark.level(level), *([pytest.mark.unconfirmed] if unconfirmed else [])]
+    return pytest.param(value, id=str(value), marks=marks)
+
+
+def _scenarios(session: Session) -> Iterator[Any]:
+    for scenario, level in scenario_runs(session):
+        yield _case(scenario, level, unconfirmed=scenario.unconfirmed)
+
+
+def _scripts(session: Session) -> Iterator[Any]:
+    return (_case(script, "gpu", unconfirmed=script.unconfirmed) for script in hardware_scripts())
+
+
+def _dejagnu_tests(session: Session) -> Iterator[Any]:
+    return (_case(test, "gpu" if test.needs_gpu else "host") for test in session.dejagnu)
+
+
+_CASES = {"scenario": _scenarios, "script": _scripts, "dejagnu_test": _dejagnu_tests}
+
+
+def _parameters(item: pytest.Item) -> dict[str, object]:
+    return dict(item.callspec.params) if isinstance(item, pytest.Function) else {}
+
+
+def _stands_for_no_case(item: pytest.Item) -> bool:
+    return any("empty parameter set" in skip.kwargs.get("reason", "") for skip in item.iter_markers("skip"))
+
+
+def _installed_gdb(item: pytest.Item) -> InstalledGdb:
+    installed_gdb = _parameters(item)["installed_gdb"]
+    assert isinstance(installed_gdb, InstalledGdb)
+    return installed_gdb
+
+
+def _name(item: pytest.Item) -> str:
+    """LEVEL/NAME. The name of a scenario or a script stands for its test's."""
+    assert isinstance(item, pytest.Function)
+    names = (str(value) for name, value in _parameters(item).items() if name in _NAMING_PARAMETERS)
+    return f"{level_of(item)}/{next(names, item.originalname.removeprefix('test_').replace('_', '-'))}"
+
+
+def _check_id(item: pytest.Item) -> str:
+    """LEVEL/NAME[VALUE], after the GDB's label if it has one."""
+    values = (
+        value
+        for name, value in _parameters(item).items()
+        if name not in ("installed_gdb", *_NAMING_PARAMETERS)
+    )
+    label = _installed_gdb(item).label
+    return f"{label + ':' if label else ''}{_name(item)}{''.join(f'[{value}]' for value in values)}"
+
+
+def _is_wanted(item: pytest.Item, session: Session) -> bool:
+    check_id = item.stash[CHECK_ID]
+    if session.only is not None:
+        return check_id in session.only
+    if session.keyword and not matches(session.keyword, check_id):
+        return False
+    if not _installed_gdb(item).expected and level_of(item) != "host":
+        return False
+    # A rehearsal alone would pass on a GDB without the feature, so the binary level stays.
+    asked_for = _parameters(item).keys() & {"scenario", "dejagnu_test"}
+    return not session.scenarios or level_of(item) == "binary" or bool(asked_for)
+
+
+def _mark_known_limit(item: pytest.Item, session: Session) -> None:
+    architecture = _parameters(item).get("architecture")
+    gpus = [GpuDevice(str(architecture))] if architecture else session.gpu.devices
+    if reason := known_limit(_name(item), _installed_gdb(item).info, gpus):
+        # No limit excuses a crash or a hang, which come as pytest.fail.
+        item.add_marker(pytest.mark.xfail(reason=reason, raises=AssertionError))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    session = config.stash[SESSION]
+    items[:] = [item for item in items if not _stands_for_no_case(item)]
+    items.sort(key=lambda item: (session.gdbs.index(_installed_gdb(item)), LEVELS.index(level_of(item))))
+    for order, item in enumerate(items):
+        item.stash[_ORDER] = order
+        item.stash[CHECK_ID] = _check_id(item)
+        _mark_known_limit(item, session)
+        if level_of(item) == "gpu":
+            item.add_marker(pytest.mark.xdist_group("gpu"))  # One debugger to a GPU.
+    items[:] = [item for item in items if _is_wanted(item, session)]
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport(
+    item: pytest.Item, call: pytest.CallInfo[None]
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    seconds = item.stash[_SECONDS] = item.stash.get(_SECONDS, 0.0) + report.duration
+    if report.when == "call" or (report.when == "setup" and not report.passed):
+        error = call.excinfo.value if call.excinfo else None
+        record = record_of(item, item.stash[_ORDER], report, error, seconds)
+        # A report's properties are what reaches the main process from a worker.
+        report.user_properties.append(("record", msgspec.json.encode(record).decode()))
+    return report
+
+
+class _Recorder:
+    """Runs in the main pytest process: keeps each record, and prints it as progress."""
+
+    def __init__(self, records: Path) -> None:
+        self._records = records
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if str(report.when) == "???":  # xdist's report of a worker that died, and the result with it.
+            pytest.exit(str(report.longrepr), returncode=pytest.ExitCode.INTERNAL_ERROR)
+        for line in (str(value) for name, value in report.user_properties if name == "record"):
+            with self._records.open("a", encoding="utf-8") as file:
+                file.write(f"{line}\n")
+            check = msgspec.json.decode(line, type=CheckRecord).check
+            print(f"{check.id}: {check.status}", flush=True)
+
+    def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str]:
+        return report.outcome if report.when == "call" or not report.passed else "", "", ""

@@ -1,0 +1,98 @@
+"""Turning pytest's report of a check into its result."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from gdbproof.causes.explain import explain_text
+from gdbproof.checking.plugin.fixtures import CHECK_ID, SESSION, SICK_GPU, WORKDIR, level_of
+from gdbproof.checking.session import CheckRecord, Session
+from gdbproof.errors import GdbproofError, NotReady
+from gdbproof.gpu import health
+from gdbproof.results import Check, Failure, Status
+from gdbproof.support.machine import Machine
+
+DETAIL_LINES = 60
+REASON_LENGTH = 500
+_OUTGROWN = "If this holds for every such GDB, narrow the limit in checks/known-limits.toml."
+_UNCONFIRMED = "no hardware has confirmed this expectation, so it may be the check that is wrong"
+
+
+def record_of(
+    item: pytest.Item, order: int, report: pytest.TestReport, error: BaseException | None, seconds: float
+) -> CheckRecord:
+    session, level = item.config.stash[SESSION], level_of(item)
+    workdir = item.stash.get(WORKDIR, None)
+    transcript = workdir.transcript if workdir else ""
+    on_gpu = level == "gpu" and bool(transcript)
+    blames_gdb = on_gpu and report.failed and not isinstance(error, GdbproofError)
+    if workdir and blames_gdb and (sickness := _sick_gpu(workdir.machine, session)):
+        error = item.config.stash[SICK_GPU] = sickness
+    status, text = _status(report, error)
+    if status == "passed" and workdir and workdir.remark:
+        text = f"{text}\n{workdir.remark}" if text else workdir.remark
+    reason, _, detail = text.partition("\n")
+    reason = reason[:REASON_LENGTH] or ("" if status == "passed" else "the check gave no reason")
+    if status == "failed" and on_gpu and item.get_closest_marker("unconfirmed"):
+        reason = f"{reason} ({_UNCONFIRMED})"
+    went_wrong = status in ("failed", "error")
+    findings = explain_text(transcript) if went_wrong else []
+    check = Check(
+        id=item.stash[CHECK_ID],
+        level=level,
+        status=status,
+        reason=reason,
+        seconds=round(seconds, 2),
+        detail=_clipped(detail or (transcript if went_wrong else "")),
+        transcript=_save_transcript(session, item.stash[CHECK_ID], transcript) if transcript else None,
+        findings=tuple(finding for finding in findings if finding.effect != "harmless"),
+    )
+    if isinstance(error, GdbproofError):
+        return CheckRecord(order, check, (error.exit_code, Failure(message=error.message, hint=error.hint)))
+    return CheckRecord(order, check, used_gpu=on_gpu and status in ("passed", "failed"))
+
+
+def _status(report: pytest.TestReport, error: BaseException | None) -> tuple[Status, str]:
+    """The status, and a text whose first line is the reason."""
+    if limit := getattr(report, "wasxfail", "").removeprefix("reason: "):
+        if report.passed:
+            return "passed", f"unexpectedly passes, despite the known limit: {limit}\n{_OUTGROWN}"
+        return "known-limit", limit
+    match error:
+        case None:
+            return "passed", ""
+        case pytest.skip.Exception():
+            return "skipped", str(error.msg)
+        case pytest.fail.Exception():
+            return "failed", str(error.msg)
+        case AssertionError():
+            # After a check's own message comes pytest's account of the expression, which says little.
+            return "failed", re.split(r"\n(?:assert | +\+ +where )", str(error))[0].replace("\n  ", "\n")
+        case GdbproofError():
+            return "error", error.message
+    return "error", f"the check itself broke: {error!r}\n{report.longreprtext}"
+
+
+def _sick_gpu(machine: Machine, session: Session) -> NotReady | None:
+    try:
+        sickness = health.gpu_fault(machine, session.folder, session.gpu, session.env)
+    except NotReady as dead_engine:
+        return dead_engine
+    return NotReady(sickness, hint="reset the GPU, then run `gdbproof doctor`") if sickness else None
+
+
+def _clipped(text: str) -> str:
+    lines = [line[:300] for line in text.strip("\n").splitlines()]
+    if len(lines) > DETAIL_LINES:
+        lines[DETAIL_LINES // 2 : -DETAIL_LINES // 2] = [f"[{len(lines) - DETAIL_LINES} lines left out]"]
+    return "\n".join(lines)
+
+
+def _save_transcript(session: Session, check_id: str, transcript: str) -> str:
+    attempt = f".attempt-{session.attempt}" if session.attempt > 1 else ""
+    name = re.sub(r"[^\w.+-]+", "-", check_id).strip("-")
+    path = Path(session.out, "transcripts", f"{name}{attempt}.txt")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(transcript, encoding="utf-8")
+    return str(path.relative_to(session.out))

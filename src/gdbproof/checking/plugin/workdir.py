@@ -1,0 +1,130 @@
+"""One check's place in the testbed: its folder, its time limit and its transcript."""
+
+import shlex
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from gdbproof.cache import Cache
+from gdbproof.checking.plugin.background import BackgroundCommand
+from gdbproof.checking.session import Session
+from gdbproof.errors import NotReady
+from gdbproof.gpu.simulator import raise_fault
+from gdbproof.support.files import sha256
+from gdbproof.support.machine import Completed, Machine
+
+COMPILE_SECONDS = 600
+KEPT_OF_A_FLOOD = 50_000
+# The user's locale, terminal and debuginfod servers must not change what a GDB prints.
+_ENVIRONMENT = {"LC_ALL": "C.UTF-8", "TERM": "dumb", "DEBUGINFOD_URLS": "", "SHELL": "/bin/sh"}
+
+
+class CompileError(NotReady):
+    pass
+
+
+class Workdir:
+    def __init__(self, machine: Machine, session: Session, folder: str) -> None:
+        self.machine = machine
+        self.session = session
+        self.folder = folder
+        self.transcript = ""
+        self.remark = ""
+        """What a check that passes has to report; lines after the first are its detail."""
+        self._seconds_left = session.timeout
+        self.put({".keep": b""})
+
+    def put(self, files: Mapping[str, bytes]) -> None:
+        self.machine.put(self.folder, files)
+
+    def run(
+        self,
+        argv: Sequence[str],
+        *,
+        env: Mapping[str, str] | None = None,
+        stdin: str | None = None,
+        name: str = "",
+    ) -> Completed:
+        """Run a command in the folder. The check fails if its commands together overstay its time.
+
+        `name` is what the reason calls a command that starts with a wrapper.
+        """
+        limit = self.session.timeout
+        if self._seconds_left <= 0:
+            pytest.fail(f"the check did not finish in {limit:g} s")
+        started = time.monotonic()
+        result = self.machine.run(
+            argv, cwd=self.folder, env=self._environment(env), stdin=stdin, timeout=self._seconds_left
+        )
+        self._seconds_left -= time.monotonic() - started
+        self._record(argv, result.output, cut_off=bool(result.stopped))
+        raise_fault(result)
+        if result.stopped:
+            why = f"did not finish in {limit:g} s" if self._seconds_left <= 0 else result.stopped
+            pytest.fail(f"{name or Path(argv[0]).name} {why}, and was killed with its children")
+        return result
+
+    @contextmanager
+    def background(
+        self, argv: Sequence[str], env: Mapping[str, str] | None = None
+    ) -> Iterator[BackgroundCommand]:
+        """Run a command beside the others. It is killed when the block ends, or the check's time does."""
+        # It outlasts a command that hangs, so that the reason names that one.
+        window = BackgroundCommand(
+            self.machine, argv, self.folder, self._environment(env), self._seconds_left + 2
+        )
+        try:
+            yield window
+        finally:
+            window.close()
+            self._record(argv, window.output, cut_off=bool(window.stopped))
+
+    def _environment(self, own: Mapping[str, str] | None) -> dict[str, str]:
+        return {**_ENVIRONMENT, **self.session.env, **(own or {})}
+
+    def _record(self, argv: Sequence[str], output: str, *, cut_off: bool) -> None:
+        if cut_off and len(output) > KEPT_OF_A_FLOOD:
+            output = f"{output[:KEPT_OF_A_FLOOD]}\n[{len(output) - KEPT_OF_A_FLOOD} characters left out]\n"
+        self.transcript += f"$ {shlex.join(argv)}\n{output}"
+
+    def need(self, *programs: str) -> None:
+        """Skip the check in a testbed that lacks one of these programs or absolute paths."""
+        for program in programs:
+            if not _has(self.machine, program):
+                pytest.skip(f"this testbed has no {program}")
+
+    def compile(self, argv: Sequence[str], sources: Mapping[str, bytes], output: str = "program") -> str:
+        """Put the sources in the folder and compile them, unless that is cached. Returns ./OUTPUT."""
+        self.need(argv[0])
+        self.put(sources)
+        inputs = {f"file {name}": sha256(content) for name, content in sources.items()}
+        compiler = self.session.tools_id or _version_of(self.machine, argv[0])
+        inputs |= {"command": shlex.join([*argv, "-o", output]), "compiler": compiler}
+
+        def make(entry: Path) -> None:
+            # With relative paths in its debug information, the program works in any folder.
+            command = [*argv, f"-ffile-prefix-map={self.folder}=.", "-o", output]
+            result = self.machine.run(command, cwd=self.folder, env=_ENVIRONMENT, timeout=COMPILE_SECONDS)
+            if not result.ok:
+                errors = [line for line in result.output.splitlines() if "error" in line] or [result.output]
+                message = "\n".join([f"{shlex.join(argv)} {result.stopped or 'failed'}:", *errors[:5]])
+                raise CompileError(message, hint="the testbed's compiler is at fault, not GDB")
+            self.machine.get(f"{self.folder}/{output}", entry / "program")
+
+        entry = Cache(Path(self.session.cache)).get("program", f"test program {output}", inputs, make)
+        self.machine.put(self.folder, {output: entry / "program"})
+        return f"./{output}"
+
+
+@cache
+def _has(machine: Machine, program: str) -> bool:
+    return machine.run(["sh", "-c", 'command -v -- "$0" || test -e "/$0"', program]).ok
+
+
+@cache
+def _version_of(machine: Machine, program: str) -> str:
+    return machine.run([program, "--version"], timeout=COMPILE_SECONDS).output

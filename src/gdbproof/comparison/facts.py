@@ -1,0 +1,104 @@
+"""The facts about one GDB, taken where only it and its dependencies are installed."""
+
+import re
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gdbproof.comparison.dependencies import Installed, owner
+from gdbproof.support.machine import Machine
+
+ANSWER_SECONDS = 60
+ROUNDS = 5
+STARTS_PER_ROUND = 5
+# The first start of a round fills the page cache, and is not counted.
+_TIME_STARTS = """
+TIMEFORMAT='started %3R %3U %3S'
+for ((n = 0; n <= $2; n++)); do time "$1" -nx -batch >/dev/null 2>&1 || exit; done
+"""
+
+
+@dataclass(frozen=True)
+class StartUp:
+    """Medians, in milliseconds."""
+
+    wall: float
+    cpu: float
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What could not be learnt is None: nothing is known of a GDB that does not start, say."""
+
+    configuration: list[str] | None
+    architectures: list[str] | None
+    commands: list[str] | None
+    libraries: list[str] | None
+    depends: list[str] | None
+    packages: dict[str, int] | None
+    """The size in bytes of all that it needs, and of itself."""
+    memory: int | None
+    """Its peak resident size after starting, in bytes."""
+
+
+@dataclass(frozen=True)
+class Gdb:
+    machine: Machine
+    path: str
+    prefix: str | None = None
+    """Its folder, if it is an artifact and not a package."""
+    artifact_depends: Sequence[str] = ()
+
+    def survey(self) -> Facts:
+        peak = self._matches(r"^VmHWM:\s*(\d+) kB", "shell grep VmHWM /proc/$PPID/status")
+        loaded = self.machine.run(["ldd", self.path], timeout=ANSWER_SECONDS)
+        depends, packages = self._packaging()
+        return Facts(
+            configuration=self._matches(r"(?<!\S)--\w\S*", "show configuration"),
+            architectures=self._matches(r"^set architecture (\S+)", "complete set architecture "),
+            # A line is "name, alias, alias -- summary".
+            commands=self._matches(r"^([^\s,][^,\n]*?)(?:,[^\n]*?)? -- ", "help all"),
+            libraries=sorted(re.findall(r"^\s*(\S+) => ", loaded.output, re.MULTILINE))
+            if loaded.ok
+            else None,
+            depends=depends,
+            packages=packages,
+            memory=int(peak[0]) * 1024 if peak else None,
+        )
+
+    def time_starts(self) -> list[tuple[float, float]]:
+        """The seconds on the clock and of CPU for each start, timed by a shell that is beside it."""
+        argv = ["bash", "-c", _TIME_STARTS, "bash", self.path, str(STARTS_PER_ROUND)]
+        result = self.machine.run(argv, env={"LC_ALL": "C.UTF-8"}, timeout=ANSWER_SECONDS)
+        rows = re.findall(r"^started (\S+) (\S+) (\S+)$", result.output, re.MULTILINE) if result.ok else []
+        return [(float(wall), float(user) + float(system)) for wall, user, system in rows[1:]]
+
+    def _matches(self, pattern: str, command: str) -> list[str] | None:
+        argv = [self.path, "-nx", "-batch", "-ex", "set max-completions unlimited", "-ex", command]
+        result = self.machine.run(argv, env={"LC_ALL": "C.UTF-8"}, timeout=ANSWER_SECONDS)
+        return sorted(set(re.findall(pattern, result.output, re.MULTILINE))) if result.ok else None
+
+    def _packaging(self) -> tuple[list[str] | None, dict[str, int] | None]:
+        installed = Installed.on(self.machine)
+        package = owner(self.machine, self.path)
+        if package and package in installed.packages:
+            return installed.depends(package), installed.closure([package])
+        if self.prefix:
+            usage = self.machine.run(["du", "--summarize", "--bytes", self.prefix]).output
+            own = {"(the artifact)": int(usage.split()[0])}
+            return list(self.artifact_depends), own | installed.closure(self.artifact_depends)
+        return None, None
+
+
+def time_start_up(gdbs: Sequence[Gdb]) -> list[StartUp | None]:
+    """The GDBs take turns, so that other work on the machine slows them alike."""
+    samples: list[list[tuple[float, float]]] = [[] for _ in gdbs]
+    for _ in range(ROUNDS):
+        for gdb, own in zip(gdbs, samples, strict=True):
+            own += gdb.time_starts()
+    return [
+        StartUp(*(round(statistics.median(column) * 1000, 1) for column in zip(*own, strict=True)))
+        if own
+        else None
+        for own in samples
+    ]

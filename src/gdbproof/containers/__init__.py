@@ -1,0 +1,1 @@
+"""The images that builds and checks run in, from mmdebstrap and the Dockerfile templates."""

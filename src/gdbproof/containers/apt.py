@@ -1,0 +1,65 @@
+"""The files that make apt, in an image, see the user's repositories, keys and packages."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from debian.deb822 import Deb822
+
+from gdbproof.errors import BadInput
+from gdbproof.support.archive import Archive
+from gdbproof.support.debfile import read_deb
+from gdbproof.support.files import MIB, read_bytes, sha256
+from gdbproof.support.machine import Files
+
+KEY_LIMIT = 16 * MIB
+_ARMOUR = b"-----BEGIN PGP PUBLIC KEY BLOCK-----"
+# The first byte of a public-key packet, in the old format with its three lengths and in the new one.
+_KEY_PACKETS = (b"\x98", b"\x99", b"\x9a", b"\xc6")
+
+
+def apt_files(add_on_suite: str | None, archive: Archive) -> Files:
+    """What goes under /etc/apt, by names that start with apt/."""
+    files: dict[str, bytes] = {}
+    if add_on_suite:
+        # Backports and experimental ask apt to ignore them; a user who names one wants its packages.
+        pins = (f"Package: *\nPin: release {key}={add_on_suite}\nPin-Priority: 500\n" for key in "an")
+        files["apt/preferences.d/add-on"] = "\n".join(pins).encode()
+    if lines := archive.source_lines():
+        files["apt/sources.list.d/extra.list"] = "".join(f"{line}\n" for line in lines).encode()
+    for number, path in enumerate(archive.extra_repository_keys):
+        suffix, key = _read_key(path)
+        files[f"apt/trusted.gpg.d/extra-{number}{suffix}"] = key
+    return files
+
+
+def _read_key(path: Path) -> tuple[str, bytes]:
+    """The key, and the suffix by which apt tells an armoured one from a binary one."""
+    content = read_bytes(path, "key", KEY_LIMIT)
+    if content.startswith(_KEY_PACKETS):
+        return ".gpg", content
+    if _ARMOUR in content:
+        lines = content[content.index(_ARMOUR) :].splitlines()
+        return ".asc", b"".join(line.strip() + b"\n" for line in lines)
+    raise BadInput(f"{path} is not an OpenPGP public key", hint="make one with: gpg --export --armor KEY")
+
+
+def package_files(paths: Sequence[Path]) -> list[Path]:
+    """The .deb files meant by files and folders."""
+    found = []
+    for path in paths:
+        files = sorted(path.glob("*.deb")) if path.is_dir() else [path]
+        if not files:
+            raise BadInput(f"the folder {path} holds no .deb file", hint="name a .deb, or a folder of them")
+        found += files
+    return found
+
+
+def repository_files(paths: Sequence[Path]) -> Files:
+    """A flat apt repository of these packages, by names that start with repository/."""
+    debs = {deb.file_name: deb for deb in map(read_deb, package_files(paths))}
+    index = []
+    for name, deb in debs.items():
+        place = {"Filename": f"./{name}", "Size": str(deb.path.stat().st_size), "SHA256": sha256(deb.path)}
+        index.append(Deb822({**deb.control, **place}).dump())
+    files = {f"repository/{name}": deb.path for name, deb in debs.items()}
+    return {**files, "repository/Packages": "\n".join(index).encode()}

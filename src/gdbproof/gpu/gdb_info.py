@@ -1,0 +1,46 @@
+"""Asking a GDB for its version and its AMD GPU architectures."""
+
+import re
+from pathlib import PurePosixPath
+from typing import Literal
+
+from msgspec import Struct
+
+from gdbproof.support.machine import Machine
+
+ANSWER_SECONDS = 30
+Flavour = Literal["upstream", "rocgdb"]
+
+
+class GdbInfo(Struct, frozen=True, kw_only=True):
+    banner: str = ""
+    """The first line of `gdb --version`. Empty if the program did not print one."""
+    starts: bool = True
+    output: str = ""
+    """What `--version` gave in place of a banner."""
+    version: str | None = None
+    flavour: Flavour = "upstream"
+    architectures: tuple[str, ...] = ()
+    """The AMD GPU architectures that both GDB and its amd-dbgapi know."""
+    featureless: bool = False
+    """It answered, and has neither the AMD GPU commands nor an AMD GPU architecture."""
+
+
+def ask_gdb(machine: Machine, path: str, timeout: float = ANSWER_SECONDS) -> GdbInfo:
+    timeout = min(timeout, ANSWER_SECONDS)
+    greeting = machine.run([path, "--version"], timeout=timeout)
+    if not (found := re.search(r"^GNU gdb .*", greeting.output, re.MULTILINE)):
+        return GdbInfo(starts=greeting.ok, output=greeting.stopped or greeting.output.strip()[:300])
+    banner = found[0].strip()
+    argv = [path, "-nx", "-batch", "-ex=set architecture", "-ex=complete show amdgpu"]
+    answer = machine.run(argv, env={"LC_ALL": "C"}, timeout=timeout).output
+    architectures = tuple(dict.fromkeys(re.findall(r"amdgcn:(gfx[\w-]+)", answer)))
+    version = re.search(r"[0-9]+\.[0-9][\w.+~-]*$", banner)
+    names = f"{banner} {PurePosixPath(path).name}".lower()
+    return GdbInfo(
+        banner=banner,
+        version=version[0] if version else None,
+        flavour="rocgdb" if "rocm" in names or "rocgdb" in names else "upstream",
+        architectures=architectures,
+        featureless="Valid arguments are" in answer and not architectures and "show amdgpu" not in answer,
+    )

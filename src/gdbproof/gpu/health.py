@@ -1,0 +1,72 @@
+"""A known-good kernel, run with no debugger, so that a faulty GPU is not blamed on GDB."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from gdbproof.cache import Cache
+from gdbproof.errors import NotReady
+from gdbproof.gpu.provider import GpuSetup
+from gdbproof.gpu.simulator import raise_fault
+from gdbproof.support.files import sha256
+from gdbproof.support.logs import why_failed
+from gdbproof.support.machine import Completed, Machine
+
+COMPILE_SECONDS = 300
+RUN_SECONDS = 60
+_SOURCE = Path(__file__).with_name("known_good.hip")
+_PROGRAM = _SOURCE.stem
+_NOT_FOUND = 127
+_UNKNOWN_TARGET = ("invalid target ID", "unsupported HIP gpu architecture", "cannot find ROCm device library")
+
+
+def install_known_good_kernel(
+    machine: Machine, folder: str, architectures: Sequence[str], cache: Cache, tools_id: str | None
+) -> None:
+    """Put the program in `folder`. It is cached if `tools_id` identifies the testbed's compiler."""
+    targets = [f"--offload-arch={arch}" for arch in architectures]
+    argv = ["hipcc", "-O1", *targets, _SOURCE.name, "-o", _PROGRAM]
+
+    def compile_program() -> None:
+        machine.put(folder, {_SOURCE.name: _SOURCE})
+        if not (compiled := machine.run(argv, cwd=folder, timeout=COMPILE_SECONDS)).ok:
+            raise _compile_error(compiled, " and ".join(architectures) or "the GPU")
+
+    def make(entry: Path) -> None:
+        compile_program()
+        machine.get(f"{folder}/{_PROGRAM}", entry / _PROGRAM)
+
+    if tools_id:
+        inputs = {"source": sha256(_SOURCE), "command": " ".join(argv), "compiler": tools_id}
+        machine.put(folder, {_PROGRAM: cache.get("program", "known-good kernel", inputs, make) / _PROGRAM})
+    else:
+        compile_program()
+
+
+def gpu_fault(machine: Machine, folder: str, gpu: GpuSetup, env: Mapping[str, str]) -> str | None:
+    """What is wrong with the GPU, or None. The program must say so: a launcher may have run nothing."""
+    result = machine.run([*gpu.wrapper, f"./{_PROGRAM}"], cwd=folder, env=env, timeout=RUN_SECONDS)
+    raise_fault(result)
+    if result.ok and "device 0 is healthy" in result.output:
+        return None
+    return f"a known-good kernel failed with no debugger: {_in_one_line(result)}"
+
+
+def _compile_error(compiled: Completed, architectures: str) -> NotReady:
+    if compiled.exit_code == _NOT_FOUND:
+        return NotReady(
+            "the testbed has a GPU, but no hipcc to compile for it",
+            hint="put hipcc on its PATH (ROCm has it in /opt/rocm/bin), or leave out --testbed",
+        )
+    if any(message in compiled.output for message in _UNKNOWN_TARGET):
+        return NotReady(
+            f"the testbed's hipcc cannot compile for {architectures}: {_in_one_line(compiled)}",
+            hint="use an image with a newer ROCm (--testbed IMAGE), or another GPU (--gpu)",
+        )
+    return NotReady(
+        f"the testbed's hipcc failed on a known-good kernel for {architectures}: {_in_one_line(compiled)}",
+        hint="repair its HIP installation, or leave out --testbed",
+    )
+
+
+def _in_one_line(result: Completed) -> str:
+    return why_failed(result).replace("\n", "; ")[:600]

@@ -1,0 +1,91 @@
+"""The interface that hardware, the simulator and a launcher share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from gdbproof.cache import Cache
+from gdbproof.results import GpuUse
+from gdbproof.support.machine import Machine
+
+GpuKind = Literal["hardware", "simulator", "launcher", "none"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class GpuOptions:
+    """Which GPU the user asked for."""
+
+    require_gpu: bool = False
+    gpus: tuple[str, ...] = ()
+    """Indexes or architectures."""
+    simulate: tuple[str, ...] = ()
+    """The architectures to simulate, even where there is hardware."""
+    no_simulate: bool = False
+    launcher: tuple[str, ...] = ()
+    container_options: tuple[str, ...] = ()
+
+
+class GpuDevice(Struct, frozen=True):
+    arch: str
+    precise_memory: bool | None = None
+
+
+class GpuSetup(Struct, frozen=True, kw_only=True):
+    """The GPUs of a testbed, and how to run a command on them."""
+
+    kind: GpuKind = "none"
+    devices: tuple[GpuDevice, ...] = ()
+    """The GPUs that programs see. Kernels are launched on the first."""
+    wrapper: tuple[str, ...] = ()
+    """Goes before any command that uses the GPUs."""
+    reason: str = ""
+    """Why there is no GPU."""
+    provenance: dict[str, Any] = {}
+
+    @property
+    def architectures(self) -> list[str]:
+        return list(dict.fromkeys(device.arch for device in self.devices))
+
+    @property
+    def use(self) -> GpuUse:
+        """The kind, in the words of report.json."""
+        return "emulated" if self.kind == "simulator" or self.kind == "launcher" else self.kind
+
+
+@dataclass(frozen=True, kw_only=True)
+class GpuProvider(ABC):
+    """Gives a testbed its GPUs in two steps: settings for its container, then `set_up` inside it."""
+
+    host_config: Mapping[str, Any] = field(default_factory=dict)
+    env: dict[str, str] = field(default_factory=dict)
+
+    @abstractmethod
+    def set_up(self, machine: Machine, folder: str, cache: Cache) -> GpuSetup:
+        """Make the GPUs usable in the testbed. Files may be put in `folder`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class NoGpu(GpuProvider):
+    reason: str
+
+    def set_up(self, machine: Machine, folder: str, cache: Cache) -> GpuSetup:
+        return GpuSetup(reason=self.reason)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Launcher(GpuProvider):
+    """The user's own emulator, as a command that wraps others."""
+
+    command: tuple[str, ...]
+    architectures: tuple[str, ...]
+
+    def set_up(self, machine: Machine, folder: str, cache: Cache) -> GpuSetup:
+        return GpuSetup(
+            kind="launcher",
+            devices=tuple(map(GpuDevice, self.architectures)),
+            wrapper=self.command,
+            provenance={"launcher": list(self.command)},
+        )

@@ -1,1 +1,0 @@
-"""Debian packages of GDB: building and checking them, the debdiff, and what the feature costs."""

@@ -1,0 +1,40 @@
+"""The system that a GDB is built for and tested on."""
+
+import re
+from dataclasses import dataclass
+
+from gdbproof.errors import BadInput
+
+_ADD_ON_SUFFIXES = ("-backports-sloppy", "-backports", "-proposed-updates", "-updates")
+_GNU_TRIPLETS = {"amd64": "x86_64-linux-gnu"}
+
+
+@dataclass(frozen=True)
+class Platform:
+    suite: str = "trixie"
+    distribution: str = "debian"
+    cpu: str = "amd64"
+    """By dpkg's name for the architecture."""
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[a-z][a-z0-9-]{0,60}", self.suite):
+            raise BadInput(
+                f'"{self.suite}" is not the name of a suite', hint="name one such as trixie or sid"
+            )
+
+    @property
+    def base(self) -> "Platform":
+        """The complete suite under an add-on such as trixie-backports. A complete suite is its own base."""
+        stems = (self.suite.removesuffix(end) for end in _ADD_ON_SUFFIXES if self.suite.endswith(end))
+        suite = "sid" if self.suite == "experimental" else next(stems, self.suite)
+        return Platform(suite, self.distribution, self.cpu)
+
+    @property
+    def triplet(self) -> str:
+        """As in /usr/lib/TRIPLET and configure's --enable-targets."""
+        return _GNU_TRIPLETS[self.cpu]
+
+    @property
+    def key(self) -> str:
+        """For the key of anything cached that was made on this platform."""
+        return f"{self.distribution}/{self.suite}/{self.cpu}"

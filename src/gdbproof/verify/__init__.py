@@ -1,1 +1,0 @@
-"""Judging a GDB: targets, testbeds, and the pytest plugin behind checks/."""

@@ -1,0 +1,1 @@
+"""One module for each command that has steps. Its first function lists those steps."""

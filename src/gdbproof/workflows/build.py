@@ -1,0 +1,57 @@
+"""`gdbproof build`: from a recipe to an artifact and its verdict."""
+
+import shutil
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from gdbproof.build.artifact import Artifact
+from gdbproof.build.builder import build_artifact, cached_artifact
+from gdbproof.build.plan import BuildOptions, Plan, make_plan
+from gdbproof.checking.dejagnu_tests import load_testsuite
+from gdbproof.cleaning.sweep import keep_within_limit
+from gdbproof.errors import ExitCode
+from gdbproof.platform import Platform
+from gdbproof.recipe import load_recipe
+from gdbproof.results import Report, make_report
+from gdbproof.support import progress
+from gdbproof.testbed.options import VerifyOptions
+from gdbproof.testbed.provision import check_gpu_first
+from gdbproof.testbed.targets import ArtifactTarget
+from gdbproof.workflows.verify import check_options, verify_target
+from gdbproof.workspace import Workspace
+
+
+def build(workspace: Workspace, name: str, options: BuildOptions, checks: VerifyOptions | None) -> Report:
+    """With no `checks`, the GDB is built but not verified."""
+    recipe = load_recipe(name)
+    if checks:
+        check_options(checks)
+        check_gpu_first(workspace, Platform(options.suite or recipe.suite), checks)
+    plan = make_plan(workspace, recipe, options)
+    if checks and checks.dejagnu:  # A pattern that matches nothing is refused before the compile.
+        load_testsuite(workspace.cache, plan.source, plan.patches).select(checks.dejagnu)
+    tarball = workspace.out / f"{recipe.name}.tar.gz"
+    artifact = _build_into(tarball, workspace, plan, options)
+    report = (
+        verify_target(workspace, ArtifactTarget.of(artifact), checks) if checks else _unverified(artifact)
+    )
+    return replace(report, artifacts=(tarball.name,))
+
+
+def _build_into(tarball: Path, workspace: Workspace, plan: Plan, options: BuildOptions) -> Artifact:
+    tarball.unlink(missing_ok=True)
+    was_cached = cached_artifact(workspace.cache, plan.inputs, plan.recipe.name)
+    artifact = build_artifact(workspace, plan, options)
+    if not was_cached:
+        keep_within_limit(workspace)
+    tarball.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(artifact.path, tarball.with_name(f".{tarball.name}")).replace(tarball)
+    if options.keep:
+        progress.say(f"the build tree is kept; `gdbproof shell {plan.recipe.name} --build` opens it")
+    return artifact
+
+
+def _unverified(artifact: Artifact) -> Report:
+    about = artifact.provenance
+    return make_report(about["recipe"], ExitCode.PASSED, gdb_version=about["gdb_version"], provenance=about)

@@ -1,0 +1,100 @@
+"""This machine's GDB, dressed up as far as a test needs. Nothing here is a GPU, or shows anything of one."""
+
+import json
+import os
+import shlex
+import shutil
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+GDB = "/usr/bin/gdb"
+
+# The commands exist and take what the real ones take, but there is nothing behind them.
+AMDGPU_COMMANDS = """\
+gdb.Command("set amdgpu", gdb.COMMAND_NONE, gdb.COMPLETE_NONE, True)
+gdb.Command("show amdgpu", gdb.COMMAND_NONE, gdb.COMPLETE_NONE, True)
+class PreciseMemory(gdb.Parameter):
+    def get_show_string(self, value):
+        return "precise memory access reporting is " + value
+PreciseMemory("amdgpu precise-memory", gdb.COMMAND_NONE, gdb.PARAM_BOOLEAN)
+"""
+LANE_COMMANDS = """\
+class Silent(gdb.Command):
+    def invoke(self, argument, from_tty):
+        pass
+for name in ("info lanes", "info agents", "lane"):
+    Silent(name, gdb.COMMAND_NONE)
+"""
+HIPCC = f"""#!{sys.executable}
+import os, sys
+from pathlib import Path
+from gdbproof.support.machine import LocalMachine
+from gdbproof.checking.plugin import rehearsal
+sources = {{word: Path(word).read_bytes() for word in sys.argv if word.endswith(".hip")}}
+if sources:
+    LocalMachine().put(os.getcwd(), rehearsal.files_for(sources))
+words = [word for word in sys.argv[1:] if not word.startswith("--offload-arch")]
+os.execvp("g++", ["g++", *rehearsal.compiler_arguments(words, sources)])
+"""
+
+
+def write_program(path, text):
+    path.write_text(text)
+    path.chmod(0o755)
+    return path
+
+
+@pytest.fixture(autouse=True, scope="session")
+def needs_a_gdb():
+    if not (Path(GDB).exists() and shutil.which("g++")):
+        pytest.skip("these tests need Debian's gdb and g++")
+
+
+@pytest.fixture
+def dressed_gdb(tmp_path):
+    """`before` is shell code, run at each start."""
+
+    def make(name="gdb", *, lanes=False, before=""):
+        commands = tmp_path / f"{name}-commands.py"
+        commands.write_text(AMDGPU_COMMANDS + LANE_COMMANDS * lanes)
+        text = f'#!/bin/sh\n{before}\nexec {GDB} -ix {shlex.quote(str(commands))} "$@"\n'
+        return write_program(tmp_path / name, text)
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def cpu_hipcc(tmp_path_factory):
+    """A hipcc that compiles for the CPU."""
+    return write_program(tmp_path_factory.mktemp("bin") / "hipcc", HIPCC)
+
+
+@pytest.fixture
+def verify(gdbproof, cpu_hipcc, tmp_path, tmp_path_factory):
+    """`gdbproof verify`, with no GPU whatever this machine has."""
+
+    def run(*arguments):
+        env = {
+            "PATH": f"{cpu_hipcc.parent}:{os.environ['PATH']}",
+            "GDBPROOF_CACHE": tmp_path_factory.getbasetemp() / "verify-cache",
+            "GDBPROOF_GPU_ROOT": tmp_path,
+        }
+        result = gdbproof("verify", *arguments, "--out", "out", env=env)
+        report = json.loads((tmp_path / "out/report.json").read_text())
+        checks = {check["id"]: check for check in report["checks"]}
+        assert len(checks) == len(report["checks"])
+        assert all(check["reason"] for check in checks.values() if check["status"] != "passed")
+        statuses = {name: check["status"] for name, check in checks.items()}
+        return SimpleNamespace(
+            code=result.returncode,
+            stdout=result.stdout,
+            stderr=result.stderr,
+            report=report,
+            checks=checks,
+            statuses=statuses,
+        )
+
+    return run

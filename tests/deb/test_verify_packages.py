@@ -1,0 +1,114 @@
+import json
+
+import pytest
+
+from gdbproof.support.machine import LocalMachine
+from gdbproof.testbed.options import VerifyOptions
+from gdbproof.testbed.packages import packages_target
+
+HOST = VerifyOptions(testbed="host")
+
+
+@pytest.fixture
+def refusal(gdbproof, tmp_path):
+    """What `verify` says of bad input. The engine does not exist, so this must come before one is needed."""
+
+    def run(*arguments):
+        result = gdbproof("verify", *arguments, "--engine", f"unix://{tmp_path}/none.sock")
+        assert result.returncode == 2, result.stderr
+        assert result.stderr.count("error:") == result.stderr.count("hint:") == 1
+        return result.stderr
+
+    return run
+
+
+def test_a_truncated_package(refusal, make_deb):
+    deb = make_deb()
+    deb.write_bytes(deb.read_bytes()[:-500])
+    assert "it is truncated" in refusal(deb)
+
+
+def test_a_foreign_architecture(refusal, make_deb):
+    assert "is for the architecture arm64" in refusal(make_deb(Architecture="arm64"))
+
+
+def test_a_package_with_no_gdb(refusal, make_deb):
+    deb = make_deb("gdbserver", {"usr/bin/gdbserver": None, "usr/bin/gdb-add-index": "#!/bin/sh\n"})
+    assert "there is no GDB in" in refusal(deb)
+
+
+def test_a_changes_file_with_a_wrong_checksum(refusal, make_deb, make_changes):
+    deb = make_deb()
+    changes = make_changes(deb)
+    deb.write_bytes(deb.read_bytes().replace(b"100644", b"100600"))
+    assert "the sha256 checksum of" in refusal(changes)
+
+
+def test_a_changes_file_without_its_files(refusal, make_deb, make_changes):
+    changes = make_changes(make_deb(), missing := make_deb("gdbserver"))
+    missing.unlink()
+    assert f"lists {missing.name}, which is not beside it" in refusal(changes)
+
+
+def test_a_mistyped_expectation(refusal, make_deb):
+    assert 'did you mean "gdb-multiarch"' in refusal(make_deb("gdb-multiarch"), "--expect", "gdb-multiarc")
+
+
+def test_two_versions_of_one_package(refusal, make_deb, tmp_path):
+    older = make_deb(Version="0.9").rename(tmp_path / "older.deb")
+    assert "are both the package gdb" in refusal(older, make_deb())
+
+
+def test_each_gdb_is_a_subject_and_the_expected_comes_first(make_deb, make_changes, workspace, tmp_path):
+    changes = make_changes(*map(make_deb, ("gdb", "gdb-multiarch", "gdbserver", "gdb-dbgsym")))
+    options = VerifyOptions(testbed="host", expect=("gdb-multiarch",))
+    subjects = packages_target([str(changes)], workspace, options).install(None, "", in_image=True)
+    assert [(each.label, each.gdb, each.gdbserver, each.expected) for each in subjects] == [
+        ("gdb-multiarch", "/usr/bin/gdb-multiarch", "/usr/bin/gdbserver", True),
+        ("gdb", "/usr/bin/gdb", "/usr/bin/gdbserver", False),
+    ]
+
+
+def test_the_verdict_is_named_after_a_gdb(make_deb, workspace):
+    debs = map(make_deb, ("gdb-dbgsym", "gdb-multiarch", "gdb"))
+    assert packages_target(list(map(str, debs)), workspace, HOST).name == "gdb"
+
+
+def test_the_suite_is_the_one_named_else_that_of_the_changes_file(make_deb, make_changes, workspace):
+    changes = make_changes(make_deb())
+    changes.write_text(changes.read_text().replace("trixie", "unstable"))
+    assert packages_target([str(changes)], workspace, HOST).suite == "sid"
+    assert packages_target([str(changes), "apt:forky"], workspace, HOST).suite == "forky"
+
+
+def test_on_this_machine_packages_are_only_unpacked(make_deb, workspace, tmp_path):
+    library = make_deb("libthing1", {"usr/lib/x86_64-linux-gnu/libthing.so.1": "a library"})
+    folder = tmp_path / "it's a $folder"
+    folder.mkdir()
+    target = packages_target([str(make_deb()), str(library)], workspace, HOST)
+    (subject,) = target.install(LocalMachine(), str(folder), in_image=False)
+    assert subject.gdb.startswith(str(folder))
+    loader = LocalMachine().run([subject.gdb], env={"LD_DEBUG": "libs"})
+    assert loader.ok
+    assert f"{folder}/root/usr/lib/x86_64-linux-gnu" in loader.output
+
+
+@pytest.mark.engine
+def test_a_dependency_that_the_suite_lacks_fails_the_packages(gdbproof, make_deb):
+    result = gdbproof("verify", make_deb(Depends="libabsent9"), "--json")
+    assert result.returncode == 1
+    message = json.loads(result.stdout)["error"]["message"]
+    assert "apt cannot install the packages on trixie" in message
+    assert "libabsent9" in message
+    assert not message.endswith(":")
+
+
+@pytest.mark.e2e
+def test_the_gdb_of_trixie_fails_for_lack_of_the_feature(gdbproof):
+    result = gdbproof("verify", "apt:trixie", "--expect", "gdb-multiarch", "-k", "binary or host", "--json")
+    assert result.returncode == 1
+    checks = json.loads(result.stdout)["checks"]
+    failed = [check for check in checks if check["status"] == "failed"]
+    assert "no AMD GPU support" in failed[0]["reason"]
+    assert {check["id"].partition("/")[0] for check in failed} == {"gdb-multiarch:binary"}
+    assert {check["level"] for check in checks if check["id"].startswith("gdb:")} == {"host"}
