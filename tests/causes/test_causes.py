@@ -83,4 +83,4 @@ def test_the_root_cause_comes_first(lines, order):
 
 def test_the_documented_table_is_current():
     page = (HERE.parents[1] / "docs/causes.md").read_text(encoding="utf-8")
-    assert page == with_current_tables(page), "run: python -m gdbproof.diagnose.table docs/causes.md"
+    assert page == with_current_tables(page), "run: python -m gdbproof.causes.table docs/causes.md"

@@ -1,4 +1,4 @@
-"""Rewrites the tables of docs/causes.md from the data: `python -m gdbproof.diagnose.table docs/causes.md`."""
+"""Rewrites the tables of docs/causes.md from the data: `python -m gdbproof.causes.table docs/causes.md`."""
 
 import html
 import re
@@ -9,7 +9,7 @@ from pathlib import Path
 from gdbproof.causes.catalogue import catalogue
 from gdbproof.support.files import write_atomically
 
-MARK = "<!-- What follows is made from causes.toml: python -m gdbproof.diagnose.table docs/causes.md -->"
+MARK = "<!-- What follows is made from causes.toml: python -m gdbproof.causes.table docs/causes.md -->"
 
 
 def with_current_tables(page: str) -> str:
