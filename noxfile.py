@@ -39,6 +39,20 @@ def tests(session: nox.Session) -> None:
 
 
 @nox.session
+def unit(session: nox.Session) -> None:
+    """Run the quick tests, which need no engine and install nothing."""
+    run(
+        session, "pytest", "-m", "not (engine or slow or e2e or cxx)", "--numprocesses=auto", *session.posargs
+    )
+
+
+@nox.session
+def simulator(session: nox.Session) -> None:
+    """Run clang-format and clang-tidy on the simulator, and its unit tests under ASan and UBSan."""
+    run(session, "pytest", "-m", "cxx", *session.posargs)
+
+
+@nox.session
 def e2e(session: nox.Session) -> None:
     """Run the tests that build a real GDB."""
     run(session, "pytest", "-m", "e2e", *session.posargs)
@@ -51,6 +65,12 @@ def lint(session: nox.Session) -> None:
     run(session, "ruff", "format", "--check")
     run(session, "mypy")
     run(session, "lint-imports")
+
+
+@nox.session
+def mutants(session: nox.Session) -> None:
+    """Measure how many one-line faults in GDB the checks catch; writes out/mutants.json."""
+    run(session, "python", "-m", "benchmarks.mutants", *session.posargs)
 
 
 @nox.session

@@ -4,6 +4,10 @@ import shutil
 import subprocess
 import sys
 import tarfile
+import threading
+from contextlib import ExitStack
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -42,6 +46,21 @@ def gdbproof(tmp_path):
         return result
 
     return run
+
+
+@pytest.fixture
+def serve():
+    """Start an HTTP server on loopback, for a folder or a request handler's class. Returns its address."""
+    with ExitStack() as servers:
+
+        def start(what):
+            handler = partial(SimpleHTTPRequestHandler, directory=what) if isinstance(what, Path) else what
+            server = servers.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), handler))
+            threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+            servers.callback(server.shutdown)
+            return f"http://127.0.0.1:{server.server_port}"
+
+        yield start
 
 
 @pytest.fixture

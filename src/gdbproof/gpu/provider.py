@@ -12,6 +12,7 @@ from gdbproof.results import GpuUse
 from gdbproof.support.machine import Machine
 
 GpuKind = Literal["hardware", "simulator", "launcher", "none"]
+_REMARKS = {"simulator": " (simulated, not hardware)", "launcher": " (emulated, not hardware)"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +45,11 @@ class GpuSetup(Struct, frozen=True, kw_only=True):
     reason: str = ""
     """Why there is no GPU."""
     provenance: dict[str, Any] = {}
+
+    def __str__(self) -> str:
+        if not self.devices:
+            return f"none ({self.reason})"
+        return ", ".join(device.arch for device in self.devices) + _REMARKS.get(self.kind, "")
 
     @property
     def architectures(self) -> list[str]:

@@ -74,9 +74,9 @@ def check_architectures(architectures: Sequence[str]) -> None:
         raise BadInput(f"at most {MOST_GPUS} GPUs can be simulated", hint="name fewer architectures")
 
 
-def command_prefix(folder: str | Path, architectures: Sequence[str]) -> tuple[str, ...]:
+def command_prefix(folder: str | Path, architectures: Sequence[str], *options: str) -> tuple[str, ...]:
     """Runs the command that follows it on the simulator in `folder`."""
-    return f"{folder}/{PROGRAM}", "--arch", ",".join(architectures), "--"
+    return f"{folder}/{PROGRAM}", "--arch", ",".join(architectures), *options, "--"
 
 
 def compile_simulator(machine: Machine, scratch: str, cache: Cache) -> Path:
