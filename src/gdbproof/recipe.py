@@ -44,7 +44,7 @@ Origins = Annotated[tuple[Origin, ...], Meta(min_length=1)]
 
 class DbgapiChoice(_Table, frozen=True):
     source: str | None = None
-    """A recipe in recipes/dbgapi/ to build and carry privately; with none, the suite's library is used."""
+    """A recipe in recipes/dbgapi/ to build and bundle; with none, the suite's library is used."""
     at_least: Version | None = None
     below: Version | None = None
 
@@ -65,6 +65,8 @@ class Recipe(_Table, frozen=True):
     """Options that follow the standard ones, and so override them."""
     build_depends: tuple[Package, ...] = ()
     name: str = ""
+    patches: tuple[str, ...] = ()
+    """Fixes that this GDB needs. In the file, their paths are relative to it; `load_recipe` resolves them."""
 
 
 def kind_of(origin: Origin) -> str:
@@ -92,7 +94,8 @@ def load_recipe(name_or_path: str) -> Recipe:
         load_dbgapi(recipe.dbgapi.source)
     # The name becomes that of a folder, a volume and a package.
     name = re.sub(r"[^\w.-]+", "-", recipe.name or path.stem, flags=re.ASCII).strip(".-")
-    return replace(recipe, name=name[:60] or "gdb")
+    patches = tuple(str(path.absolute().parent / patch) for patch in recipe.patches)
+    return replace(recipe, name=name[:60] or "gdb", patches=patches)
 
 
 def load_dbgapi(name: str) -> DbgapiRecipe:

@@ -1,18 +1,19 @@
 """Everything that decides what a build gives, settled before an engine is needed."""
 
 import shlex
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 from gdbproof import sources
+from gdbproof.build.patches import LeftOut, Patch, choose_patches, digests, read_patches
 from gdbproof.build.toolchain import Toolchain, toolchain
 from gdbproof.cache import digest
 from gdbproof.errors import BadInput
 from gdbproof.platform import Platform
 from gdbproof.recipe import DbgapiRange, DbgapiRecipe, GitOrigin, Recipe, kind_of, load_dbgapi
 from gdbproof.support import progress
-from gdbproof.support.files import MIB, read_bytes, sha256
+from gdbproof.support.files import sha256
 from gdbproof.workspace import Workspace
 
 Profile = Literal["quick", "release"]
@@ -28,13 +29,19 @@ class BuildOptions:
     origin: str | None = None
     git: str | None = None
     ref: str | None = None
+    tarball: Path | None = None
     patches: tuple[Path, ...] = ()
+    pristine: bool = False
     jobs: int | None = None
     keep: bool = False
     compiler_cache: Path | None = None
 
+    @property
+    def replaces_source(self) -> bool:
+        """Whether the source is the user's choice, and not the one that the recipe was written for."""
+        return bool(self.git or self.ref or self.tarball)
 
-PATCH_LIMIT = 64 * MIB
+
 SCRIPTS = Path(__file__).with_name("scripts")
 
 FEATURE_OPTIONS = (
@@ -62,27 +69,13 @@ PREFIX = "/opt/gdbproof"
 
 
 @dataclass(frozen=True)
-class Patch:
-    name: str
-    content: bytes
-
-    @classmethod
-    def read(cls, path: Path) -> "Patch":
-        # patch(1) copes with CRLF, but takes a byte order mark or a missing last line end for damage.
-        content = read_bytes(path, "patch", PATCH_LIMIT).removeprefix(b"\xef\xbb\xbf")
-        if b"\n@@ " not in content and b"\n***************" not in content and b"diff --git " not in content:
-            raise BadInput(
-                f"{path} is not a patch", hint="make one with `git diff` or `diff -u`, saved as UTF-8"
-            )
-        return cls(path.name, content if content.endswith(b"\n") else content + b"\n")
-
-
-@dataclass(frozen=True)
 class Plan:
     recipe: Recipe
     source: sources.Source
     dbgapi_range: DbgapiRange
     patches: tuple[Patch, ...]
+    """The recipe's, then the user's, in the order that they are applied."""
+    left_out: tuple[LeftOut, ...]
     toolchain: Toolchain
     profile: Profile
 
@@ -105,7 +98,7 @@ class Plan:
 
     @property
     def setup(self) -> dict[str, str]:
-        """The inputs that no object file can outlive."""
+        """Inputs that force a clean build when changed."""
         dbgapi = self.toolchain.dbgapi
         return {
             "profile": self.profile,
@@ -117,8 +110,7 @@ class Plan:
 
     @property
     def inputs(self) -> dict[str, str]:
-        patches = " ".join(sha256(patch.content) for patch in self.patches)
-        return {"source": self.source.digest, "patches": patches, **self.setup}
+        return {"source": self.source.digest, "patches": digests(self.patches), **self.setup}
 
     @property
     def provenance(self) -> dict[str, Any]:
@@ -129,11 +121,13 @@ class Plan:
             "suite": self.toolchain.platform.suite,
             "source": {"digest": self.source.digest, **self.source.origin},
             "patches": [{"name": patch.name, "sha256": sha256(patch.content)} for patch in self.patches],
+            "patches_left_out": [asdict(each) for each in self.left_out],
         }
 
 
 def make_plan(workspace: Workspace, recipe: Recipe, options: BuildOptions) -> Plan:
-    patches = tuple(map(Patch.read, options.patches))
+    recipe_patches = read_patches(map(Path, recipe.patches))
+    user_patches = read_patches(options.patches)
     suite = options.suite or recipe.suite
     dbgapi = _choose_dbgapi(recipe, options)
     source = _fetch_source(workspace, recipe, options)
@@ -147,8 +141,14 @@ def make_plan(workspace: Workspace, recipe: Recipe, options: BuildOptions) -> Pl
     dbgapi_range = DbgapiRange.known_for(facts.version, recipe, configure_needs=facts.dbgapi_at_least)
     if dbgapi:
         dbgapi_range.check(dbgapi.version, dbgapi.name)
+    if options.pristine:
+        patches, left_out = user_patches, tuple(LeftOut(each.name, "--pristine") for each in recipe_patches)
+    else:
+        patches, left_out = choose_patches(
+            workspace.cache, source, recipe_patches, user_patches, optional=options.replaces_source
+        )
     tools = toolchain(workspace, Platform(suite), dbgapi, recipe.build_depends)
-    return Plan(recipe, source, dbgapi_range, patches, tools, options.profile)
+    return Plan(recipe, source, dbgapi_range, patches, left_out, tools, options.profile)
 
 
 def _choose_dbgapi(recipe: Recipe, options: BuildOptions) -> DbgapiRecipe | None:
@@ -158,6 +158,10 @@ def _choose_dbgapi(recipe: Recipe, options: BuildOptions) -> DbgapiRecipe | None
 
 
 def _fetch_source(workspace: Workspace, recipe: Recipe, options: BuildOptions) -> sources.Source:
+    if options.tarball:
+        if options.git or options.ref or options.origin:
+            raise BadInput("--tarball cannot go with --from, --git or --ref", hint="name one source")
+        return sources.from_tarball(workspace.cache, options.tarball)
     git_origin = next((origin for origin in recipe.origins if isinstance(origin, GitOrigin)), None)
     if options.git or options.ref:
         if options.origin not in (None, "git"):

@@ -13,7 +13,8 @@ from dataclasses import dataclass
 import msgspec
 
 from gdbproof.build import history
-from gdbproof.build.plan import SCRIPTS, Patch, Plan
+from gdbproof.build.patches import Patch
+from gdbproof.build.plan import SCRIPTS, Plan
 from gdbproof.cache import digest
 from gdbproof.causes.explain import explain_text
 from gdbproof.engine import Container, ContainerOptions

@@ -12,7 +12,7 @@ import msgspec
 
 from gdbproof import sources
 from gdbproof.build.artifact import TOP, Artifact
-from gdbproof.build.plan import PATCH_LIMIT, Patch
+from gdbproof.build.patches import PATCH_LIMIT, Patch
 from gdbproof.cache import Cache
 from gdbproof.checking.session import DejagnuTest
 from gdbproof.errors import BadInput, NotReady, suggest

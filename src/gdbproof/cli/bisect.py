@@ -4,15 +4,10 @@ from textwrap import indent
 
 import click
 
-from gdbproof.build.plan import BuildOptions, Patch
-from gdbproof.cli.options import (
-    RunOptions,
-    group,
-    recipe_options,
-    run_options,
-    selection_options,
-    testbed_options,
-)
+from gdbproof.build.patches import read_patches
+from gdbproof.build.plan import BuildOptions
+from gdbproof.cli.build_options import SeveralPatches, recipe_options
+from gdbproof.cli.options import RunOptions, group, run_options, selection_options, testbed_options
 from gdbproof.cli.output import print_json
 from gdbproof.errors import ExitCode
 from gdbproof.recipe import load_recipe
@@ -22,7 +17,7 @@ from gdbproof.workflows.bisect import Bisection, Judge, bisect, recipe_for
 from gdbproof.workflows.verify import check_options
 
 
-@click.command("bisect")
+@click.command("bisect", cls=SeveralPatches)
 @click.option(
     "--git", "clone", metavar="PATH", required=True, help="A clone of binutils-gdb. It is only read."
 )
@@ -47,8 +42,7 @@ def command(
     """
 
     check_options(checks)
-    for patch in build.patches:
-        Patch.read(patch)
+    read_patches(build.patches)
     repository = local_repository(clone)
     good, bad = repository.require_commit(good), repository.require_commit(bad)
     out = run.out or Path("out", "bisect")

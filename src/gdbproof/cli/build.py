@@ -1,14 +1,15 @@
 import click
 
 from gdbproof.build.plan import BuildOptions
-from gdbproof.cli.options import RunOptions, build_options, run_options, verify_options
+from gdbproof.cli.build_options import SeveralPatches, build_options
+from gdbproof.cli.options import RunOptions, run_options, verify_options
 from gdbproof.cli.reported import run_reported
 from gdbproof.testbed.options import VerifyOptions
 from gdbproof.testbed.targets import target_name
 from gdbproof.workflows import build as workflow
 
 
-@click.command("build")
+@click.command("build", cls=SeveralPatches)
 @click.argument("recipe")
 @click.option(
     "--no-verify", is_flag=True, help="Only build. The report then shows nothing, and is not green."

@@ -10,7 +10,6 @@ from typing import Any
 
 import click
 
-from gdbproof.build.plan import BuildOptions
 from gdbproof.support.archive import Archive
 from gdbproof.testbed.options import DEFAULT_TIMEOUT, VerifyOptions
 from gdbproof.workspace import Workspace
@@ -163,40 +162,4 @@ verify_options = group(
     click.option("--update-goldens", is_flag=True, help="Write the transcripts as the scenarios' goldens."),
     click.option("--dejagnu", metavar="PATTERN", multiple=True, help="Also run GDB's own tests that match."),
     click.option("--expect", metavar="PACKAGE", multiple=True, help="A package that must have the feature."),
-)
-
-recipe_options = (
-    click.option("--suite", help="The Debian suite to build on. Default: the recipe's."),
-    click.option("--dbgapi", metavar="suite|NAME", help="The suite's amd-dbgapi, or one to build and carry."),
-    click.option(
-        "--patch", "patches", type=FILE, multiple=True, help="Apply a patch (-p1), in the order given."
-    ),
-    jobs_option,
-)
-source_options = (
-    click.option(
-        "--from", "origin", type=click.Choice(["debian", "gnu", "git"]), help="Use this origin alone."
-    ),
-    click.option("--git", metavar="URL_OR_PATH", help="Build from this repository."),
-    click.option("--ref", help="The tag, branch or commit to build. Default: HEAD."),
-)
-build_options = group(
-    "build",
-    BuildOptions,
-    click.option(
-        "--profile",
-        type=click.Choice(["quick", "release"]),
-        default="quick",
-        help="quick (the default) has every feature, but no optimisation or debug information.",
-    ),
-    *source_options,
-    *recipe_options,
-    click.option(
-        "--keep", is_flag=True, help="Spare the build tree from the cache's size limit, for `shell`."
-    ),
-    click.option(
-        "--compiler-cache",
-        type=click.Path(dir_okay=False, path_type=Path),
-        help="Restore the compiler cache from this file, and save it there.",
-    ),
 )

@@ -3,14 +3,8 @@ import re
 import click
 
 from gdbproof.build.plan import BuildOptions
-from gdbproof.cli.options import (
-    RunOptions,
-    group,
-    recipe_options,
-    run_options,
-    source_options,
-    verify_options,
-)
+from gdbproof.cli.build_options import recipe_options, source_options
+from gdbproof.cli.options import RunOptions, group, run_options, verify_options
 from gdbproof.cli.reported import run_reported
 from gdbproof.recipe import load_recipe
 from gdbproof.results import Report

@@ -1,7 +1,8 @@
 """Getting source from the first origin that has it."""
 
+import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
@@ -12,9 +13,9 @@ from gdbproof.errors import BadInput, NotReady
 from gdbproof.platform import Platform
 from gdbproof.recipe import DebianOrigin, GitOrigin, Origin, kind_of
 from gdbproof.sources import git
-from gdbproof.sources.download import Unavailable, download
+from gdbproof.sources.download import SIZE_LIMIT, Unavailable, download
 from gdbproof.support import progress
-from gdbproof.support.files import sha256
+from gdbproof.support.files import check_file, sha256
 from gdbproof.workspace import Workspace
 
 KIND = "source"
@@ -73,6 +74,24 @@ def from_git(cache: Cache, location: str, ref: str) -> Source:
         ) from error
 
 
+def from_tarball(cache: Cache, path: Path) -> Source:
+    """A release or a snapshot in a file. It is cached like a download, so `--dejagnu` finds it later."""
+    check_file(path, "source tarball", SIZE_LIMIT)
+    pin = {"sha256": sha256(path)}
+    origin = {"kind": "tarball", "url": path.resolve().as_uri(), **pin}
+
+    def copy(folder: Path) -> None:
+        shutil.copyfile(path, folder / _tarball_name(path.name))
+        (folder / "origin.json").write_bytes(msgspec.json.encode(origin))
+
+    return replace(Source.read(cache.get(KIND, "source tarball", pin, copy)), origin=origin)
+
+
+def _tarball_name(original: str) -> str:
+    suffix = Path(original).suffix.replace(".tgz", ".gz")
+    return f"source.tar{suffix if suffix in ('.xz', '.bz2', '.gz') else ''}"
+
+
 def _from_commit(cache: Cache, repository: git.Repository, commit: str, url: str, ref: str) -> Source:
     def export(folder: Path) -> None:
         with progress.step(f"exporting commit {commit[:12]}"):
@@ -99,8 +118,7 @@ def _fetch(cache: Cache, title: str, origin: Origin, url: str) -> Source:
                 raise Unavailable(error.message) from error
             pin = {"ref": origin.tag, "commit": commit}
         else:
-            suffix = Path(url).suffix
-            tarball = folder / f"source.tar{suffix if suffix in ('.xz', '.bz2', '.gz') else ''}"
+            tarball = folder / _tarball_name(url)
             download(url, tarball)
             pin = {"sha256": _verified(tarball, url, origin.sha256.lower())}
         (folder / "origin.json").write_bytes(
