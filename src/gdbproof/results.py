@@ -41,6 +41,11 @@ class Check(Struct, frozen=True, kw_only=True):
     """The check's whole session, as a path from the report's folder."""
     findings: tuple[Finding, ...] = ()
     attempts: int = 1
+    results: dict[str, str] = field(default_factory=dict)
+    """For a DejaGnu test, each single result by its name: PASS, FAIL, XFAIL, UNRESOLVED and so on."""
+
+    def __hash__(self) -> int:  # The default one would fail on the dict.
+        return hash((self.id, self.status, self.reason))
 
 
 class Failure(Struct, frozen=True, kw_only=True):
@@ -67,6 +72,8 @@ class Report(Struct, frozen=True, kw_only=True):
     artifacts: tuple[str, ...] = ()
     """What the run built, as paths from the report's folder."""
     error: Failure | None = None
+    command: str = ""
+    """The command line of the run."""
 
 
 def judge(checks: Sequence[Check]) -> ExitCode:

@@ -43,7 +43,7 @@ def test_a_write_that_fails_leaves_no_green_file(make_report, tmp_path):
 
 
 def test_a_file_name_that_is_not_utf8(make_run):
-    assert read_report(make_run("run", "host/a failed caf\udce9")).checks[0].reason == "caf?"
+    assert read_report(make_run("run", "host/a failed caf\udce9")).checks[0].reason == r"caf\xe9"
 
 
 @pytest.mark.parametrize(

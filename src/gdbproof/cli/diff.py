@@ -3,10 +3,12 @@ from dataclasses import replace
 import click
 import msgspec
 
-from gdbproof.cli.options import RunOptions, group, run_options, selection_options, simulator_options
+from gdbproof.cli.options import group
 from gdbproof.cli.output import print_json
+from gdbproof.cli.run_options import RunOptions, run_options, selection_options, simulator_options
 from gdbproof.comparison.text import outcome_lines
-from gdbproof.report.files import as_json, remove_reports, write_together
+from gdbproof.report.characters import as_json
+from gdbproof.report.files import remove_reports, write_together
 from gdbproof.report.lines import Line
 from gdbproof.report.terminal import print_lines
 from gdbproof.testbed.options import VerifyOptions

@@ -2,6 +2,7 @@
 
 import errno
 import traceback
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -9,6 +10,7 @@ import click
 from gdbproof.causes.explain import explain_file, explain_text
 from gdbproof.cli.output import print_json
 from gdbproof.errors import ExitCode, GdbproofError
+from gdbproof.report.characters import printable
 from gdbproof.results import Failure, Finding
 
 
@@ -42,7 +44,6 @@ def describe(error: BaseException) -> tuple[ExitCode, Failure]:
 def _causes(error: GdbproofError) -> tuple[Finding, ...]:
     if error.exit_code == ExitCode.BAD_INPUT:
         return ()
-
     findings = explain_file(error.log) if error.log and error.log.is_file() else explain_text(error.message)
     return tuple(finding for finding in findings if finding.effect != "harmless")
 
@@ -56,6 +57,7 @@ def print_failure(code: int, failure: Failure, *, as_json: bool) -> None:
         lines.append(("log", failure.log))
     for label, text in lines:
         styled = click.style(f"{label:>5}:", fg="red" if label == "error" else None, bold=True)
-        click.echo(f"{styled} " + text.replace("\n", "\n       "), err=True)
+        click.echo(f"{styled} " + printable(text).replace("\n", "\n       "), err=True)
     if as_json:
-        print_json({"schema": 1, "exit_code": int(code), "error": failure})
+        with suppress(OSError):  # Standard output may be what failed.
+            print_json({"schema": 1, "exit_code": int(code), "error": failure})

@@ -1,18 +1,13 @@
-"""Options that several commands share. Each group reaches its command as one frozen value."""
+"""Options and types that any command may use. Light commands import this, so it needs only click."""
 
 import dataclasses
 import functools
-import shlex
+import importlib
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
-
-from gdbproof.support.archive import Archive
-from gdbproof.testbed.options import DEFAULT_TIMEOUT, VerifyOptions
-from gdbproof.workspace import Workspace
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -40,6 +35,10 @@ def group(name: str, kind: Any, *options: Decorator) -> Decorator:
     return decorate
 
 
+def comma_separated(context: click.Context, parameter: click.Parameter, value: str | None) -> tuple[str, ...]:
+    return () if value is None else tuple(word.strip() for word in value.split(","))
+
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 engine_option = click.option(
     "--engine",
@@ -52,114 +51,17 @@ jobs_option = click.option(
 )
 
 
-@dataclass(frozen=True)
-class RunOptions:
-    archive: Archive
-    out: Path | None
-    engine: str | None
-    as_json: bool
+# Until their importers have moved to cli.run_options.
+if TYPE_CHECKING:
+    from gdbproof.cli.run_options import RunOptions as RunOptions
+    from gdbproof.cli.run_options import run_options as run_options
+    from gdbproof.cli.run_options import selection_options as selection_options
+    from gdbproof.cli.run_options import simulator_options as simulator_options
+    from gdbproof.cli.run_options import testbed_options as testbed_options
+    from gdbproof.cli.run_options import verify_options as verify_options
+else:
 
-    def workspace(self, name: str) -> Workspace:
-
-        return Workspace(self.out or Path("out", name), engine=self.engine, archive=self.archive)
-
-
-run_options = group(
-    "run",
-    RunOptions,
-    click.option("--out", type=NEW_FOLDER, help="Folder for the results. Default: out/NAME."),
-    engine_option,
-    json_option,
-    group(
-        "archive",
-        Archive,
-        click.option(
-            "--mirror", metavar="URL", envvar="GDBPROOF_MIRROR", help="Debian mirror. Default: apt's."
-        ),
-        click.option(
-            "--extra-repository",
-            "extra_repositories",
-            metavar="LINE",
-            multiple=True,
-            help="An apt source line.",
-        ),
-        click.option(
-            "--extra-repository-key",
-            "extra_repository_keys",
-            type=FILE,
-            multiple=True,
-            help="A key to trust.",
-        ),
-        click.option(
-            "--extra-package",
-            "extra_packages",
-            type=click.Path(exists=True, path_type=Path),
-            multiple=True,
-            help="A .deb, or a folder of them, that apt may install.",
-        ),
-        click.option("--allow-expired", is_flag=True, help="Accept an archive that is past its Valid-Until."),
-    ),
-)
-
-
-def _words(context: click.Context, parameter: click.Parameter, value: str | None) -> tuple[str, ...]:
-    try:
-        return tuple(shlex.split(value or ""))
-    except ValueError as error:
-        raise click.BadParameter(str(error)) from error
-
-
-def comma_separated(context: click.Context, parameter: click.Parameter, value: str | None) -> tuple[str, ...]:
-    return () if value is None else tuple(word.strip() for word in value.split(","))
-
-
-selection_options = (
-    click.option(
-        "--scenario", "scenarios", type=FOLDER, multiple=True, help="Run this in place of the built-in ones."
-    ),
-    click.option("-k", "keyword", metavar="EXPR", help="Run only the checks whose ids match, as in pytest."),
-    click.option(
-        "--timeout",
-        type=click.FloatRange(0, 86400, min_open=True),
-        default=DEFAULT_TIMEOUT,
-        metavar="SECONDS",
-        help=f"Time limit of each check. Default: {DEFAULT_TIMEOUT:g}.",
-    ),
-)
-simulator_options = (
-    click.option(
-        "--simulate",
-        metavar="ARCH[,ARCH]",
-        callback=comma_separated,
-        help="Use a simulated gfx906, gfx90a or gfx1030. Default: a gfx906 if there is no GPU.",
-    ),
-    click.option("--no-simulate", is_flag=True, help="If there is no GPU, skip the gpu level."),
-)
-testbed_options = (
-    click.option("--testbed", metavar="host|IMAGE", help="Run on this machine, or in your own image."),
-    click.option("--require-gpu", is_flag=True, help="Exit 4 if no GPU can be debugged."),
-    click.option("--gpu", "gpus", metavar="INDEX_OR_ARCH", multiple=True, help="The GPU to use."),
-    *simulator_options,
-    click.option(
-        "--container-option",
-        "container_options",
-        metavar="OPTION",
-        multiple=True,
-        help="A `docker run` option for the testbed, such as --device=amd.com/gpu=all.",
-    ),
-)
-verify_options = group(
-    "checks",
-    VerifyOptions,
-    *selection_options,
-    *testbed_options,
-    click.option(
-        "--launcher", metavar="CMD", callback=_words, help="Wrap GPU runs in an emulator's command."
-    ),
-    click.option(
-        "--retries", type=click.IntRange(0, 10), default=0, help="Retry a failed gpu check, visibly."
-    ),
-    click.option("--update-goldens", is_flag=True, help="Write the transcripts as the scenarios' goldens."),
-    click.option("--dejagnu", metavar="PATTERN", multiple=True, help="Also run GDB's own tests that match."),
-    click.option("--expect", metavar="PACKAGE", multiple=True, help="A package that must have the feature."),
-)
+    def __getattr__(name):
+        if name.lower().endswith("options"):
+            return getattr(importlib.import_module("gdbproof.cli.run_options"), name)
+        raise AttributeError(name)

@@ -1,23 +1,20 @@
-"""Standard output."""
+"""Printing results on standard output."""
 
 import json
 from collections.abc import Iterable, Sequence
 
 import click
-import msgspec
-from rich.console import Console
-from rich.table import Table
+
+from gdbproof.report.characters import as_json, printable
 
 
 def print_json(document: object) -> None:
-    """Print dicts, lists, dataclasses, structs and paths as the run's one JSON document."""
-
-    click.echo(json.dumps(msgspec.to_builtins(document, enc_hook=str), indent=2))
+    """Print the run's one JSON document, in ASCII, which every locale can show."""
+    click.echo(json.dumps(json.loads(as_json(document)), indent=2))
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-
-    table = Table(*headings, box=None, pad_edge=False)
-    for row in rows:
-        table.add_row(*row)
-    Console(markup=False, emoji=False, highlight=False).print(table)
+    table = [[printable(cell) for cell in row] for row in (headings, *rows)]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    for row in table:
+        click.echo("  ".join(map(str.ljust, row, widths)).rstrip())

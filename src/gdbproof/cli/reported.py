@@ -1,24 +1,17 @@
-"""The frame of every command that gives a verdict: however it ends, it leaves a report that says so."""
+"""Running a command that gives a verdict. However the run ends, it leaves a report that says how."""
 
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, datetime
-
-from msgspec.structs import replace
 
 from gdbproof.cli.failures import describe, print_failure
-from gdbproof.cli.options import RunOptions
 from gdbproof.cli.output import print_json
-from gdbproof.report.files import remove_reports, write_reports
+from gdbproof.cli.run_options import RunOptions
+from gdbproof.report.files import remove_reports, stamped, write_reports
 from gdbproof.report.terminal import print_report
 from gdbproof.results import Report, make_report
 from gdbproof.support.files import sha256
 from gdbproof.workspace import Workspace
-
-
-def stamped(report: Report) -> Report:
-    return replace(report, created=datetime.now(UTC).isoformat(timespec="seconds"))
 
 
 def run_reported(run: RunOptions, name: str, action: Callable[[Workspace], Report]) -> int:

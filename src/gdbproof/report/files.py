@@ -1,12 +1,17 @@
 """The four files that every run leaves."""
 
-import json
+import re
+import shlex
+import sys
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from gdbproof.errors import BadInput
+from gdbproof.report.characters import as_json
 from gdbproof.report.junit import render_junit
 from gdbproof.report.page import render_page
 from gdbproof.report.plain import render_plain
@@ -16,7 +21,15 @@ from gdbproof.support.files import MIB, read_text, write_atomically
 REPORT_LIMIT = 32 * MIB
 REPORT_JSON = "report.json"
 MATRIX_JSON = "matrix.json"
+DIFF_JSON = "diff.json"
 _NAMES = (REPORT_JSON, "junit.xml", "report.html", "summary.txt")
+
+
+def stamped(report: Report) -> Report:
+    """With the time and the command line. Reports are published, so a URL loses its user and password."""
+    words = [re.sub(r"(?<=://)[^/@\s]+@", "***@", word) for word in sys.argv[1:]]
+    created = datetime.now(UTC).isoformat(timespec="seconds")
+    return replace(report, created=created, command=shlex.join(["gdbproof", *words]))
 
 
 def write_reports(report: Report, out: Path) -> None:
@@ -33,10 +46,6 @@ def write_together(texts: Mapping[str, str], out: Path) -> None:
         for name in texts:
             (out / name).unlink(missing_ok=True)
         raise
-
-
-def as_json(document: object) -> str:
-    return json.dumps(msgspec.to_builtins(document, enc_hook=str), indent=2, ensure_ascii=False) + "\n"
 
 
 def remove_reports(out: Path) -> None:

@@ -9,7 +9,8 @@ from xml.etree.ElementTree import Element
 
 from gdbproof.errors import BadInput
 from gdbproof.report import junit
-from gdbproof.report.files import MATRIX_JSON, REPORT_JSON, as_json, write_together
+from gdbproof.report.characters import as_json
+from gdbproof.report.files import MATRIX_JSON, REPORT_JSON, write_together
 from gdbproof.report.lines import Line, some_ids
 from gdbproof.report.matrix import Cell, Matrix, Regression
 from gdbproof.report.page import render_template

@@ -29,4 +29,7 @@ def render_template(name: str, **values: object) -> str:
 
 
 def _address(relative_path: str) -> str:
-    return "./" + quote(relative_path, errors="replace")
+    try:
+        return "./" + quote(relative_path, errors="surrogateescape")
+    except UnicodeEncodeError:  # No file can have this name.
+        return "./"

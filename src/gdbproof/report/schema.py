@@ -2,7 +2,7 @@
 
 import msgspec
 
-from gdbproof.report.files import as_json
+from gdbproof.report.characters import as_json
 from gdbproof.results import Report
 
 # These have defaults in the code, but every report has them and scripts may rely on that.

@@ -1,4 +1,4 @@
-"""Ctrl-C, SIGTERM and SIGHUP: each ends a run as KeyboardInterrupt, and none cuts its tidying short."""
+"""Ctrl-C, SIGTERM and SIGHUP: each ends a run as KeyboardInterrupt, and none cuts its clean-up short."""
 
 import signal
 import time
@@ -9,18 +9,19 @@ from types import FrameType
 
 # nox and CI runners repeat their signal at once. A later one gives up on an engine that does not answer.
 PATIENCE_SECONDS = 10
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 @dataclass
 class _Handler:
-    deaf_until: float = 0
+    ignore_until: float = 0
     postponing: bool = False
     postponed: bool = False
 
     def __call__(self, number: int, frame: FrameType | None) -> None:
-        if time.monotonic() < self.deaf_until:
+        if time.monotonic() < self.ignore_until:
             return
-        self.deaf_until = time.monotonic() + PATIENCE_SECONDS
+        self.ignore_until = time.monotonic() + PATIENCE_SECONDS
         if not self.postponing:
             raise KeyboardInterrupt
         self.postponed = True
@@ -30,10 +31,22 @@ _handler = _Handler()
 
 
 def catch_signals() -> None:
-    signal.signal(signal.SIGINT, _handler)
-    signal.signal(signal.SIGTERM, _handler)
-    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As under nohup.
-        signal.signal(signal.SIGHUP, _handler)
+    """Also delivers any signal that arrived while they were blocked."""
+    _handler.ignore_until = 0
+    for number in _SIGNALS:
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup ignores it.
+            signal.signal(number, _handler)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGNALS)
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """A signal ends this block. One that comes while the outcome is being printed is ignored."""
+    try:
+        catch_signals()
+        yield
+    finally:
+        _handler.ignore_until = time.monotonic() + PATIENCE_SECONDS
 
 
 @contextmanager

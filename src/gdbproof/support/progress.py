@@ -22,7 +22,6 @@ _live_line = threading.Lock()
 def _terminal() -> Console | None:
     if not sys.stderr.isatty() or os.environ.get("CI"):
         return None
-
     return Console(stderr=True, markup=False, highlight=False, emoji=False)
 
 
@@ -56,7 +55,6 @@ class Step:
         return f"{self.title} ({self.seconds:.0f} s) {self.latest}".rstrip()
 
     def __rich__(self) -> Text:
-
         return Text(f"* {self}", no_wrap=True, overflow="ellipsis", style="cyan")
 
 
