@@ -42,7 +42,10 @@ done 2>/dev/null
 class Completed:
     exit_code: int
     output: str
-    """Standard output and error together; of a watched command, only the end."""
+    """Standard output and error together; of a watched command, only the end.
+
+    A byte that is not UTF-8 is written as `\\xNN`.
+    """
     stopped: str | None = None
     """Why the command was killed, if it ran into a limit."""
 
@@ -62,13 +65,14 @@ class Machine(ABC):
         timeout: float | None = None,
         watch: Callable[[str], None] | None = None,
     ) -> Completed:
-        """Run a command to its end. One that overstays or floods is killed with its children.
+        """Run a command. One that runs too long or prints too much is killed with its children.
 
         `watch` is given the output as it comes, and lifts the limit on its size.
         """
         tag = f"GDBPROOF_COMMAND_{uuid.uuid4().hex}"
         if stdin is not None:
             argv = ["sh", "-c", 'printf %s "$0" | "$@"', stdin, *argv]
+        argv = _as_utf8(argv)
         stopped: str | None = None
         ended = threading.Event()
 
@@ -84,7 +88,7 @@ class Machine(ABC):
 
         if timeout:
             threading.Thread(target=stop_after, args=(timeout,), daemon=True).start()
-        decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+        decoder = codecs.getincrementaldecoder("utf-8")(errors="backslashreplace")
         kept: deque[str] = deque(maxlen=2000 if watch else None)
         size = 0
         with closing(self._stream(argv, cwd, {**(env or {}), tag: "1"})) as stream:
@@ -126,6 +130,19 @@ class Machine(ABC):
         """Copy one regular file out, as the file `destination`."""
 
 
+def _as_utf8(argv: Sequence[str]) -> Sequence[str]:
+    """An engine's API carries only UTF-8, so a shell spells out any other bytes of a file's name."""
+    if all(as_text(word) == word for word in argv):
+        return argv
+    escaped = ("".join(f"\\{byte:03o}" for byte in os.fsencode(word)) for word in argv)
+    return ["sh", "-c", "exec " + " ".join(f"\"$(printf '{word}')\"" for word in escaped)]
+
+
+def as_text(name: str) -> str:
+    """A file's name or an argument, with bytes that are not UTF-8 written as in a command's output."""
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
 def write_tar(stream: IO[bytes], files: Files, folder: str = "") -> None:
     def as_root(member: tarfile.TarInfo) -> tarfile.TarInfo:
         member.uid = member.gid = 0
@@ -152,7 +169,8 @@ class LocalMachine(Machine):
         with subprocess.Popen(
             ["sh", "-c", 'exec "$@"', "sh", *argv],
             cwd=cwd,
-            env={**os.environ, **env},
+            # GDB warns at every start if it has no HOME.
+            env={**os.environ, "HOME": os.environ.get("HOME") or "/nonexistent", **env},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 
 from gdbproof.support.files import MIB
-from gdbproof.support.machine import Machine
+from gdbproof.support.machine import Completed, Machine
 
 OUTPUT_LIMIT = MIB
 
@@ -23,8 +23,10 @@ class BackgroundCommand:
         self.output = ""
         self.stopped: str | None = None
         """Why the command was killed, if it ran into a limit."""
+        self.result: Completed | None = None
+        """How it ended, once it has."""
         self._machine = machine
-        self._tag = f"GDBPROOF_WINDOW_{uuid.uuid4().hex}"
+        self._tag = f"GDBPROOF_BACKGROUND_{uuid.uuid4().hex}"
         self._ended = False
         self._changed = threading.Condition()
         self._thread = ThreadPoolExecutor(max_workers=1)
@@ -53,7 +55,8 @@ class BackgroundCommand:
 
     def _run(self, argv: Sequence[str], folder: str, env: Mapping[str, str], seconds: float) -> None:
         try:
-            if self._machine.run(argv, cwd=folder, env=env, timeout=seconds, watch=self._add).stopped:
+            self.result = self._machine.run(argv, cwd=folder, env=env, timeout=seconds, watch=self._add)
+            if self.result.stopped:
                 self.stopped = "ran out of time"
         except _Flood:
             self.stopped = f"printed more than {OUTPUT_LIMIT // MIB} MiB"

@@ -8,11 +8,36 @@ import pytest
 
 from gdbproof.checking.plugin.workdir import Workdir
 from gdbproof.recipe import version_key
+from gdbproof.support.machine import Completed
 from gdbproof.testbed.targets import InstalledGdb
 from gdbproof.transcript import as_session
 
 # The program's lines must come out in order, as they do on a terminal, and not all at its exit.
 _SETUP = ("set exec-wrapper stdbuf -oL", "set width 0", "set height 0")
+# How GDB announces its own death. The reason leaves out file and line, which differ between versions.
+_CRASH = re.compile(
+    r"\S:\d++: (internal-(?:error|warning): .*)"
+    r"|(Recursive internal problem\.)"
+    r"|^(Fatal signal: .*|Fatal Python error: .*)",
+    re.MULTILINE,
+)
+# A program can die of these too, so they count only if GDB was killed.
+_ABORT = re.compile(r"terminate called .*|\w+: Assertion .* failed\.")
+_RUN_SPECIFIC = re.compile(r"0x[0-9a-f]{6,}|(?<=process )\d+|(?<=LWP )\d+")
+
+
+class GdbCrash(pytest.fail.Exception):
+    """GDB died, or reported an internal problem. One cause always gives the same message."""
+
+
+def raise_crash(result: Completed) -> None:
+    """Raise GdbCrash if this run of GDB crashed."""
+    if crash := _CRASH.search(result.output):
+        raise GdbCrash(f"GDB crashed: {_RUN_SPECIFIC.sub('N', crash[crash.lastindex or 0].strip())}")
+    if result.exit_code > 128 and result.exit_code != 255 and not result.stopped:
+        last_line = result.output.strip().rpartition("\n")[2]
+        cause = f": {abort[0]}" if (abort := _ABORT.search(last_line[-500:])) else ""
+        raise GdbCrash(f"GDB was killed by signal {result.exit_code - 128}{cause}")
 
 
 @dataclass(frozen=True)
@@ -70,8 +95,5 @@ class Gdb:
         )
         if not self.installed_gdb.info.banner:
             pytest.fail(f"GDB does not start: {result.output.strip() or f'exit code {result.exit_code}'}")
-        if crash := re.search(r"^(?:\S+: internal-error: .*|Fatal signal: .*)", result.output, re.MULTILINE):
-            pytest.fail(f"GDB crashed: {crash[0]}")
-        if result.exit_code > 128 and result.exit_code != 255:
-            pytest.fail(f"GDB was killed by signal {result.exit_code - 128}")
+        raise_crash(result)
         return result.output

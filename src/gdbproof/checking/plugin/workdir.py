@@ -1,4 +1,4 @@
-"""One check's place in the testbed: its folder, its time limit and its transcript."""
+"""A check's working folder in the testbed, with its time limit and a transcript of what ran there."""
 
 import shlex
 import time
@@ -15,7 +15,7 @@ from gdbproof.checking.session import Session
 from gdbproof.errors import NotReady
 from gdbproof.gpu.simulator import raise_fault
 from gdbproof.support.files import sha256
-from gdbproof.support.machine import Completed, Machine
+from gdbproof.support.machine import Completed, Machine, as_text
 
 COMPILE_SECONDS = 600
 KEPT_OF_A_FLOOD = 50_000
@@ -49,7 +49,7 @@ class Workdir:
         stdin: str | None = None,
         name: str = "",
     ) -> Completed:
-        """Run a command in the folder. The check fails if its commands together overstay its time.
+        """Run a command in the folder. The check fails if its commands together exceed its time limit.
 
         `name` is what the reason calls a command that starts with a wrapper.
         """
@@ -74,14 +74,16 @@ class Workdir:
     ) -> Iterator[BackgroundCommand]:
         """Run a command beside the others. It is killed when the block ends, or the check's time does."""
         # It outlasts a command that hangs, so that the reason names that one.
-        window = BackgroundCommand(
+        command = BackgroundCommand(
             self.machine, argv, self.folder, self._environment(env), self._seconds_left + 2
         )
         try:
-            yield window
+            yield command
         finally:
-            window.close()
-            self._record(argv, window.output, cut_off=bool(window.stopped))
+            command.close()
+            self._record(argv, command.output, cut_off=bool(command.stopped))
+            if command.result:  # This takes the place of any failure that the fault caused in the block.
+                raise_fault(command.result)
 
     def _environment(self, own: Mapping[str, str] | None) -> dict[str, str]:
         return {**_ENVIRONMENT, **self.session.env, **(own or {})}
@@ -89,7 +91,7 @@ class Workdir:
     def _record(self, argv: Sequence[str], output: str, *, cut_off: bool) -> None:
         if cut_off and len(output) > KEPT_OF_A_FLOOD:
             output = f"{output[:KEPT_OF_A_FLOOD]}\n[{len(output) - KEPT_OF_A_FLOOD} characters left out]\n"
-        self.transcript += f"$ {shlex.join(argv)}\n{output}"
+        self.transcript += f"$ {as_text(shlex.join(argv))}\n{output}"
 
     def need(self, *programs: str) -> None:
         """Skip the check in a testbed that lacks one of these programs or absolute paths."""
