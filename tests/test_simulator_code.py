@@ -1,4 +1,4 @@
-"""The C++ in simulator/: its lint and its unit tests, with trixie's tools. `./nox -s simulator` runs these."""
+"""`./nox -s simulator`: the lint and the unit tests of the C++ in simulator/, with trixie's tools."""
 
 import pytest
 

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from gdbproof.containers import images
 from gdbproof.support.machine import LocalMachine
 from gdbproof.testbed.options import VerifyOptions
 from gdbproof.testbed.packages import packages_target
@@ -59,11 +60,11 @@ def test_two_versions_of_one_package(refusal, make_deb, tmp_path):
     assert "are both the package gdb" in refusal(older, make_deb())
 
 
-def test_each_gdb_is_a_subject_and_the_expected_comes_first(make_deb, make_changes, workspace, tmp_path):
+def test_each_gdb_is_judged_and_the_expected_comes_first(make_deb, make_changes, workspace, tmp_path):
     changes = make_changes(*map(make_deb, ("gdb", "gdb-multiarch", "gdbserver", "gdb-dbgsym")))
     options = VerifyOptions(testbed="host", expect=("gdb-multiarch",))
-    subjects = packages_target([str(changes)], workspace, options).install(None, "", in_image=True)
-    assert [(each.label, each.gdb, each.gdbserver, each.expected) for each in subjects] == [
+    gdbs = packages_target([str(changes)], workspace, options).gdbs
+    assert [(each.label, each.path, each.gdbserver, each.expected) for each in gdbs] == [
         ("gdb-multiarch", "/usr/bin/gdb-multiarch", "/usr/bin/gdbserver", True),
         ("gdb", "/usr/bin/gdb", "/usr/bin/gdbserver", False),
     ]
@@ -77,8 +78,18 @@ def test_the_verdict_is_named_after_a_gdb(make_deb, workspace):
 def test_the_suite_is_the_one_named_else_that_of_the_changes_file(make_deb, make_changes, workspace):
     changes = make_changes(make_deb())
     changes.write_text(changes.read_text().replace("trixie", "unstable"))
-    assert packages_target([str(changes)], workspace, HOST).suite == "sid"
-    assert packages_target([str(changes), "apt:forky"], workspace, HOST).suite == "forky"
+    assert packages_target([str(changes)], workspace, HOST).platform.suite == "sid"
+    assert packages_target([str(changes), "apt:forky"], workspace, HOST).platform.suite == "forky"
+
+
+def test_a_library_upload_is_judged_through_the_gdb_of_the_archive(make_deb, workspace):
+    library = make_deb("librocm-dbgapi0", {"usr/lib/x86_64-linux-gnu/librocm-dbgapi.so.0": "a library"})
+    target = packages_target([str(library), "apt:sid"], workspace, HOST)
+    assert [gdb.path for gdb in target.gdbs] == ["/usr/bin/gdb"]
+    # The library goes in last, so that apt cannot put the archive's in its place.
+    image = target.image(images.platform_image(target.platform, workspace.archive))
+    assert list(image.files.values()) == [library]
+    assert "gdb gdbserver" in image.parent.dockerfile
 
 
 def test_on_this_machine_packages_are_only_unpacked(make_deb, workspace, tmp_path):
@@ -86,20 +97,23 @@ def test_on_this_machine_packages_are_only_unpacked(make_deb, workspace, tmp_pat
     folder = tmp_path / "it's a $folder"
     folder.mkdir()
     target = packages_target([str(make_deb()), str(library)], workspace, HOST)
-    (subject,) = target.install(LocalMachine(), str(folder), in_image=False)
-    assert subject.gdb.startswith(str(folder))
-    loader = LocalMachine().run([subject.gdb], env={"LD_DEBUG": "libs"})
+    (gdb,) = target.install(LocalMachine(), str(folder), in_image=False).gdbs
+    assert gdb.path.startswith(str(folder))
+    loader = LocalMachine().run([gdb.path], env={"LD_DEBUG": "libs"})
     assert loader.ok
     assert f"{folder}/root/usr/lib/x86_64-linux-gnu" in loader.output
 
 
 @pytest.mark.engine
-def test_a_dependency_that_the_suite_lacks_fails_the_packages(gdbproof, make_deb):
-    result = gdbproof("verify", make_deb(Depends="libabsent9"), "--json")
+@pytest.mark.parametrize(
+    ("field", "package"), [("Depends", "libabsent9"), ("Pre-Depends", "libabsent9"), ("Conflicts", "libc6")]
+)
+def test_a_relation_that_cannot_be_met_fails_the_packages(gdbproof, make_deb, field, package):
+    result = gdbproof("verify", make_deb(**{field: package}), "--json")
     assert result.returncode == 1
     message = json.loads(result.stdout)["error"]["message"]
     assert "apt cannot install the packages on trixie" in message
-    assert "libabsent9" in message
+    assert package in message
     assert not message.endswith(":")
 
 

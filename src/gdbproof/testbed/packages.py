@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 from gdbproof.containers import images
 from gdbproof.errors import BadInput, ExitCode, GdbproofError, NotReady, suggest
@@ -19,9 +18,13 @@ from gdbproof.testbed.options import VerifyOptions
 from gdbproof.testbed.targets import Installation, InstalledGdb, Target, target_name
 from gdbproof.workspace import Workspace
 
-SUITES_GDBS = ("gdb", "gdb-multiarch")
+ARCHIVE_GDBS = ("gdb", "gdb-multiarch")
 _GDB_PROGRAM = re.compile(r"(roc)?gdb(-.+)?|.+-gdb")
-_PACKAGES_FAULT = re.compile(r"Depends: |Conflicts: |Breaks: |dpkg returned an error code")
+# What apt and dpkg say when the packages are at fault, and not the network or the disk.
+_PACKAGES_FAULT = re.compile(
+    r"unmet dependencies|Unable to (correct problems|satisfy dependencies)|need to be removed"
+    r"|[Ee]ssential .*packages|dpkg returned an error code|Errors were encountered while processing"
+)
 
 
 class Uninstallable(GdbproofError):
@@ -31,87 +34,99 @@ class Uninstallable(GdbproofError):
 
 
 @dataclass(frozen=True, kw_only=True)
-class DebsTarget(Target):
+class PackagesTarget(Target):
     platform: Platform
-    debs: Sequence[Deb]
     gdbs: list[InstalledGdb]
+    from_archive: Sequence[str] = ()
+    """The names of packages to take from the suite."""
+    debs: Sequence[Deb] = ()
+    """The user's files, which are installed after those."""
 
     def image(self, parent: images.Image) -> images.Image:
-        return images.derive("debs", parent, files={f"debs/{deb.file_name}": deb.path for deb in self.debs})
+        # In a user's image, the packages may replace another GDB. In ours, a removal would lose a compiler.
+        may_remove = isinstance(parent, images.UserImage)
+        if self.from_archive:
+            parent = images.derive("suite-gdb", parent, packages=self.from_archive, today=date.today())
+        if not self.debs:
+            return parent
+        files = {f"debs/{deb.file_name}": deb.path for deb in self.debs}
+        return images.derive("debs", parent, files=files, may_remove=may_remove)
+
+    def make_image(self, workspace: Workspace, parent: images.Image) -> str:
+        images.ensure(workspace, parent)
+        try:
+            return images.ensure(workspace, self.image(parent))
+        except NotReady as error:
+            log = error.log.read_text(errors="replace") if error.log else ""
+            if not (self.debs and _PACKAGES_FAULT.search(log)) or "No space left" in log:
+                raise
+            complaint = error.message.partition("\n")[2]
+            raise Uninstallable(
+                f"apt cannot install the packages on {self.platform.suite}:\n{complaint}",
+                hint="add the .deb files that they need, or apt:SUITE if they were built for another suite",
+                log=error.log,
+            ) from error
 
     def install(self, machine: Machine, folder: str, *, in_image: bool) -> Installation:
-        if in_image:
-            return Installation(self.gdbs)
-        return Installation(unpacked.unpack(machine, folder, self.debs, self.gdbs, self.platform))
-
-
-@dataclass(frozen=True, kw_only=True)
-class SuiteTarget(Target):
-    """The gdb that a suite has in the archive."""
-
-    platform: Platform
-    expect: Sequence[str]
-
-    @property
-    def _programs(self) -> dict[str, str]:
-        return {name: f"/usr/bin/{name}" for name in SUITES_GDBS if name in ("gdb", *self.expect)}
-
-    @property
-    def _packages(self) -> list[str]:
-        return [*self._programs, "gdbserver"]
-
-    def image(self, parent: images.Image) -> images.Image:
-        return images.derive("suite-gdb", parent, packages=self._packages, today=date.today())
-
-    def install(self, machine: Machine, folder: str, *, in_image: bool) -> Installation:
-        gdbs = _installed_gdbs(self._programs, ["/usr/bin/gdbserver"], self.expect)
-        if in_image:
-            listing = machine.run(["dpkg-query", "--show", *self._packages]).output
+        gdbs, versions = self.gdbs, []
+        if not in_image:
+            fetched = unpacked.download(machine, folder, self.from_archive, self.platform.suite)
+            gdbs = unpacked.unpack(machine, folder, [*fetched, *self.debs], gdbs, self.platform)
+            versions = [(deb.package, deb.version) for deb in fetched]
+        elif self.from_archive:
+            listing = machine.run(["dpkg-query", "--show", *self.from_archive]).output
             versions = [line.partition("\t")[::2] for line in listing.splitlines()]
-        else:
-            debs = unpacked.download(machine, folder, self._packages, self.platform.suite)
-            gdbs = unpacked.unpack(machine, folder, debs, gdbs, self.platform)
-            versions = [(deb.package, deb.version) for deb in debs]
-        return Installation(
-            gdbs, {"debs": [{"name": name, "version": version} for name, version in versions]}
-        )
+        from_archive = [{"name": name, "version": version} for name, version in versions]
+        return Installation(gdbs, {"debs": [*from_archive, *self.provenance["debs"]]})
 
 
-def packages_target(arguments: Sequence[str], workspace: Workspace, options: VerifyOptions) -> Target:
-    """apt:SUITE alone is that suite's gdb; beside files, it names the suite that they are installed on."""
+def packages_target(arguments: Sequence[str], workspace: Workspace, options: VerifyOptions) -> PackagesTarget:
+    """apt:SUITE names the suite to install on. If no file has a GDB, that suite's gdb is judged."""
     suites = [each.removeprefix("apt:") for each in arguments if each.startswith("apt:")]
-    files = [each for each in arguments if not each.startswith("apt:")]
+    files = [Path(each) for each in arguments if not each.startswith("apt:")]
     if len(suites) > 1:
         raise BadInput("only one suite can be verified at a time", hint="name one apt:SUITE")
-    platform = Platform(suites[0] if suites else _suite_of([Path(file) for file in files]))
-    debs = _read_debs([Path(file) for file in files], platform)
-    base = images.platform_image(platform, workspace.archive)
-    provenance: dict[str, Any] = {"suite": platform.suite}
-    if not files:
-        check_expectations(options.expect, SUITES_GDBS)
-        return SuiteTarget(
-            name=target_name(arguments), platform=platform, provenance=provenance, expect=options.expect
-        )
+    platform = Platform(suites[0] if suites else _suite_of(files))
+    debs = _read_debs(files, platform)
     programs = {deb.package: deb.programs() for deb in debs}
-    paths = {package: gdb for package, each in programs.items() if (gdb := _gdb_among(each))}
-    if not paths:
+    gdb_paths = {package: path for package, paths in programs.items() if (path := _gdb_among(paths))}
+    from_archive = []
+    if gdb_paths:
+        check_expectations(options.expect, list(gdb_paths))
+    elif suites:
+        check_expectations(options.expect, ARCHIVE_GDBS)
+        gdb_paths = {name: f"/usr/bin/{name}" for name in ARCHIVE_GDBS if name in ("gdb", *options.expect)}
+        from_archive = [name for name in (*gdb_paths, "gdbserver") if name not in programs]
+        programs = {"gdbserver": ["/usr/bin/gdbserver"]} | programs
+    else:
         raise BadInput(
-            f"there is no GDB in {', '.join(files)}",
-            hint="name the package that has the gdb program too; libraries and debug symbols may go with it",
+            f"there is no GDB in {', '.join(map(str, files))}",
+            hint="name the package that has the gdb program too, or add apt:SUITE to use that suite's gdb",
         )
-    check_expectations(options.expect, list(paths))
-    gdbs = _installed_gdbs(paths, [path for each in programs.values() for path in each], options.expect)
+    gdbs = _installed_gdbs(gdb_paths, [path for paths in programs.values() for path in paths], options.expect)
     # *.deb may well start with debug symbols or a library, and the verdict is not theirs.
-    with_gdb = {deb.path for deb in debs if deb.package in paths}
-    is_judged = files[0].endswith(".changes") or Path(files[0]) in with_gdb
-    name = target_name(files) if is_judged else gdbs[0].label or next(iter(paths))
-    provenance["debs"] = [
-        {"name": deb.package, "version": deb.version, "sha256": sha256(deb.path)} for deb in debs
-    ]
-    target = DebsTarget(name=name, platform=platform, provenance=provenance, debs=debs, gdbs=gdbs)
-    if not options.testbed:
-        _require_installable(workspace, target, base)
-    return target
+    with_gdb = {deb.path for deb in debs if deb.package in gdb_paths}
+    if from_archive:
+        name = target_name(arguments)
+    elif files[0].suffix == ".changes" or files[0] in with_gdb:
+        name = target_name([str(files[0])])
+    else:
+        name = gdbs[0].label or next(iter(gdb_paths))
+    listing = [{"name": deb.package, "version": deb.version, "sha256": sha256(deb.path)} for deb in debs]
+    return PackagesTarget(
+        name=name,
+        platform=platform,
+        provenance={"suite": platform.suite, "debs": listing},
+        gdbs=gdbs,
+        from_archive=from_archive,
+        debs=debs,
+    )
+
+
+def check_expectations(expect: Sequence[str], packages: Sequence[str]) -> None:
+    for name in expect:
+        if name not in packages:
+            raise BadInput(f"--expect {name}: no such package has a GDB here", hint=suggest(name, packages))
 
 
 def _read_debs(files: Sequence[Path], platform: Platform) -> list[Deb]:
@@ -152,12 +167,6 @@ def _gdb_among(programs: Sequence[str]) -> str | None:
     return min(candidates, key=len, default=None)
 
 
-def check_expectations(expect: Sequence[str], packages: Sequence[str]) -> None:
-    for name in expect:
-        if name not in packages:
-            raise BadInput(f"--expect {name}: no such package has a GDB here", hint=suggest(name, packages))
-
-
 def _installed_gdbs(
     paths: dict[str, str], programs: Sequence[str], expect: Sequence[str]
 ) -> list[InstalledGdb]:
@@ -175,20 +184,4 @@ def _installed_gdbs(
                 prefix=private_prefix if gdb == f"{private_prefix}/bin/gdb" else None,
             )
         )
-    return sorted(gdbs, key=lambda installed_gdb: not installed_gdb.expected)
-
-
-def _require_installable(workspace: Workspace, target: DebsTarget, base: images.Image) -> None:
-    images.ensure(workspace, base)
-    try:
-        images.ensure(workspace, target.image(base))
-    except NotReady as error:
-        log = error.log.read_text(errors="replace") if error.log else ""
-        if not _PACKAGES_FAULT.search(error.message) or "No space left" in log:
-            raise
-        raise Uninstallable(
-            f"apt cannot install the packages on {target.platform.suite}:\n"
-            + error.message.partition("\n")[2],
-            hint="add the .deb files that they need, or apt:SUITE if they were built for another suite",
-            log=error.log,
-        ) from error
+    return sorted(gdbs, key=lambda gdb: not gdb.expected)

@@ -1,5 +1,6 @@
 """Opening a testbed: a fresh container, the user's image, or this machine. Never the build container."""
 
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -23,6 +24,12 @@ from gdbproof.testbed.targets import InstalledGdb, Target
 from gdbproof.workspace import Workspace
 
 FOLDER = "/tmp/gdbproof"
+# The compilers, runtimes and libraries that a bug report needs, by Debian's names and by AMD's.
+_REPORTED_PACKAGES = (
+    *("hipcc", "clang-[0-9]*", "rocm-llvm", "g++", "libc6"),
+    *("libamdhip64-[0-9]*", "hip-runtime-amd", "libhsa-runtime64-[0-9]*", "hsa-rocr"),
+    *("librocm-dbgapi[0-9]*", "rocm-dbgapi", "libamd-comgr[0-9]*", "comgr", "*-opencl-icd"),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,7 +90,7 @@ def open_testbed(workspace: Workspace, target: Target, options: VerifyOptions) -
         installation = target.install(empty.machine, empty.folder, in_image=not is_local)
         gdbs = [_with_info(empty.machine, target, gdb, options) for gdb in installation.gdbs]
         gpu = empty.gpu.set_up(empty.machine, empty.folder, workspace.cache)
-        about = {"testbed": empty.provenance, "gpu": gpu.provenance}
+        about = {"testbed": empty.provenance | {"versions": _versions(empty.machine)}, "gpu": gpu.provenance}
         yield Testbed(
             machine=empty.machine,
             folder=empty.folder,
@@ -108,11 +115,10 @@ def _in_containers(
     engine = workspace.engine
     platform = None if options.testbed else target.platform
     tools = tools_image(workspace, platform) if platform else images.UserImage(str(options.testbed))
-    image = target.image(tools)
-    if platform and options.dejagnu:
-        image = images.derive("packages", image, packages=["dejagnu"])
-    tag = images.ensure(workspace, image)
+    # The small image comes first, so that packages that cannot be installed are found out quickly.
     minimal = _minimal_container(stack, workspace, target, platform) if platform else None
+    with_dejagnu = platform and options.dejagnu and images.derive("packages", tools, packages=["dejagnu"])
+    tag = target.make_image(workspace, with_dejagnu or tools)
     gpu = stack.enter_context(claim_gpus(workspace, options, tag))
     settings = ContainerOptions(env=gpu.env, host_config=gpu.host_config)
     machine = stack.enter_context(engine.container(tag, settings))
@@ -129,11 +135,17 @@ def _in_containers(
 def _minimal_container(
     stack: ExitStack, workspace: Workspace, target: Target, platform: Platform
 ) -> Container:
-    tag = images.ensure(workspace, target.image(images.platform_image(platform, workspace.archive)))
+    tag = target.make_image(workspace, images.platform_image(platform, workspace.archive))
     confined = ContainerOptions(host_config=Passthrough(UserOptions()).host_config())
     container = stack.enter_context(workspace.engine.container(tag, confined))
     target.install(container, FOLDER, in_image=True)
     return container
+
+
+def _versions(machine: Machine) -> dict[str, str]:
+    layout = "--showformat=${db:Status-Status} ${Package} ${Version}\n"
+    listing = machine.run(["dpkg-query", "--show", layout, *_REPORTED_PACKAGES]).output
+    return dict(re.findall(r"^installed (\S+) (\S+)$", listing, re.MULTILINE))
 
 
 def _with_info(machine: Machine, target: Target, gdb: InstalledGdb, options: VerifyOptions) -> InstalledGdb:

@@ -15,6 +15,7 @@ from gdbproof.errors import BadInput, NotReady
 from gdbproof.gpu.gdb_info import GdbInfo
 from gdbproof.platform import Platform
 from gdbproof.support.machine import Machine
+from gdbproof.workspace import Workspace
 
 
 class InstalledGdb(Struct, frozen=True, kw_only=True):
@@ -50,6 +51,10 @@ class Target(ABC):
     def image(self, parent: images.Image) -> images.Image:
         """`parent` with what the target needs to run."""
         return parent
+
+    def make_image(self, workspace: Workspace, parent: images.Image) -> str:
+        """Build that image unless the engine has it, and return its tag."""
+        return images.ensure(workspace, self.image(parent))
 
     @abstractmethod
     def install(self, machine: Machine, folder: str, *, in_image: bool) -> Installation:

@@ -21,6 +21,8 @@ _UNPACK = 'dpkg-deb --extract "$1" one && cp --archive --link --remove-destinati
 
 def download(machine: Machine, folder: str, packages: Sequence[str], suite: str) -> list[Deb]:
     """A suite's packages, through this machine's apt, which checks their signatures."""
+    if not packages:
+        return []
     wanted = [f"{package}/{suite}" for package in packages]
     result = machine.run(["apt-get", "download", "--", *wanted], cwd=folder, timeout=DOWNLOAD_SECONDS)
     if not result.ok:
@@ -35,7 +37,7 @@ def download(machine: Machine, folder: str, packages: Sequence[str], suite: str)
 def unpack(
     machine: Machine, folder: str, debs: Sequence[Deb], gdbs: Sequence[InstalledGdb], platform: Platform
 ) -> list[InstalledGdb]:
-    """The gdbs, moved to where their packages now lie."""
+    """The GDBs, moved to where their packages now lie."""
     localtools.require({"dpkg-deb": "dpkg"}, "to unpack packages")
     for deb in debs:
         result = machine.run(["sh", "-c", _UNPACK, "sh", str(deb.path.absolute())], cwd=folder)
@@ -47,15 +49,15 @@ def unpack(
     root = f"{folder}/root"
     moved = [
         replace(
-            installed_gdb,
-            path=_with_libraries(Path(root + installed_gdb.path), Path(root, "usr/lib", platform.triplet)),
-            gdbserver=installed_gdb.gdbserver and root + installed_gdb.gdbserver,
-            prefix=installed_gdb.prefix and root + installed_gdb.prefix,
+            gdb,
+            path=_with_libraries(Path(root + gdb.path), Path(root, "usr/lib", platform.triplet)),
+            gdbserver=gdb.gdbserver and root + gdb.gdbserver,
+            prefix=gdb.prefix and root + gdb.prefix,
         )
-        for installed_gdb in gdbs
+        for gdb in gdbs
     ]
-    for installed_gdb in moved:
-        _require_libraries(machine, installed_gdb, debs)
+    for gdb in moved:
+        _require_libraries(machine, gdb, debs)
     return moved
 
 
@@ -70,8 +72,8 @@ def _with_libraries(gdb: Path, libraries: Path) -> str:
     return str(script)
 
 
-def _require_libraries(machine: Machine, installed_gdb: InstalledGdb, debs: Sequence[Deb]) -> None:
-    result = machine.run([installed_gdb.path, "--version"], timeout=START_SECONDS)
+def _require_libraries(machine: Machine, gdb: InstalledGdb, debs: Sequence[Deb]) -> None:
+    result = machine.run([gdb.path, "--version"], timeout=START_SECONDS)
     if not result.ok and any(words in result.output for words in ("shared libraries", "not found")):
         own = {deb.package for deb in debs}
         relations = (each.strip() for deb in debs for each in deb.control.get("Depends", "").split(","))
