@@ -23,7 +23,7 @@ SAVED = Path(__file__).with_name("0ef8465").absolute()
 JSON_COMMANDS = {
     "list": [],
     "compare": ["--verbose", SAVED / "sample/transcript.txt", SAVED / "breakpoints/transcript.txt"],
-    "explain": [SAVED / "build.log"],
+    "explain": [SAVED / "session.log"],
     "report": [SAVED / "run"],
     "ci": ["gitlab"],
     "clean": ["--dry-run"],

@@ -50,6 +50,7 @@ def accepts_every_call(new, old):
     return keeps_order and set(old) <= set(new) and all(each.endswith("=") for each in added)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", RELEASED["json"])
 def test_exit_codes_and_json_keys(command):
     old, new = RELEASED["json"][command], current["json_output"](command)
@@ -58,9 +59,10 @@ def test_exit_codes_and_json_keys(command):
 
 
 def test_nox_sessions():
-    listing = subprocess.check_output([sys.executable, "-m", "nox", "--list", "--json"], cwd=HERE.parents[1])
     released = {"tests", "e2e", "lint", "bench", *(f"build-gdb-{major}" for major in (15, 16, 17, 18))}
-    assert released <= {session["name"] for session in json.loads(listing)}
+    argv = [sys.executable, "-m", "nox", "--list", "--json", "--sessions", *released]
+    listing = subprocess.check_output(argv, cwd=HERE.parents[1])
+    assert released == {session["name"] for session in json.loads(listing)}
 
 
 def test_a_report_opens_whole():
