@@ -20,15 +20,17 @@ HEADERS := $(wildcard */*.h)
 TESTS := $(filter tests/%,$(SOURCES))
 PRELOAD := $(filter preload/%,$(SOURCES))
 MAIN := command/main.cpp
-CORE := $(filter-out $(TESTS) $(PRELOAD) $(MAIN),$(SOURCES))
+DRIVER := $(filter-out $(MAIN),$(wildcard support/*.cpp gpu/*.cpp kfd/*.cpp command/*.cpp))
 
 objects = $(patsubst %.cpp,$(OBJECTS)/%.o,$(1))
+CORE := $(OBJECTS)/driver.o $(call objects,$(wildcard isa/*.cpp))
+COMPILE = $(CXX) $(LANGUAGE) $(CPPFLAGS) $(CXXFLAGS) $(SANITIZERS) -MMD -MP -c -o $@
 LINK = $(CXX) $(CXXFLAGS) $(SANITIZERS) $(LDFLAGS) -o $@ $^ -ldl
 
 .PHONY: all check lint format clean
 all: $(BUILD)/gdbproof-simulator $(BUILD)/libgdbproof-simulator.so
 
-$(BUILD)/gdbproof-simulator: $(call objects,$(CORE) $(MAIN))
+$(BUILD)/gdbproof-simulator: $(CORE) $(call objects,$(MAIN))
 	$(LINK)
 
 # The library is loaded into every program, so it must not bring libstdc++ with it.
@@ -37,13 +39,19 @@ $(BUILD)/libgdbproof-simulator.so: $(call objects,$(PRELOAD))
 $(OBJECTS)/preload/%.o: LANGUAGE += -fPIC -fno-exceptions -fno-threadsafe-statics -fvisibility=hidden
 $(OBJECTS)/preload/%.o: override CXXFLAGS += -U_FORTIFY_SOURCE -U_FILE_OFFSET_BITS -U_TIME_BITS
 
-$(OBJECTS)/unit-tests: $(call objects,$(CORE) $(TESTS))
+$(OBJECTS)/unit-tests: $(CORE) $(call objects,$(TESTS))
 	$(LINK)
 $(OBJECTS)/tests/%.o: override CXXFLAGS += -O0
 
 $(OBJECTS)/%.o: %.cpp
 	@mkdir -p $(@D)
-	$(CXX) $(LANGUAGE) $(CPPFLAGS) $(CXXFLAGS) $(SANITIZERS) -MMD -MP -c -o $@ $<
+	$(COMPILE) $<
+
+# A user's first run waits for this build. As one unit, the driver compiles in a third of the time.
+$(OBJECTS)/driver.o: $(DRIVER)
+	@mkdir -p $(@D)
+	printf '#include "%s"\n' $(DRIVER) > $(@:.o=.cpp)
+	$(COMPILE) $(@:.o=.cpp)
 
 check: $(OBJECTS)/unit-tests
 	$< $(ONLY)
@@ -60,4 +68,4 @@ format:
 clean:
 	rm -rf $(BUILD)/objects $(BUILD)/sanitized $(BUILD)/gdbproof-simulator $(BUILD)/libgdbproof-simulator.so
 
--include $(wildcard $(OBJECTS)/*/*.d)
+-include $(wildcard $(OBJECTS)/*.d $(OBJECTS)/*/*.d)

@@ -52,8 +52,8 @@ void check_throws(Action action, std::string_view words,
 
 }  // namespace testing
 
-#define TEST(name)                                                            \
-  static void test_##name();                                                  \
+#define TEST(name)                                                             \
+  static void test_##name();                                                   \
   static const bool added_##name = testing::add(__FILE__, #name, test_##name); \
   static void test_##name()
 

@@ -1,0 +1,26 @@
+// The command line.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "gpu/model.h"
+
+namespace command {
+
+constexpr const char* usage =
+    "usage: gdbproof-simulator [--arch ARCH[,ARCH...]] -- COMMAND...\n"
+    "Runs COMMAND on a simulated AMD GPU: gfx906 (the default), gfx90a or gfx1030.\n"
+    "Each further ARCH adds a GPU; one of another architecture is listed but runs no code.\n";
+
+struct Options {
+  bool help = false;
+  std::vector<gpu::Model> gpus;
+  std::vector<char*> command;  // Ends with a null pointer, for exec.
+};
+
+// Reads the arguments after the program's name. Throws std::runtime_error on a bad one.
+Options parse_options(std::span<char* const> arguments);
+
+}  // namespace command

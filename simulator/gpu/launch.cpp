@@ -1,0 +1,187 @@
+#include "gpu/launch.h"
+
+#include <algorithm>
+
+#include "support/system.h"
+
+namespace gpu {
+namespace {
+
+using namespace aql;
+
+u32 volume(const Coordinates& size) { return size[0] * size[1] * size[2]; }
+
+// The point with a number in a box, where x runs fastest.
+Coordinates locate(u64 number, const Coordinates& box) {
+  return {low_half(number % box[0]), low_half(number / box[0] % box[1]),
+          low_half(number / box[0] / box[1])};
+}
+
+Coordinates groups_in_grid(const DispatchPacket& packet) {
+  Coordinates groups{};
+  for (size_t axis = 0; axis < groups.size(); ++axis) {
+    groups[axis] = divide_up(packet.grid_size[axis], packet.group_size[axis]);
+  }
+  return groups;
+}
+
+void allocate_vgprs(isa::Wave& wave, isa::Chip chip, const KernelDescriptor& kernel) {
+  const bool unified = chip == isa::Chip::gfx90a;  // One file holds the accumulators too.
+  const u32 block = unified || wave.lanes == 32 ? 8 : 4;
+  const u32 total = (resources1::vgpr_blocks.of(kernel.resources1) + 1) * block;
+  const u32 ordinary =
+      unified ? (resources3::accumulator_offset.of(kernel.resources3) + 1) * 4 : total;
+  if (ordinary > total) support::fail("a kernel's accumulators start past its last register");
+  if (isa::is_gfx10(chip) && resources3::shared_vgpr_blocks.of(kernel.resources3) != 0) {
+    support::fail("a kernel uses shared VGPRs, which are not simulated");
+  }
+  wave.vgprs.resize(ordinary);
+  wave.agprs.resize(total - ordinary);
+}
+
+u32 initial_mode(const Context& context, const KernelDescriptor& kernel) {
+  const u32 exceptions = resources2::exceptions.of(kernel.resources2) | context.forced_exceptions;
+  return resources1::float_mode.of(kernel.resources1) |
+         resources1::dx10_clamp.of(kernel.resources1) * isa::mode::dx10_clamp |
+         resources1::ieee.of(kernel.resources1) * isa::mode::ieee |
+         resources1::fp16_overflow.of(kernel.resources1) * isa::mode::fp16_overflow |
+         exceptions << isa::mode::exceptions_shift |
+         (context.launch_mode == LaunchMode::single_step ? isa::mode::debug : 0);
+}
+
+// HW_ID, or HW_ID1 on gfx10, where two compute units make one work-group processor.
+u32 hardware_id(const Model& model, u32 slot) {
+  const auto [simd, unit, wave] = locate(slot, {4, model.simd_count() / 4, model.waves_per_simd});
+  if (isa::is_gfx10(*model.chip)) return wave | simd << 8 | unit << 10;
+  return wave | simd << 4 | unit << 8;
+}
+
+// The command processor completes the scratch resource with the width of the waves.
+std::array<u32, 4> scratch_resource(const Launch& launch) {
+  constexpr Field index_stride{21, 2};  // 8 << this many lanes.
+  std::array<u32, 4> resource = launch.queue.scratch_resource;
+  resource[3] &= ~index_stride.with(index_stride.mask());
+  resource[3] |= index_stride.with(launch.lanes() == 32 ? 2 : 3);
+  return resource;
+}
+
+void set_user_sgprs(isa::Wave& wave, const Launch& launch) {
+  const u32 wanted = launch.kernel.properties;
+  unsigned next = 0;
+  const auto add_pair = [&](Field property, u64 value) {
+    if (property.of(wanted) == 0) return;
+    wave.set_pair(next, value);
+    next += 2;
+  };
+  if (properties::scratch_resource.of(wanted) != 0) {
+    for (const u32 word : scratch_resource(launch)) wave.sgprs[next++] = word;
+  }
+  add_pair(properties::dispatch_pointer, launch.packet_address);
+  add_pair(properties::queue_pointer, launch.queue_address);
+  add_pair(properties::kernarg_pointer, launch.packet.kernarg_address);
+  add_pair(properties::dispatch_id, launch.dispatch_id);
+  add_pair(properties::flat_scratch, launch.queue.scratch_address);
+  if (properties::private_segment_size.of(wanted) != 0) {
+    wave.sgprs[next] = round_up(launch.packet.private_segment_size, sizeof(u32));
+  }
+}
+
+void set_system_sgprs(ResidentWave& wave, const Launch& launch, const Coordinates& id, u32 index) {
+  constexpr Field first_wave{31};
+  const u32 wanted = launch.kernel.resources2;
+  unsigned next = resources2::user_sgprs.of(wanted);
+  for (size_t axis = 0; axis < id.size(); ++axis) {
+    if (resources2::group_id[axis].of(wanted) != 0) wave.sgprs[next++] = id[axis];
+  }
+  if (resources2::group_info.of(wanted) != 0) {
+    wave.sgprs[next++] = first_wave.with(index == 0 ? 1 : 0) | launch.wave_count(id);
+  }
+  if (wave.uses_scratch) wave.sgprs[next] = wave.slot * launch.scratch_per_wave();
+}
+
+// From these a debugger learns which dispatch and group a wave belongs to.
+void set_trap_registers(isa::Wave& wave, const Launch& launch, const Coordinates& id, u32 index) {
+  wave.ttmp(6) = launch.place_in_ring;
+  wave.ttmp(8) = id[0];
+  wave.ttmp(9) = id[1];
+  wave.ttmp(10) = id[2];
+  wave.ttmp(11) = index;
+}
+
+void set_work_items(isa::Wave& wave, isa::Chip chip, const Launch& launch, const Coordinates& size,
+                    u32 index) {
+  constexpr unsigned packed_id_bits = 10;
+  const u32 first = index * wave.lanes;
+  const u32 active = std::min(wave.lanes, volume(size) - first);
+  const u32 last_axis = std::min(resources2::last_item_dimension.of(launch.kernel.resources2), 2U);
+  wave.set_pair(isa::sgpr::exec, ~u64{0} >> (isa::max_lanes - active));
+  for (u32 lane = 0; lane < active; ++lane) {
+    const Coordinates item = locate(first + lane, size);
+    for (u32 axis = 0; axis <= last_axis; ++axis) {
+      if (chip == isa::Chip::gfx90a) {
+        wave.vgprs[0][lane] |= item[axis] << axis * packed_id_bits;
+      } else {
+        wave.vgprs[axis][lane] = item[axis];
+      }
+    }
+  }
+}
+
+}  // namespace
+
+u32 Launch::lanes() const { return properties::waves_of_32.of(kernel.properties) != 0 ? 32 : 64; }
+
+u64 Launch::scratch_per_wave() const {
+  return QueueDescriptor::scratch_kibibytes_per_wave.of(queue.scratch_ring_size) * kibibyte;
+}
+
+bool Launch::lacks_scratch() const {
+  return u64{packet.private_segment_size} * lanes() > scratch_per_wave();
+}
+
+u64 Launch::group_count() const {
+  const Coordinates groups = groups_in_grid(packet);
+  return u64{groups[0]} * groups[1] * groups[2];
+}
+
+Coordinates Launch::group_id(u64 number) const { return locate(number, groups_in_grid(packet)); }
+
+Coordinates Launch::group_size(const Coordinates& id) const {
+  Coordinates size{};
+  for (size_t axis = 0; axis < size.size(); ++axis) {
+    const u32 whole = packet.group_size[axis];
+    size[axis] = std::min(whole, packet.grid_size[axis] - id[axis] * whole);
+  }
+  return size;
+}
+
+u32 Launch::wave_count(const Coordinates& id) const {
+  return divide_up(volume(group_size(id)), lanes());
+}
+
+WorkGroup Launch::make_group(const Context& context, const Coordinates& id,
+                             std::span<const u32> slots) const {
+  const isa::Chip chip = *context.model.chip;
+  WorkGroup group;
+  group.lds.resize(round_up(packet.group_segment_size, lds_block_size));
+  group.waves.resize(slots.size());
+  for (u32 index = 0; index < slots.size(); ++index) {
+    ResidentWave& wave = group.waves[index];
+    wave.slot = slots[index];
+    wave.uses_scratch = resources2::scratch.of(kernel.resources2) != 0;
+    wave.lanes = lanes();
+    wave.lds = group.lds;
+    wave.pc = packet.kernel_object + kernel.entry_offset;
+    wave.mode = initial_mode(context, kernel);
+    wave.hardware_id = hardware_id(context.model, wave.slot);
+    if (context.launch_mode == LaunchMode::halt) wave.status |= isa::status::halt;
+    allocate_vgprs(wave, chip, kernel);
+    set_user_sgprs(wave, *this);
+    set_system_sgprs(wave, *this, id, index);
+    set_trap_registers(wave, *this, id, index);
+    set_work_items(wave, chip, *this, group_size(id), index);
+  }
+  return group;
+}
+
+}  // namespace gpu

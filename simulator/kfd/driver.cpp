@@ -1,0 +1,61 @@
+#include "kfd/driver.h"
+
+#include "kfd/requests.h"
+
+namespace kfd {
+
+bool Driver::start(Call& call) {
+  try {
+    Process& process = find_or_add(call.caller);
+    call.process = processes_.at(call.caller);
+    handle_request(*this, process, call);
+    return !call.try_to_finish;
+  } catch (const Refusal& refusal) {
+    call.result = -refusal.error;
+    return true;
+  }
+}
+
+bool Driver::try_to_finish(Call& call) {
+  try {
+    // The caller may have gone, and with it all that the call refers to.
+    const std::shared_ptr<Process> caller = call.process.lock();
+    require(caller != nullptr, ESRCH);
+    return call.try_to_finish();
+  } catch (const Refusal& refusal) {
+    call.result = -refusal.error;
+    return true;
+  }
+}
+
+u64 Driver::run() {
+  u64 work = 0;
+  for (auto next = processes_.begin(); next != processes_.end();) {
+    if (Process* process = find((next++)->first)) work += process->run();
+  }
+  return work;
+}
+
+Process* Driver::find(int pid) {
+  const auto found = processes_.find(pid);
+  if (found == processes_.end()) return nullptr;
+  if (found->second->user.exists()) return found->second.get();
+  remove(pid);
+  return nullptr;
+}
+
+Process& Driver::find_or_add(int pid) {
+  if (Process* known = find(pid)) return *known;
+  auto process = std::make_shared<Process>(pid, gpus_);
+  require(process->user.exists(), ESRCH);
+  return *(processes_[pid] = std::move(process));
+}
+
+void Driver::remove(int pid) {
+  processes_.erase(pid);
+  for (const auto& [other, process] : processes_) {
+    if (process->debugger && process->debugger->pid == pid) process->detach_debugger();
+  }
+}
+
+}  // namespace kfd
