@@ -6,6 +6,7 @@
 namespace isa {
 
 enum class Chip : std::uint8_t { gfx906, gfx90a, gfx1030 };
+constexpr unsigned chip_count = 3;
 
 // The chip's name, as LLVM spells it.
 constexpr const char* name_of(Chip chip) {

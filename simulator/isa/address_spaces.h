@@ -1,0 +1,47 @@
+// Moves each lane's data between registers and global memory, scratch or LDS.
+#pragma once
+
+#include <array>
+
+#include "isa/atomics.h"
+#include "isa/context.h"
+
+namespace isa {
+
+struct Request {
+  Access access = Access::load;
+  unsigned size = 0;  // In bytes a lane: 1, 2, or up to four words.
+
+  // What is stored, or where what is loaded goes. A byte or half is in a lane's low bits.
+  VectorRegister* data = nullptr;
+
+  // An atomic puts memory's old values in `data`.
+  const Atomic* atomic = nullptr;
+  Type type;
+  const VectorRegister* operand = nullptr;
+  const VectorRegister* second = nullptr;
+
+  // The same for one word of a load or store.
+  [[nodiscard]] Request word(unsigned index) const {
+    Request part = *this;
+    part.size = size < sizeof(u32) ? size : sizeof(u32);
+    part.data += index;
+    return part;
+  }
+  [[nodiscard]] unsigned words() const { return (size + sizeof(u32) - 1) / sizeof(u32); }
+};
+
+using Addresses = std::array<u64, max_lanes>;
+
+void access_global(Context& context, const Request& request, const Addresses& addresses,
+                   LaneMask lanes);
+
+// Scratch is interleaved: a word of each lane, then the next word of each lane.
+void access_scratch(Context& context, const Request& request, u64 base,
+                    const VectorRegister& offsets, LaneMask lanes);
+
+// Past the work-group's LDS, a load gives zero and a store is dropped. Says whether all were in it.
+bool access_lds(Context& context, const Request& request, const VectorRegister& offsets,
+                LaneMask lanes);
+
+}  // namespace isa

@@ -1,0 +1,78 @@
+#include "isa/context.h"
+
+#include "isa/unsupported.h"
+
+namespace isa {
+namespace {
+
+// What the hardware and amdkfd's own handler leave in the ttmps for the runtime's handler.
+constexpr unsigned trap_id_shift = 48;  // In ttmp0 and ttmp1, above the pc.
+constexpr unsigned flags_ttmp = 11;
+constexpr u32 debugging_flag = 1U << 23;
+constexpr unsigned status_ttmp = 12;
+constexpr unsigned trap_memory_ttmp = 14;
+
+Operand as_mask(const Operand& operand, const Wave& wave) {
+  const Operand mask = operand.part(0, wave.lanes / 32);
+  if (mask.number + mask.count > sgpr::count) throw Unsupported("its lane mask has no high half");
+  return mask;
+}
+
+}  // namespace
+
+u64 Context::read_special(const Operand& operand) const {
+  switch (operand.kind) {
+    case Operand::Kind::none:
+      return 0;
+    case Operand::Kind::lds_base:
+      return settings.lds_aperture;
+    case Operand::Kind::lds_limit:
+      return settings.lds_aperture | low_bits(32);
+    case Operand::Kind::scratch_base:
+      return settings.scratch_aperture;
+    case Operand::Kind::scratch_limit:
+      return settings.scratch_aperture | low_bits(32);
+    case Operand::Kind::scc:
+      return wave.scc() ? 1 : 0;
+    case Operand::Kind::vccz:
+      return wave.vcc() == 0 ? 1 : 0;
+    case Operand::Kind::execz:
+      return wave.exec() == 0 ? 1 : 0;
+    default:
+      throw Unsupported("it has a vector register where a scalar is expected");
+  }
+}
+
+void Context::write(const Operand& operand, u64 value) {
+  if (operand.is_none()) return;
+  if (operand.kind != Operand::Kind::scalar) throw Unsupported("its destination cannot be written");
+  if (operand.count == 1) {
+    wave.sgprs[operand.number] = static_cast<u32>(value);
+  } else {
+    wave.set_pair(operand.number, value);
+  }
+}
+
+LaneMask Context::read_mask(const Operand& operand) const {
+  return read(as_mask(operand, wave)) & wave.all_lanes();
+}
+
+void Context::write_mask(const Operand& operand, LaneMask mask) {
+  write(as_mask(operand, wave), mask);
+}
+
+void Context::enter_trap(u8 id, u64 pc) {
+  wave.set_pair(sgpr::ttmp0, (pc & low_bits(trap_id_shift)) | u64{id} << trap_id_shift);
+  wave.ttmp(flags_ttmp) &= ~debugging_flag;
+  if (settings.debugging) wave.ttmp(flags_ttmp) |= debugging_flag;
+  wave.status |= status::priv;
+  wave.ttmp(status_ttmp) = wave.read_status();
+  wave.set_pair(sgpr::ttmp0 + trap_memory_ttmp, settings.trap_memory);
+  wave.pc = settings.trap_handler;
+}
+
+void Context::refuse_registers() {
+  throw Unsupported("it uses a vector register that its kernel did not ask for");
+}
+
+}  // namespace isa

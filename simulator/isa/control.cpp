@@ -1,0 +1,120 @@
+// Program control: branches, calls, traps, barriers, messages and waits.
+#include "isa/families.h"
+
+namespace isa {
+namespace {
+
+constexpr unsigned word_size = 4;
+constexpr unsigned pc_bits = 48;
+
+// Every instruction is complete before the next begins, and there are no caches to steer.
+bool does_nothing(std::string_view mnemonic) {
+  for (const std::string_view start :
+       {"s_nop",           "v_nop",       "s_waitcnt",      "s_wait_idle",    "s_clause",
+        "s_inst_prefetch", "s_setprio",   "s_wakeup",       "s_version",      "s_icache_inv",
+        "s_dcache_",       "s_gl1_inv",   "s_incperflevel", "s_decperflevel", "s_ttracedata",
+        "buffer_wbinvl1",  "buffer_wbl2", "buffer_invl2",   "buffer_gl0_inv", "buffer_gl1_inv"}) {
+    if (mnemonic.starts_with(start)) return true;
+  }
+  return false;
+}
+
+struct Branch {
+  std::string_view name;
+  bool (*taken)(const Wave&);
+};
+
+constexpr Branch branches[] = {
+    {"s_branch", [](const Wave&) { return true; }},
+    {"s_cbranch_scc0", [](const Wave& wave) { return !wave.scc(); }},
+    {"s_cbranch_scc1", [](const Wave& wave) { return wave.scc(); }},
+    {"s_cbranch_vccz", [](const Wave& wave) { return wave.vcc() == 0; }},
+    {"s_cbranch_vccnz", [](const Wave& wave) { return wave.vcc() != 0; }},
+    {"s_cbranch_execz", [](const Wave& wave) { return wave.exec() == 0; }},
+    {"s_cbranch_execnz", [](const Wave& wave) { return wave.exec() != 0; }},
+};
+
+u64 take_distance(Statement& statement) {
+  return sign_extend(statement.take_immediate(), 16) * word_size;
+}
+
+u64 as_pc(u64 address) { return address & low_bits(pc_bits) & ~u64{word_size - 1}; }
+
+Action translate_jump(Statement& statement) {
+  const std::string_view name = statement.mnemonic();
+  if (const Branch* branch = find_named(branches, name)) {
+    return [taken = branch->taken, distance = take_distance(statement)](Context& context) {
+      if (taken(context.wave)) context.wave.pc += distance;
+    };
+  }
+  if (name == "s_getpc_b64" || name == "s_call_b64") {
+    const Operand link = statement.take_operand();
+    const u64 distance = name == "s_call_b64" ? take_distance(statement) : 0;
+    return [link, distance](Context& context) {
+      context.write(link, context.wave.pc);
+      context.wave.pc += distance;
+    };
+  }
+  if (name == "s_setpc_b64" || name == "s_swappc_b64" || name == "s_rfe_b64") {
+    const Operand link = name == "s_swappc_b64" ? statement.take_operand() : Operand{};
+    const Operand target = statement.take_operand(type_of<u64>);
+    const u32 cleared = name == "s_rfe_b64" ? status::priv : 0;
+    return [link, target, cleared](Context& context) {
+      const u64 next = context.wave.pc;
+      context.wave.pc = as_pc(context.read(target));
+      context.write(link, next);
+      context.wave.status &= ~cleared;
+    };
+  }
+  return {};
+}
+
+Action translate_message(u16 message) {
+  constexpr u16 interrupt = 1;
+  constexpr u16 get_doorbell = 10;
+  if (message == interrupt) {
+    return [](Context& context) {
+      context.listener.interrupt(context.wave, context.wave.sgprs[sgpr::m0]);
+    };
+  }
+  if (message == get_doorbell) {
+    return [](Context& context) { context.wave.sgprs[sgpr::exec] = context.listener.doorbell(); };
+  }
+  throw Unsupported("its message is unknown");
+}
+
+}  // namespace
+
+Action translate_control(Statement& statement) {
+  const std::string_view name = statement.mnemonic();
+  if (does_nothing(name)) {
+    statement.take_everything();
+    return [](Context&) {};
+  }
+  if (name == "s_endpgm") {
+    statement.take_everything();
+    return [](Context& context) { context.wave.ended = true; };
+  }
+  if (name == "s_barrier") {
+    return [](Context& context) { context.wave.status |= status::in_barrier; };
+  }
+  if (name == "s_sleep") {
+    statement.take_immediate();
+    return [](Context& context) { context.sleeping = true; };
+  }
+  if (name == "s_sethalt") {
+    return [halt = bit(statement.take_immediate(), 0) ? status::halt : 0](Context& context) {
+      context.wave.status = (context.wave.status & ~status::halt) | halt;
+    };
+  }
+  if (name == "s_trap") {
+    return [id = static_cast<u8>(statement.take_immediate())](Context& context) {
+      if ((context.wave.status & status::priv) != 0) throw Unsupported("it is in the trap handler");
+      context.enter_trap(id, context.wave.pc - word_size);
+    };
+  }
+  if (name == "s_sendmsg") return translate_message(statement.take_immediate());
+  return translate_jump(statement);
+}
+
+}  // namespace isa

@@ -1,0 +1,141 @@
+// Instructions that move values between lanes, or between a lane and a scalar register.
+#include <utility>
+
+#include "isa/families.h"
+
+namespace isa {
+namespace {
+
+constexpr unsigned row_size = 16;
+constexpr unsigned half_wave = 32;
+
+unsigned lane_named(const Context& context, const Operand& operand) {
+  return context.read(operand) % context.wave.lanes;
+}
+
+// Each active lane takes the value of the lane that `source_of` names, or zero if that one is idle.
+template <class SourceOf>
+void gather(Context& context, const Operand& to, const Operand& from, SourceOf source_of) {
+  const LaneMask exec = context.wave.exec();
+  const VectorRegister values = *context.registers(from);
+  VectorRegister& results = *context.registers(to);
+  for (const unsigned lane : EachLane(exec)) {
+    const unsigned source = source_of(lane);
+    results[lane] = bit(exec, source) ? values[source] : 0;
+  }
+}
+
+Action translate_lane_access(Statement& statement) {
+  const std::string_view name = statement.mnemonic();
+  const Operand to = statement.take_operand();
+  const Operand from = statement.take_operand();
+  if (name == "v_readfirstlane_b32") {
+    return [to, from](Context& context) {
+      const LaneMask exec = context.wave.exec();
+      context.write(to, (*context.registers(from))[exec == 0 ? 0 : lowest_one(exec)]);
+    };
+  }
+  if (name == "v_swap_b32") {
+    return [to, from](Context& context) {
+      for (const unsigned lane : EachLane(context.wave.exec())) {
+        std::swap((*context.registers(to))[lane], (*context.registers(from))[lane]);
+      }
+    };
+  }
+  const Operand lane = statement.take_operand();
+  if (name == "v_readlane_b32") {
+    return [to, from, lane](Context& context) {
+      context.write(to, (*context.registers(from))[lane_named(context, lane)]);
+    };
+  }
+  return [to, from, lane](Context& context) {
+    (*context.registers(to))[lane_named(context, lane)] = static_cast<u32>(context.read(from));
+  };
+}
+
+// Each lane of a row picks a lane of that row, or of the row beside it.
+Action translate_row_permute(Statement& statement) {
+  const unsigned other_row = statement.mnemonic() == "v_permlanex16_b32" ? row_size : 0;
+  const Operand to = statement.take_operand();
+  const Operand from = statement.take_operand();
+  const Operand low = statement.take_operand();
+  const Operand high = statement.take_operand();
+  const unsigned options = statement.take_bits("op_sel");
+  const bool reads_idle_lanes = bit(options, 0);
+  const bool idle_is_zero = bit(options, 1);
+  return [=](Context& context) {
+    const LaneMask exec = context.wave.exec();
+    const u64 picks = join(context.read(low), context.read(high));
+    const VectorRegister values = *context.registers(from);
+    VectorRegister& results = *context.registers(to);
+    for (const unsigned lane : EachLane(exec)) {
+      const unsigned position = lane % row_size;
+      const unsigned source = ((lane - position) ^ other_row) + (picks >> position * 4) % row_size;
+      if (reads_idle_lanes || bit(exec, source)) {
+        results[lane] = values[source];
+      } else if (idle_is_zero) {
+        results[lane] = 0;
+      }
+    }
+  };
+}
+
+Action translate_swizzle(Statement& statement) {
+  const Operand to = statement.take_operand();
+  const Operand from = statement.take_operand();
+  statement.take_flag("offset");
+  const unsigned pattern = statement.immediate();
+  const bool in_quads = bit(pattern, 15);
+  if (in_quads && bit(pattern, 14)) throw Unsupported("it rotates, or shuffles for an FFT");
+  return [=](Context& context) {
+    gather(context, to, from, [=](unsigned lane) {
+      if (in_quads) return lane - lane % 4 + (pattern >> lane % 4 * 2) % 4;
+      const unsigned within = ((lane & pattern) | pattern >> 5) ^ pattern >> 10;
+      return lane - lane % half_wave + within % half_wave;
+    });
+  };
+}
+
+// Lanes are named by byte addresses. On gfx10 they reach only their own half of a wave of 64.
+Action translate_permute(Statement& statement) {
+  const bool pulls = statement.mnemonic() == "ds_bpermute_b32";
+  const Operand to = statement.take_operand();
+  const Operand address = statement.take_operand();
+  const Operand from = statement.take_operand();
+  const auto offset = static_cast<u32>(statement.take_number("offset").value_or(0));
+  const unsigned reach = is_gfx10(statement.chip()) ? half_wave : max_lanes;
+  return [=](Context& context) {
+    const VectorRegister& addresses = *context.registers(address);
+    const auto other = [&](unsigned lane) {
+      return lane - lane % reach + (addresses[lane] + offset) / 4 % reach;
+    };
+    if (pulls) return gather(context, to, from, other);
+    VectorRegister pushed{};
+    for (const unsigned lane : EachLane(context.wave.exec())) {
+      pushed[other(lane)] = (*context.registers(from))[lane];
+    }
+    copy_lanes(pushed.data(), context.wave.exec(), context.registers(to)->data());
+  };
+}
+
+struct Family {
+  std::string_view name;
+  Action (*translate)(Statement&);
+};
+
+constexpr Family families[] = {
+    {"v_readlane_b32", translate_lane_access},   {"v_readfirstlane_b32", translate_lane_access},
+    {"v_writelane_b32", translate_lane_access},  {"v_swap_b32", translate_lane_access},
+    {"v_permlane16_b32", translate_row_permute}, {"v_permlanex16_b32", translate_row_permute},
+    {"ds_swizzle_b32", translate_swizzle},       {"ds_permute_b32", translate_permute},
+    {"ds_bpermute_b32", translate_permute},
+};
+
+}  // namespace
+
+Action translate_cross_lane(Statement& statement) {
+  const Family* family = find_named(families, statement.mnemonic());
+  return family != nullptr ? family->translate(statement) : Action{};
+}
+
+}  // namespace isa

@@ -1,0 +1,46 @@
+#include "isa/instruction.h"
+
+#include <cstring>
+
+#include "isa/disassembler.h"
+
+namespace isa {
+namespace {
+
+Action translate(Statement& statement) {
+  for (const auto family : {translate_vector_alu, translate_vector_memory, translate_scalar_alu,
+                            translate_control, translate_scalar_memory, translate_lds,
+                            translate_cross_lane, translate_hardware_register}) {
+    if (Action action = family(statement)) {
+      statement.check_all_taken();
+      return action;
+    }
+  }
+  throw Unsupported("its mnemonic is unknown");
+}
+
+void raise_illegal(Context& context) { context.raised |= trapsts::illegal_instruction; }
+
+}  // namespace
+
+Instruction decode(Chip chip, std::span<const std::byte> bytes) {
+  const auto found = disassemble(chip, bytes);
+  if (!found || found->text.starts_with("v_illegal") || found->text.starts_with("s_code_end")) {
+    return {raise_illegal, 0, "illegal instruction"};
+  }
+  u32 first_word = 0;
+  std::memcpy(&first_word, bytes.data(), sizeof first_word);
+  try {
+    Statement statement(chip, found->text, first_word);
+    return {translate(statement), found->size, found->text};
+  } catch (const Unsupported& reason) {
+    refuse(chip, found->text, reason);
+  }
+}
+
+void refuse(Chip chip, const std::string& text, const Unsupported& reason) {
+  throw Unsupported(std::string("the simulated ") + name_of(chip) +
+                    " cannot run the instruction `" + text + "`: " + reason.what());
+}
+
+}  // namespace isa

@@ -1,0 +1,214 @@
+// Global, flat, scratch and buffer instructions: how each finds its lanes' addresses.
+#include "isa/families.h"
+#include "isa/transfer.h"
+
+namespace isa {
+namespace {
+
+ISA_VECTORISED void add_pairs(const VectorRegister* __restrict pair, u64 base,
+                              Addresses& __restrict to) {
+  for (unsigned lane = 0; lane < max_lanes; ++lane) {
+    to[lane] = base + join(pair[0][lane], pair[1][lane]);
+  }
+}
+
+ISA_VECTORISED void add_offsets(const VectorRegister& __restrict offsets, u64 base,
+                                Addresses& __restrict to) {
+  for (unsigned lane = 0; lane < max_lanes; ++lane) to[lane] = base + offsets[lane];
+}
+
+struct MemoryInstruction {
+  Transfer transfer;
+  Operand vector_address;
+  Operand scalar_address;
+  Operand descriptor;
+  u64 offset = 0;
+  bool gfx10 = false;
+
+  [[nodiscard]] u64 scratch_base(const Wave& wave) const {
+    return gfx10 ? wave.flat_scratch : wave.pair(sgpr::flat_scratch);
+  }
+
+  // The low words of the vector address, if there is one, plus a number.
+  [[nodiscard]] VectorRegister offsets(const Context& context, u64 plus) const {
+    VectorRegister sums;
+    if (vector_address.is_none()) {
+      broadcast(static_cast<u32>(plus), sums);
+    } else {
+      add_to_lanes(*context.registers(vector_address), static_cast<u32>(plus), sums);
+    }
+    return sums;
+  }
+};
+
+void global(Context& context, const MemoryInstruction& instruction, const Request& request) {
+  const VectorRegister* address = context.registers(instruction.vector_address);
+  Addresses addresses;
+  if (instruction.scalar_address.is_none()) {
+    add_pairs(address, instruction.offset, addresses);
+  } else {
+    add_offsets(*address, context.read(instruction.scalar_address) + instruction.offset, addresses);
+  }
+  access_global(context, request, addresses, context.wave.exec());
+}
+
+void scratch(Context& context, const MemoryInstruction& instruction, const Request& request) {
+  const u64 offset = context.read(instruction.scalar_address) + instruction.offset;
+  access_scratch(context, request, instruction.scratch_base(context.wave),
+                 instruction.offsets(context, offset), context.wave.exec());
+}
+
+// The high word of each lane's address says which memory it is in.
+void flat(Context& context, const MemoryInstruction& instruction, const Request& request) {
+  const VectorRegister* address = context.registers(instruction.vector_address);
+  const LaneMask exec = context.wave.exec();
+  const LaneMask in_lds = exec & lanes_equal_to(address[1], context.settings.lds_aperture >> 32);
+  const LaneMask in_scratch =
+      exec & lanes_equal_to(address[1], context.settings.scratch_aperture >> 32);
+  const LaneMask in_global = exec & ~in_lds & ~in_scratch;
+
+  const VectorRegister offsets = instruction.offsets(context, instruction.offset);
+  if (in_global != 0) {
+    Addresses addresses;
+    add_pairs(address, instruction.offset, addresses);
+    access_global(context, request, addresses, in_global);
+  }
+  access_scratch(context, request, instruction.scratch_base(context.wave), offsets, in_scratch);
+  if (in_lds != 0 && !access_lds(context, request, offsets, in_lds)) {
+    context.raised |= trapsts::memory_violation;
+  }
+}
+
+// The four scalar registers that describe a buffer.
+struct Buffer {
+  Buffer(const Wave& wave, const Operand& descriptor)
+      : low(wave.pair(descriptor.number)), high(wave.pair(descriptor.number + 2)) {}
+
+  [[nodiscard]] u64 base() const { return low & low_bits(48); }
+  [[nodiscard]] u64 stride() const { return low >> 48 & low_bits(14); }
+  [[nodiscard]] bool swizzled() const { return bit(low, 63); }
+  [[nodiscard]] u64 size() const { return high & low_bits(32); }
+  [[nodiscard]] unsigned interleaved_lanes() const { return 8U << (high >> 53 & 3); }
+  [[nodiscard]] bool adds_lane() const { return bit(high, 55); }
+  [[nodiscard]] bool gfx10_checks_bytes() const { return (high >> 60 & 3) == 3; }
+
+  u64 low;
+  u64 high;
+};
+
+// Past the end of a buffer, each word of a load is zero, and each word of a store is dropped.
+void access_bytes(Context& context, const Request& request, const Buffer& buffer, u64 start,
+                  const VectorRegister& offsets) {
+  const bool atomic = request.access == Access::atomic;
+  for (unsigned word = 0; word < (atomic ? 1 : request.words()); ++word) {
+    const Request part = atomic ? request : request.word(word);
+    const u64 skipped = start + word * sizeof(u32);
+    LaneMask inside = 0;
+    for (const unsigned lane : EachLane(context.wave.exec())) {
+      if (skipped + offsets[lane] + part.size <= buffer.size()) {
+        inside |= LaneMask{1} << lane;
+      } else if (request.access != Access::store) {
+        for (unsigned i = 0; i < part.words(); ++i) part.data[i][lane] = 0;
+      }
+    }
+    Addresses addresses;
+    add_offsets(offsets, buffer.base() + skipped, addresses);
+    access_global(context, part, addresses, inside);
+  }
+}
+
+void buffer(Context& context, const MemoryInstruction& instruction, const Request& request) {
+  const Wave& wave = context.wave;
+  const Buffer buffer(wave, instruction.descriptor);
+  const u64 start = context.read(instruction.scalar_address) & low_bits(32);
+  const VectorRegister offsets = instruction.offsets(context, instruction.offset);
+  if (buffer.stride() == 0 && buffer.swizzled() && buffer.adds_lane() &&
+      buffer.interleaved_lanes() == wave.lanes) {
+    access_scratch(context, request, buffer.base() + start, offsets, wave.exec());
+  } else if (buffer.stride() == 0 && !buffer.swizzled() && !buffer.adds_lane() &&
+             (!instruction.gfx10 || buffer.gfx10_checks_bytes())) {
+    access_bytes(context, request, buffer, start, offsets);
+  } else {
+    throw Unsupported("its buffer is neither plain bytes nor scratch for this size of wave");
+  }
+}
+
+struct Segment {
+  std::string_view name;
+  void (*access)(Context&, const MemoryInstruction&, const Request&);
+};
+
+constexpr Segment segments[] = {
+    {"global", global}, {"flat", flat}, {"scratch", scratch}, {"buffer", buffer}};
+
+// From the end of a mnemonic, such as "smin_x2" or "add_f64".
+std::optional<Transfer> atomic_transfer(std::string_view name) {
+  Type type = remove_type(name);
+  if (type == Type{}) type = remove_suffix(name, "_x2") ? type_of<u64> : type_of<u32>;
+  if (type == type_of<f32> && name == "add") name = "add_flushing";
+  if (type == type_of<f16>) type = type_of<u32>;
+  if (name.ends_with("min") || name.ends_with("max") || name == "fcmpswap") {
+    if (remove_prefix(name, "s")) type.kind = Type::Kind::signed_integer;
+    if (remove_prefix(name, "f")) type.kind = Type::Kind::floating;
+    remove_prefix(name, "u");
+  }
+  const Atomic* atomic = find_atomic(name);
+  if (atomic == nullptr) return std::nullopt;
+  Transfer transfer;
+  transfer.request = {
+      .access = Access::atomic, .size = type.bits / 8U, .atomic = atomic, .type = type};
+  return transfer;
+}
+
+std::optional<Transfer> transfer_named(std::string_view name) {
+  if (remove_prefix(name, "load_")) return Transfer::of_data(Access::load, name);
+  if (remove_prefix(name, "store_")) return Transfer::of_data(Access::store, name);
+  return remove_prefix(name, "atomic_") ? atomic_transfer(name) : std::nullopt;
+}
+
+void take_operands(Statement& statement, bool is_buffer, MemoryInstruction& instruction) {
+  Transfer& transfer = instruction.transfer;
+  const Access access = transfer.request.access;
+  const bool returns =
+      access == Access::load || (access == Access::atomic && statement.take_flag("glc"));
+  const unsigned words = transfer.request.words();
+  if (is_buffer) {
+    transfer.data = statement.take_operand();
+    if (returns) transfer.result = transfer.data.part(0, words);
+    instruction.vector_address = statement.take_operand();
+    instruction.descriptor = statement.take_operand();
+    if (instruction.descriptor.count != 4) throw Unsupported("it has no descriptor");
+    statement.take_flag("offen");
+  } else {
+    if (returns) transfer.result = statement.take_operand();
+    instruction.vector_address = statement.take_operand();
+    if (access != Access::load) transfer.data = statement.take_operand();
+  }
+  if (statement.operands_left() != 0) instruction.scalar_address = statement.take_operand();
+  if (access == Access::atomic && transfer.request.atomic->has_second) {
+    transfer.second = transfer.data.part(words, words);
+  }
+}
+
+}  // namespace
+
+Action translate_vector_memory(Statement& statement) {
+  const std::string_view name = statement.mnemonic();
+  const std::size_t gap = name.find('_');
+  const Segment* segment = find_named(segments, name.substr(0, gap));
+  const auto transfer = segment != nullptr ? transfer_named(name.substr(gap + 1)) : std::nullopt;
+  if (!transfer) return {};
+
+  MemoryInstruction instruction;
+  instruction.transfer = *transfer;
+  instruction.gfx10 = is_gfx10(statement.chip());
+  instruction.offset = statement.take_number("offset").value_or(0);
+  take_operands(statement, segment->access == buffer, instruction);
+  statement.take_cache_policy();
+  return [instruction, access = segment->access](Context& context) {
+    instruction.transfer.run(
+        context, [&](const Request& request) { access(context, instruction, request); });
+  };
+}
+
+}  // namespace isa
