@@ -1,0 +1,135 @@
+#include "tests/isa_machine.h"
+
+#include <cstdio>
+#include <cstring>
+
+#include "isa/lanes.h"
+#include "tests/harness.h"
+
+namespace testing {
+namespace {
+
+using namespace isa;
+
+constexpr unsigned register_count = 16;
+constexpr unsigned lds_size = 1024;
+constexpr u32 denormals_kept = 0xf << mode::denormal_shift;
+
+// Each example has this much room in the code.
+constexpr unsigned example_size = 64;
+
+std::string hexadecimal(u64 value) {
+  std::array<char, 20> text{};
+  std::snprintf(text.data(), text.size(), "%#lx", value);
+  return text.data();
+}
+
+}  // namespace
+
+std::vector<std::byte> assemble(Chip chip, const std::string& source, unsigned lanes) {
+  const std::string command =
+      std::string("llvm-mc-17 -triple=amdgcn-amd-amdhsa -filetype=obj -mcpu=") + name_of(chip) +
+      " -mattr=+wavefrontsize" + std::to_string(lanes) +
+      " <<'END' | llvm-objcopy-17 -O binary -j .text - -\n" + source + "\nEND\n";
+  std::vector<std::byte> bytes(Machine::handler - Machine::code);
+  FILE* output = popen(command.c_str(), "r");
+  bytes.resize(std::fread(bytes.data(), 1, bytes.size(), output));
+  if (pclose(output) != 0) fail("llvm-mc-17 could not assemble: " + source);
+  return bytes;
+}
+
+Machine::Machine(Chip chip, unsigned lanes)
+    : processor(chip, *this), chip_(chip), bytes_(unmapped), lds_(lds_size) {
+  processor.settings.lds_aperture = u64{1} << 48;
+  processor.settings.scratch_aperture = u64{2} << 48;
+  processor.settings.trap_handler = handler;
+  // s_sethalt 1, then s_rfe_b64 ttmp[0:1]: the same for every test, so not assembled each time.
+  word(handler) = 0xbf8d0001;
+  word(handler + 4) = is_gfx10(chip) ? 0xbe80226c : 0xbe801f6c;
+
+  wave.lanes = lanes;
+  wave.set_pair(sgpr::exec, wave.all_lanes());
+  wave.vgprs.resize(register_count);
+  if (chip == Chip::gfx90a) wave.agprs.resize(register_count);
+  for (unsigned lane = 0; lane < lanes; ++lane) wave.vgprs[0][lane] = lane;
+  wave.lds = lds_;
+  wave.mode = denormals_kept | mode::dx10_clamp | mode::ieee;
+}
+
+void Machine::load(const std::string& source) {
+  place(code, assemble(chip_, source + "\ns_endpgm", wave.lanes));
+  wave.pc = code;
+  wave.ended = false;
+  wave.status &= ~status::halt;
+  wave.trapsts = 0;
+}
+
+void Machine::run(const std::string& source) {
+  load(source);
+  resume();
+}
+
+void Machine::place(u64 address, const std::vector<std::byte>& bytes) {
+  CHECK(write(address, bytes));
+  processor.invalidate_code();
+}
+
+Mapping Machine::mapping_at(u64 address) {
+  if (address < direct || address >= indirect) return {};
+  return {direct, indirect - direct, &bytes_[direct]};
+}
+
+bool Machine::read(u64 address, std::span<std::byte> bytes) {
+  if (address < code || address > unmapped - bytes.size()) return false;
+  std::memcpy(bytes.data(), &bytes_[address], bytes.size());
+  return true;
+}
+
+bool Machine::write(u64 address, std::span<const std::byte> bytes) {
+  if (address < code || address > unmapped - bytes.size()) return false;
+  std::memcpy(&bytes_[address], bytes.data(), bytes.size());
+  return true;
+}
+
+bool Machine::compare_exchange(u64 address, unsigned size, u64& expected, u64 desired) {
+  u64 found = 0;
+  if (!read(address, std::as_writable_bytes(std::span(&found, 1)).first(size))) return false;
+  if (found == expected) write(address, std::as_bytes(std::span(&desired, 1)).first(size));
+  expected = found;
+  return true;
+}
+
+void check_examples(Chip chip, const std::vector<Example>& examples, std::source_location where) {
+  std::string source;
+  for (const Example& example : examples) {
+    source += example.code + "\ns_endpgm\n.balign " + std::to_string(example_size) + "\n";
+  }
+  const std::vector<std::byte> code = assemble(chip, source);
+  CHECK_EQUAL(code.size(), examples.size() * example_size);
+
+  std::string wrong;
+  for (std::size_t i = 0; i < examples.size(); ++i) {
+    const Example& example = examples[i];
+    Machine machine(chip);
+    machine.place(Machine::code, code);
+    machine.wave.pc = Machine::code + i * example_size;
+    unsigned number = 2;
+    for (const Bits input : example.inputs) {
+      machine.wave.set_pair(number, input.value);
+      broadcast(static_cast<u32>(input.value), machine.wave.vgprs[number++]);
+      broadcast(input.value >> 32, machine.wave.vgprs[number++]);
+    }
+    machine.resume();
+    const unsigned lane = max_lanes - 1;
+    const u64 result = example.code.starts_with("s_")
+                           ? machine.wave.pair(8)
+                           : join(machine.v(8, lane), machine.v(9, lane));
+    if (result != example.result.value || !machine.wave.ended) {
+      wrong += "\n" + example.code + " gives " + hexadecimal(result) + ", not " +
+               hexadecimal(example.result.value);
+    }
+  }
+  if (!wrong.empty()) fail(wrong, where);
+}
+
+}  // namespace testing
