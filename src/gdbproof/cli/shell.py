@@ -1,15 +1,16 @@
 """gdbproof shell"""
 
-import sys
-
 import click
 
-from gdbproof.cli.options import RunOptions, group, run_options, testbed_options
+from gdbproof.cli.options import group
 from gdbproof.cli.output import print_json
+from gdbproof.cli.run_options import RunOptions, run_options, testbed_options
 from gdbproof.errors import BadInput
 from gdbproof.testbed.options import VerifyOptions
 from gdbproof.testbed.targets import target_name
 from gdbproof.workflows.shell import shell, shell_in_build_tree
+
+STDOUT, STDERR = 1, 2
 
 
 @click.command("shell")
@@ -25,8 +26,11 @@ def command(target: tuple[str, ...], in_tree: bool, checks: VerifyOptions, run: 
     """
     if in_tree and (len(target) > 1 or checks != VerifyOptions()):
         raise BadInput("--build takes one recipe, and no option of a testbed", hint="leave the rest out")
-    stdout = (sys.stderr if run.as_json else sys.stdout).buffer
-    with run.workspace(target_name(target)) as workspace:
+    # Not sys.stdout, which ignores a closed pipe: the shell must end when its reader has gone.
+    with (
+        open(STDERR if run.as_json else STDOUT, "wb", closefd=False) as stdout,
+        run.workspace(target_name(target)) as workspace,
+    ):
         if in_tree:
             code = shell_in_build_tree(workspace, target[0], stdout)
         else:

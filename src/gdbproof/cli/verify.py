@@ -1,7 +1,9 @@
+from collections.abc import Sequence
+
 import click
 
-from gdbproof.cli.options import RunOptions, run_options, verify_options
 from gdbproof.cli.reported import run_reported
+from gdbproof.cli.run_options import RunOptions, run_options, verify_options
 from gdbproof.testbed.options import VerifyOptions
 from gdbproof.testbed.targets import target_name
 from gdbproof.workflows.verify import verify
@@ -9,13 +11,18 @@ from gdbproof.workflows.verify import verify
 
 @click.command("verify")
 @click.argument("target", nargs=-1, required=True)
+@click.option("--fail-fast", is_flag=True, help="Stop at the first check that fails.")
 @verify_options
 @run_options
 def command(target: tuple[str, ...], checks: VerifyOptions, run: RunOptions) -> int:
-    """Run the acceptance suite against a GDB.
+    """Run the checks on a GDB.
 
     TARGET is a recipe (its last build), an artifact, one or more .deb files, a .changes file, apt:SUITE
-    (that suite's own gdb), or the path of a GDB on this machine.
+    (that suite's own gdb), or the path of a GDB on this machine. Library packages with apt:SUITE are judged
+    through that suite's gdb.
     """
+    return run_reported(run, run_name(target), lambda workspace: verify(workspace, target, checks))
 
-    return run_reported(run, target_name(target), lambda workspace: verify(workspace, target, checks))
+
+def run_name(arguments: Sequence[str]) -> str:
+    return target_name(arguments)

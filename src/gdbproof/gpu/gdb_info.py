@@ -22,6 +22,8 @@ class GdbInfo(Struct, frozen=True, kw_only=True):
     flavour: Flavour = "upstream"
     architectures: tuple[str, ...] = ()
     """The AMD GPU architectures that both GDB and its amd-dbgapi know."""
+    all_architectures: tuple[str, ...] = ()
+    """Everything that `set architecture` offers."""
     featureless: bool = False
     """It answered, and has neither the AMD GPU commands nor an AMD GPU architecture."""
 
@@ -35,6 +37,7 @@ def ask_gdb(machine: Machine, path: str, timeout: float = ANSWER_SECONDS) -> Gdb
     argv = [path, "-nx", "-batch", "-ex=set architecture", "-ex=complete show amdgpu"]
     answer = machine.run(argv, env={"LC_ALL": "C"}, timeout=timeout).output
     architectures = tuple(dict.fromkeys(re.findall(r"amdgcn:(gfx[\w-]+)", answer)))
+    offered = re.search(r"Valid arguments are (.*?)\.?$", answer, re.MULTILINE)
     version = re.search(r"[0-9]+\.[0-9][\w.+~-]*$", banner)
     names = f"{banner} {PurePosixPath(path).name}".lower()
     return GdbInfo(
@@ -42,5 +45,6 @@ def ask_gdb(machine: Machine, path: str, timeout: float = ANSWER_SECONDS) -> Gdb
         version=version[0] if version else None,
         flavour="rocgdb" if "rocm" in names or "rocgdb" in names else "upstream",
         architectures=architectures,
-        featureless="Valid arguments are" in answer and not architectures and "show amdgpu" not in answer,
+        all_architectures=tuple(offered[1].split(", ")) if offered else (),
+        featureless=bool(offered) and not architectures and "show amdgpu" not in answer,
     )

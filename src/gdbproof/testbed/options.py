@@ -21,3 +21,4 @@ class VerifyOptions(GpuOptions):
     expect: tuple[str, ...] = ()
     """The packages whose GDB must have the feature. With none, all must."""
     retries: int = 0
+    fail_fast: bool = False
