@@ -7,7 +7,6 @@
 namespace isa {
 namespace {
 
-constexpr unsigned word_size = sizeof(u32);
 constexpr unsigned largest_size = 4 * word_size;
 
 // Calls a function with the size as a constant, so that its copies become single moves.

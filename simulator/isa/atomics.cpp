@@ -6,27 +6,25 @@
 namespace isa {
 namespace {
 
-using Values = const AtomicValues&;
-
 template <class Function>
 u64 on_floats(u64 a, u64 b, Type type, Function function) {
   if (type.bits == 64) return to_bits(function(from_bits<f64>(a), from_bits<f64>(b)));
   return to_bits(function(from_bits<f32>(a), from_bits<f32>(b)));
 }
 
-u64 add(Values v) {
+u64 add(const AtomicValues& v) {
   if (!v.type.is_float()) return v.old + v.data;
   return on_floats(v.old, v.data, v.type, [](auto a, auto b) { return a + b; });
 }
 
-u64 add_f16_pairs(Values v) {
+u64 add_f16_pairs(const AtomicValues& v) {
   const auto sum = [&v](unsigned shift) {
     return u64{to_bits<f16>(from_bits<f16>(v.old >> shift) + from_bits<f16>(v.data >> shift))};
   };
   return sum(0) | sum(16) << 16;
 }
 
-u64 choose(Values v, bool greatest) {
+u64 choose(const AtomicValues& v, bool greatest) {
   if (v.type.is_float()) {
     return on_floats(v.old, v.data, v.type,
                      [=](auto a, auto b) { return extreme(a, b, greatest); });
@@ -37,7 +35,7 @@ u64 choose(Values v, bool greatest) {
   return old_is_less == greatest ? v.data : v.old;
 }
 
-u64 swap_if_equal(Values v) {
+u64 swap_if_equal(const AtomicValues& v) {
   if (!v.type.is_float()) return v.old == v.second ? v.data : v.old;
   const bool equal = v.type.bits == 64 ? from_bits<f64>(v.old) == from_bits<f64>(v.second)
                                        : from_bits<f32>(v.old) == from_bits<f32>(v.second);
@@ -45,26 +43,27 @@ u64 swap_if_equal(Values v) {
 }
 
 constexpr Atomic atomics[] = {
-    {"swap", [](Values v) { return v.data; }},
+    {"swap", [](const AtomicValues& v) { return v.data; }},
     {"cmpswap", swap_if_equal, true},
     {"add", add},
     {"add_flushing",
-     [](Values v) {
+     [](const AtomicValues& v) {
        return on_floats(v.old, v.data, v.type,
                         [](auto a, auto b) { return flushed(flushed(a) + flushed(b)); });
      }},
     {"pk_add", add_f16_pairs},
-    {"sub", [](Values v) { return v.old - v.data; }},
-    {"rsub", [](Values v) { return v.data - v.old; }},
-    {"csub", [](Values v) { return v.old < v.data ? 0 : v.old - v.data; }},
-    {"inc", [](Values v) { return v.old >= v.data ? 0 : v.old + 1; }},
-    {"dec", [](Values v) { return v.old == 0 || v.old > v.data ? v.data : v.old - 1; }},
-    {"min", [](Values v) { return choose(v, false); }},
-    {"max", [](Values v) { return choose(v, true); }},
-    {"and", [](Values v) { return v.old & v.data; }},
-    {"or", [](Values v) { return v.old | v.data; }},
-    {"xor", [](Values v) { return v.old ^ v.data; }},
-    {"mskor", [](Values v) { return (v.old & ~v.second) | v.data; }, true},
+    {"sub", [](const AtomicValues& v) { return v.old - v.data; }},
+    {"rsub", [](const AtomicValues& v) { return v.data - v.old; }},
+    {"csub", [](const AtomicValues& v) { return v.old < v.data ? 0 : v.old - v.data; }},
+    {"inc", [](const AtomicValues& v) { return v.old >= v.data ? 0 : v.old + 1; }},
+    {"dec",
+     [](const AtomicValues& v) { return v.old == 0 || v.old > v.data ? v.data : v.old - 1; }},
+    {"min", [](const AtomicValues& v) { return choose(v, false); }},
+    {"max", [](const AtomicValues& v) { return choose(v, true); }},
+    {"and", [](const AtomicValues& v) { return v.old & v.data; }},
+    {"or", [](const AtomicValues& v) { return v.old | v.data; }},
+    {"xor", [](const AtomicValues& v) { return v.old ^ v.data; }},
+    {"mskor", [](const AtomicValues& v) { return (v.old & ~v.second) | v.data; }, true},
 };
 
 }  // namespace

@@ -4,7 +4,6 @@
 namespace isa {
 namespace {
 
-constexpr unsigned word_size = 4;
 constexpr unsigned pc_bits = 48;
 
 // Every instruction is complete before the next begins, and there are no caches to steer.

@@ -6,9 +6,6 @@
 namespace isa {
 namespace {
 
-constexpr unsigned row_size = 16;
-constexpr unsigned half_wave = 32;
-
 unsigned lane_named(const Context& context, const Operand& operand) {
   return context.read(operand) % context.wave.lanes;
 }

@@ -3,7 +3,6 @@
 namespace isa {
 namespace {
 
-constexpr int row_size = 16;
 constexpr int bank_size = 4;
 constexpr int wave_size = max_lanes;
 constexpr int nowhere = -1;

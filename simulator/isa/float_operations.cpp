@@ -117,7 +117,7 @@ constexpr NamedOperation from_32[] = {
      trait::reads_vcc | trait::reads_denormals},
 };
 
-constexpr NamedOperation only_16[] = {
+constexpr NamedOperation only_f16[] = {
     {"ldexp", [](f16 a, i16 power) { return static_cast<f16>(std::ldexp(f64{a}, power)); }},
     {"frexp_exp_i16", [](f16 a) { return static_cast<i16>(exponent(a)); }, trait::silent},
     {"pack_b32", [](f16 low, f16 high) { return to_bits(low) | u32{to_bits(high)} << 16; }},
@@ -128,7 +128,7 @@ constexpr NamedOperation only_16[] = {
     {"fma_mix", [](f32 a, f32 b, f32 c) { return static_cast<f16>(std::fma(a, b, c)); }},
 };
 
-constexpr NamedOperation only_32[] = {
+constexpr NamedOperation only_f32[] = {
     {"rcp_iflag", [](f32 a) { return 1 / a; }, trait::flushes | trait::integer_exceptions},
     {"mul_legacy", [](f32 a, f32 b) { return has_zero(a, b) ? 0 : a * b; }},
     {"fma_legacy", [](f32 a, f32 b, f32 c) { return has_zero(a, b) ? c + 0 : std::fma(a, b, c); }},
@@ -136,7 +136,7 @@ constexpr NamedOperation only_32[] = {
      trait::flushes},
 };
 
-constexpr NamedOperation only_64[] = {
+constexpr NamedOperation only_f64[] = {
     {"trig_preop", [](f64 angle, u32 piece) { return piece_of_two_over_pi(angle, piece); },
      trait::silent},
 };
@@ -144,11 +144,11 @@ constexpr NamedOperation only_64[] = {
 }  // namespace
 
 const LaneOperation* find_float_operation(std::string_view name, Type type) {
-  if (type == type_of<f16>) return find_operation(name, common<f16>, up_to_32<f16>, only_16);
+  if (type == type_of<f16>) return find_operation(name, common<f16>, up_to_32<f16>, only_f16);
   if (type == type_of<f32>) {
-    return find_operation(name, common<f32>, up_to_32<f32>, from_32<f32>, only_32);
+    return find_operation(name, common<f32>, up_to_32<f32>, from_32<f32>, only_f32);
   }
-  return type == type_of<f64> ? find_operation(name, common<f64>, from_32<f64>, only_64) : nullptr;
+  return type == type_of<f64> ? find_operation(name, common<f64>, from_32<f64>, only_f64) : nullptr;
 }
 
 }  // namespace isa

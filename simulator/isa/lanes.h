@@ -15,6 +15,9 @@
 
 namespace isa {
 
+constexpr int row_size = 16;  // Of the groups of lanes that exchange values most freely.
+constexpr unsigned half_wave = max_lanes / 2;
+
 // A bit for each lane.
 using LaneMask = u64;
 

@@ -20,6 +20,8 @@ using f16 = _Float16;
 using f32 = float;
 using f64 = double;
 
+constexpr unsigned word_size = sizeof(u32);
+
 // The type of an operand, known at run time.
 struct Type {
   enum class Kind : u8 { none, flag, unsigned_integer, signed_integer, floating };
