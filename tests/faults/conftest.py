@@ -9,11 +9,11 @@ import signal
 import subprocess
 import sys
 import tarfile
-import threading
 import time
 from contextlib import contextmanager, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -27,6 +27,7 @@ from gdbproof.support.files import sha256
 PATIENCE_SECONDS = 180
 BASE = images.platform_image(Platform("trixie"), Archive())
 IMPORT_BASE = """
+from gdbproof.platform import Platform
 from pathlib import Path
 from gdbproof.support import archive
 from gdbproof.containers import images
@@ -62,7 +63,8 @@ class Running:
         self.log = folder / f"output-{random.getrandbits(32)}"
         with self.log.open("wb") as output:
             self.process = subprocess.Popen(
-                list(map(str, argv)),
+                # Under nohup, or in a background job, these signals would be inherited as ignored.
+                ["env", "--default-signal=HUP,INT", *map(str, argv)],
                 cwd=folder,
                 env={**os.environ, **{name: str(value) for name, value in env.items()}},
                 stdin=subprocess.DEVNULL,
@@ -222,23 +224,13 @@ def site(new_site, tmp_path_factory):
         yield site
 
 
-class Server(ThreadingHTTPServer):
-    """Gives `content` for every path, or fails as the next of its `faults` says."""
-
-    daemon_threads = True
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        self.content = b""
-        self.faults = []
-        self.requests = 0
-        self.stalling = 0
-
-
 class Handler(BaseHTTPRequestHandler):
+    """Gives `state.content` for every path, or fails as the next of `state.faults` says."""
+
+    state = None
+
     def do_GET(self):
-        server = self.server
+        server = self.state
         server.requests += 1
         fault = server.faults.pop(0) if server.faults else None
         if isinstance(fault, int):
@@ -266,12 +258,11 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def server(monkeypatch):
+def server(serve, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with Server() as server:
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        yield server
-        server.shutdown()
+    state = SimpleNamespace(content=b"", faults=[], requests=0, stalling=0)
+    state.url = serve(type("Handler", (Handler,), {"state": state}))
+    return state
 
 
 @pytest.fixture

@@ -1,8 +1,9 @@
-"""Stand-ins for a GPU host: a made-up sysfs, and device nodes that are copies of /dev/null.
+"""Stand-ins for a machine with GPUs: a made-up sysfs, and device nodes that are copies of /dev/null.
 
 They test the plumbing. Nothing here is a GPU, and no test here is a GPU pass.
 """
 
+import fcntl
 import os
 import stat
 
@@ -12,6 +13,7 @@ from gdbproof.gpu.topology import NODES
 from gdbproof.gpu.visibility import GFX_OVERRIDE, HIDING
 
 DEBUGGABLE = 0x20008080
+PRECISE = DEBUGGABLE | 0x40000
 
 
 class StandIn:
@@ -35,6 +37,11 @@ class StandIn:
         self.write(f"{NODES}/{self.gpus}/properties", "".join(lines))
         return self
 
+    def link(self, flags):
+        """Link the last GPU to the CPU by PCIe."""
+        self.write(f"{NODES}/{self.gpus}/io_links/0/properties", f"type 2\nnode_to 0\nflags {flags}\n")
+        return self
+
     def make_nodes(self):
         """Render node 128+N belongs to group 4128+N."""
         (self.root / "dev/dri").mkdir(parents=True)
@@ -50,6 +57,17 @@ class StandIn:
             node.chmod(0o660)
         return self
 
+    def locked(self):
+        """The indexes of the GPUs whose render nodes are locked."""
+        found = []
+        for index, node in enumerate(sorted(self.root.glob("dev/dri/*"))):
+            with node.open() as stream:
+                try:
+                    fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    found.append(index)
+        return found
+
 
 @pytest.fixture
 def stand_in(tmp_path, monkeypatch):
@@ -63,4 +81,4 @@ def stand_in(tmp_path, monkeypatch):
 @pytest.fixture
 def three_gpus(stand_in):
     """Two gfx906 with a gfx90a between them."""
-    return stand_in.add_gpu().add_gpu(90010, DEBUGGABLE | 0x40000, unique_id=0xABC123).add_gpu().make_nodes()
+    return stand_in.add_gpu().add_gpu(90010, PRECISE, unique_id=0xABC123).add_gpu().make_nodes()

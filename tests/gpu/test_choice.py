@@ -1,6 +1,7 @@
 """Which GPU a run gets, with the checks on this machine and stand-in nodes."""
 
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -8,8 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gdbproof.errors import BadInput, NotReady
+from gdbproof.gpu.choice import Unavailable
 from gdbproof.gpu.claim import claim_gpus
 from gdbproof.gpu.container_options import OPTIONS, parse_options
+from gdbproof.gpu.hardware import claim_hardware
 from gdbproof.gpu.passthrough import KEEP_GROUPS, Passthrough
 from gdbproof.gpu.topology import NODES, Gpu, architecture, parse_node
 from gdbproof.gpu.visibility import visible
@@ -76,6 +79,68 @@ def test_a_gpu_that_cannot_be_debugged_is_passed_over(stand_in):
         assert [gpu.arch for gpu in access.gpus] == ["gfx1100"]
     with pytest.raises(NotReady, match="gfx1036 at node 1"), claim("0"):
         pass
+
+
+def test_the_default_gpu_is_one_that_gdb_knows(stand_in):
+    stand_in.add_gpu(100306).add_gpu(110000).make_nodes()
+    for known, arch in ((["gfx906", "gfx1100"], "gfx1100"), ([], "gfx1036")):
+        with claim_hardware(None, VerifyOptions(), None, known) as access:
+            assert [gpu.arch for gpu in access.gpus] == [arch]
+    with (
+        pytest.raises(Unavailable, match="lacks gfx1036 and gfx1100"),
+        claim_hardware(None, VerifyOptions(), None, ["gfx906"]),
+    ):
+        pass
+
+
+def test_the_lock_covers_every_single_debugger_gpu(stand_in):
+    for target in (90010, 100306, 110000, 90008, 90012, 90402):
+        stand_in.add_gpu(target)
+    stand_in.make_nodes()
+    with claim("gfx1100"):
+        assert stand_in.locked() == [1, 2, 3, 4]
+    assert stand_in.locked() == []
+
+
+def test_a_gpu_that_cannot_be_locked_gives_a_warning(three_gpus, capsys):
+    (three_gpus.root / "dev/dri/renderD130").unlink()
+    with claim("gfx90a"):
+        assert three_gpus.locked() == [0, 1]
+    assert "also reserves gfx906 at node 3" in capsys.readouterr().err
+
+
+def test_precise_memory_needs_every_gpu_that_the_debugger_sees(three_gpus):
+    def precise_memory():
+        with claim("gfx90a") as access:
+            return access.set_up(None, "/", None).devices[0].precise_memory
+
+    assert precise_memory() is False
+    for node in (1, 3):  # As the device cgroup hides them.
+        three_gpus.write(f"{NODES}/{node}/properties", "")
+    assert precise_memory() is True
+
+
+def test_a_card_older_than_vega_stops_all_debugging(stand_in, monkeypatch):
+    stand_in.add_gpu().add_gpu(80003, capability=0x2280).make_nodes()
+    monkeypatch.setenv("ROCR_VISIBLE_DEVICES", "0")
+    with pytest.raises(NotReady, match="gfx803 at node 2 is older than Vega"), claim(require_gpu=True):
+        pass
+
+
+def test_a_gpu_without_pcie_atomics_is_passed_over(stand_in):
+    stand_in.add_gpu().link(flags=13).add_gpu().link(flags=1).make_nodes()
+    with claim() as access:
+        assert [gpu.node for gpu in access.gpus] == [2]
+    with pytest.raises(NotReady, match="no-pcie-atomics"), claim("0"):
+        pass
+
+
+def test_wsl_is_named(stand_in):
+    shutil.rmtree(stand_in.root / "sys")
+    (stand_in.root / "dev").mkdir()
+    (stand_in.root / "dev/dxg").symlink_to("/dev/null")
+    with claim(no_simulate=True) as access:
+        assert "/dev/dxg" in access.reason
 
 
 def test_indexes_count_only_the_gpus_that_a_container_was_given(three_gpus):

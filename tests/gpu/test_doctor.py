@@ -1,17 +1,27 @@
+"""`gdbproof doctor`, on made-up machines."""
+
 import json
 import os
+import shutil
 
 import pytest
+from click.testing import CliRunner
 
+from gdbproof.cli.doctor import command
 from gdbproof.gpu.topology import NODES
 
 
 @pytest.fixture
-def doctor(gdbproof):
-    def run(*arguments, **options):
-        result = gdbproof("doctor", "--json", *arguments, **options)
+def doctor(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, env=None):
+        variables = {name: str(value) for name, value in (env or {}).items()}
+        result = CliRunner(env=variables).invoke(
+            command, ["--json", *map(str, arguments)], standalone_mode=False, catch_exceptions=False
+        )
         answer = json.loads(result.stdout)
-        answer["exit"] = result.returncode
+        answer["exit"] = result.return_value
         answer["causes"] = {each["cause"]: each["effect"] for each in answer.get("findings", ())}
         answer["states"] = {item["name"]: item["state"] for item in answer.get("items", ())}
         return answer
@@ -53,7 +63,9 @@ def test_a_topology_is_read_by_its_bits(stand_in, doctor):
         (6, None, True, False),
         (10, "gfx942", False, False),
     ]
-    assert answer["causes"] == {"firmware-unsupported": "degrades", "gpu-arch-unsupported": "degrades"}
+    assert answer["causes"] == dict.fromkeys(
+        ["firmware-unsupported", "gpu-arch-unsupported", "precise-memory-unavailable"], "degrades"
+    )
     assert answer["exit"] == 0
 
 
@@ -118,6 +130,12 @@ OPEN = {"/dev/kfd": {"group": 992}, "/dev/dri/renderD128": {"group": 992}}
             "degrades",
             False,
         ),
+        (
+            {"engine": {"description": "Podman 5.0.3, at unix:///s", "rootless": True, "runtime": "crun"}},
+            "podman-drops-groups",
+            "degrades",
+            False,
+        ),
         ({"ptrace_error": 1}, "ptrace-denied", "fatal", False),
         ({"ptrace_error": 38}, "cpu-emulated", "fatal", False),
         ({"free_bytes": {"the cache": 1 << 20}}, "disk-full", "fatal", False),
@@ -131,6 +149,48 @@ def test_each_fault_has_its_cause(stand_in, doctor, facts, cause, effect, gpu_is
     assert answer["exit"] == (4 if gpu_is_lost else int(effect == "fatal"))
     assert len(answer["findings"]) == 1
     assert answer["findings"][0]["remedy"]
+
+
+@pytest.mark.parametrize(
+    "engine", [{"description": "Podman 5.1.0"}, {"description": "Podman 4.3.1", "embedded": True}]
+)
+def test_a_rootless_podman_that_keeps_groups(stand_in, doctor, engine):
+    write_live_facts(stand_in.add_gpu(), devices=OPEN, engine=engine | {"rootless": True, "runtime": "crun"})
+    assert doctor("--root", stand_in.root)["states"]["groups"] == "ok"
+
+
+@pytest.mark.parametrize(("rootless", "effect", "exit_code"), [(False, "degrades", 0), (True, "fatal", 4)])
+def test_an_old_card_is_fatal_unless_the_engine_can_hide_it(stand_in, doctor, rootless, effect, exit_code):
+    stand_in.add_gpu().add_gpu(80003, capability=0x2280)
+    devices = OPEN | {"/dev/dri/renderD129": {"group": 992}}
+    write_live_facts(stand_in, devices=devices, engine={"description": "Docker 26.1", "rootless": rootless})
+    answer = doctor("--root", stand_in.root, "--require-gpu")
+    assert (answer["causes"]["pre-vega-gpu"], answer["exit"]) == (effect, exit_code)
+
+
+@pytest.mark.parametrize(("flags", "atomics"), [(1, True), (13, False), (15, False), (5, True), (12, True)])
+def test_pcie_atomics_are_read_as_the_runtime_reads_them(stand_in, doctor, flags, atomics):
+    answer = doctor("--root", stand_in.add_gpu().link(flags).root, "--require-gpu")
+    assert answer["gpus"][0]["pcie_atomics"] is atomics
+    assert (answer["causes"], answer["exit"]) == (({}, 0) if atomics else ({"no-pcie-atomics": "fatal"}, 4))
+
+
+@pytest.mark.parametrize("path", ["dev/dxg", "proc/sys/kernel/osrelease"])
+def test_wsl(stand_in, doctor, path):
+    shutil.rmtree(stand_in.root / "sys")
+    stand_in.write(path, "6.6.87.2-microsoft-standard-WSL2")
+    answer = doctor("--root", stand_in.root)
+    assert (answer["causes"], answer["exit"]) == ({"wsl-no-kfd": "degrades"}, 0)
+
+
+def test_a_copy_that_the_first_release_saved(stand_in, doctor):
+    session = HEALTHY.replace(
+        "Valid arguments are amdgcn:gfx906, auto.", 'The target architecture is set to "amdgcn:gfx906".'
+    )
+    write_live_facts(
+        stand_in.add_gpu(), debuggers={"gdb": {"path": "/gdb", "library": None, "session": session}}
+    )
+    assert doctor("--root", stand_in.root)["gpus"][0]["known_to"] == {"gdb": True}
 
 
 def test_faults_in_copied_files(stand_in, doctor):
@@ -184,6 +244,7 @@ def test_a_saved_copy_gives_the_same_answer(three_gpus, doctor, gdbproof):
     )
 
 
+@pytest.mark.slow
 def test_bad_input(stand_in, gdbproof):
     assert gdbproof("doctor", "--root", "absent").returncode == 2
     assert "is not empty" in gdbproof("doctor", "--save", stand_in.root).stderr
@@ -198,7 +259,7 @@ def test_bad_input(stand_in, gdbproof):
 HEALTHY = """GNU gdb (GDB) 16.3
 AMDGPU precise memory access reporting is off (currently disabled).
 [Inferior 1 (process 7) exited normally]
-The target architecture is set to "amdgcn:gfx906".
+Valid arguments are amdgcn:gfx906, auto.
 """
 OLD_DRIVER = (
     "warning: amd-dbgapi: AMD GPU driver's version 1.11 not supported (version must be >= 1.13 and < 2.0)\n"

@@ -1,9 +1,9 @@
 """The plumbing, on a real engine with stand-in nodes."""
 
-import fcntl
 import subprocess
 import sys
 from contextlib import contextmanager
+from dataclasses import replace
 
 import pytest
 
@@ -39,15 +39,6 @@ def open_as_user(workspace, image, host_config):
         return container.run(["setpriv", "--reuid=1234", "sh", "-c", opening]).exit_code
 
 
-def is_locked(node):
-    with node.open() as stream:
-        try:
-            fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-    return False
-
-
 def test_only_the_chosen_gpu_arrives_and_a_user_can_open_it(three_gpus, testbed, workspace, base_image):
     with testbed(gpus=("gfx90a",)) as (access, container):
         assert shell(container, "ls /dev/kfd /dev/dri/*") == ["/dev/dri/renderD129", "/dev/kfd"]
@@ -55,10 +46,11 @@ def test_only_the_chosen_gpu_arrives_and_a_user_can_open_it(three_gpus, testbed,
         assert shell(container, "echo $ROCR_VISIBLE_DEVICES") == ["0"]
         assert open_as_user(workspace, base_image, access.host_config) == 0
         assert open_as_user(workspace, base_image, {**access.host_config, "group_add": []}) != 0
-        assert [is_locked(node) for node in sorted(three_gpus.root.glob("dev/dri/*"))] == [False, True, False]
+        assert three_gpus.locked() == [1]
+        assert access.set_up(container, "/", None).devices[0].precise_memory
     assert [(gpu["arch"], gpu["firmware"]) for gpu in access.provenance["gpus"]] == [("gfx90a", 470)]
     assert access.provenance["kernel"]
-    assert not is_locked(three_gpus.root / "dev/dri/renderD129")
+    assert three_gpus.locked() == []
 
 
 def test_with_no_gpu_the_testbed_has_ptrace_and_nothing_else(stand_in, testbed, workspace):
@@ -71,7 +63,7 @@ def test_with_no_gpu_the_testbed_has_ptrace_and_nothing_else(stand_in, testbed, 
     assert access.no_hardware == "the AMD GPU driver lists no GPU"
 
 
-def test_the_users_options_arrive_and_the_other_gpus_stay_hidden(three_gpus, testbed, tmp_path):
+def test_the_users_options_arrive_and_programs_are_kept_off_the_other_gpus(three_gpus, testbed, tmp_path):
     (tmp_path / "my data").mkdir()
     (tmp_path / "my data/file").write_text("mounted")
     options = (
@@ -81,11 +73,27 @@ def test_the_users_options_arrive_and_the_other_gpus_stay_hidden(three_gpus, tes
     )
     with testbed(gpus=("2",), container_options=options) as (_, container):
         assert len(shell(container, "ls /dev/dri")) == 3
+        assert three_gpus.locked() == [0, 2]
         assert shell(container, "echo $ROCR_VISIBLE_DEVICES; cat /data/file") == ["2", "mounted"]
         assert sorted(shell(container, "id -G")) == ["0", "4001", "4130", "77"]
         assert container.run(["printenv", "WORDS"]).output == "$a  'b'\n"
         assert shell(container, "df -m --output=size /dev/shm")[1] == "32"
         assert shell(container, "grep CapBnd /proc/self/status")[1] == f"{1 << 19 | 1 << 23:016x}"
+
+
+def test_only_a_device_cgroup_keeps_an_old_card_from_the_debugger(stand_in, testbed, workspace, monkeypatch):
+    stand_in.add_gpu(80003, capability=0x2280).add_gpu().make_nodes()
+    with testbed(require_gpu=True) as (access, _):
+        assert ([gpu.arch for gpu in access.gpus], access.others) == (["gfx906"], ())
+    every_node = (f"--device={stand_in.root}/dev/dri:/dev/dri",)
+    with (
+        pytest.raises(NotReady, match="pre-vega-gpu"),
+        testbed(require_gpu=True, container_options=every_node),
+    ):
+        pass
+    monkeypatch.setattr(workspace.engine, "info", replace(workspace.engine.info, rootless=True))
+    with pytest.raises(NotReady, match="pre-vega-gpu"), testbed(require_gpu=True):
+        pass
 
 
 def test_an_engine_without_the_nodes_is_named(three_gpus, testbed):
@@ -96,7 +104,10 @@ def test_an_engine_without_the_nodes_is_named(three_gpus, testbed):
 
 def test_a_cdi_device_that_does_not_arrive_is_named(three_gpus, testbed):
     request = {"require_gpu": True, "container_options": ("--device=example.org/gpu=all",)}
-    with pytest.raises(NotReady, match="CDI device"), testbed(**request):
+    with (
+        pytest.raises(NotReady, match=r"CDI device .* \((podman-drops-cdi|cdi-unresolved)"),
+        testbed(**request),
+    ):
         pass
 
 
@@ -131,15 +142,19 @@ def test_jobs_share_out_the_gpus_and_a_killed_one_frees_its_own(three_gpus, work
     try:
         in_container = start(base_image)
         assert in_container.stdout.readline() == "1\n"
-        on_host = start("")
-        assert on_host.stdout.readline() == "3\n"
+        second = start(base_image)
+        assert second.stdout.readline() == "3\n"
         third = start(base_image)
         assert "waiting for another job" in third.stderr.readline()
         in_container.kill()
         assert third.stdout.readline() == "1\n"
-        on_host.kill()
-        on_host.wait()
-        assert not is_locked(three_gpus.root / "dev/dri/renderD130")
+        # With no container, the debugger sees both gfx906, so it needs both.
+        local = start("")
+        assert "gfx906 at node 1 or gfx906 at node 3" in local.stderr.readline()
+        second.kill()
+        third.kill()
+        assert local.stdout.readline() == "1\n"
+        assert three_gpus.locked() == [0, 2]
     finally:
         for job in jobs:
             job.kill()

@@ -9,14 +9,19 @@ from gdbproof.cli.output import print_json
 from gdbproof.diagnose.doctor.diagnosis import diagnose
 from gdbproof.diagnose.doctor.observation import load, save
 from gdbproof.diagnose.doctor.observe import observe
-from gdbproof.diagnose.doctor.text import diagnosis_text
 from gdbproof.errors import BadInput
 from gdbproof.support import progress
 
 
 @click.command("doctor")
-@click.option("--root", type=FOLDER, metavar="DIR", help="Judge a copy of another machine's files instead.")
-@click.option("--save", "copy", type=NEW_FOLDER, metavar="DIR", help="Make such a copy, for a bug report.")
+@click.option("--root", type=FOLDER, metavar="DIR", help="Check a copy of another machine's files instead.")
+@click.option(
+    "--save",
+    "copy",
+    type=NEW_FOLDER,
+    metavar="DIR",
+    help="Save such a copy of this machine, for a bug report.",
+)
 @click.option("--require-gpu", is_flag=True, help="Exit 4 if no GPU can be debugged.")
 @engine_option
 @json_option
@@ -39,5 +44,5 @@ def command(
     if as_json:
         print_json(diagnosis.document())
     else:
-        click.echo(diagnosis_text(diagnosis))
+        click.echo(diagnosis.text())
     return diagnosis.exit_code

@@ -1,9 +1,11 @@
-"""One run's use of an engine. All that it makes is labelled, so that it alone is found again."""
+"""One run's use of an engine. All that it creates is labelled, so that cleaning touches nothing else."""
 
 import os
+import re
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -22,13 +24,31 @@ _PROXY_VARIABLES = ("http_proxy", "https_proxy", "no_proxy")
 
 
 def image_use(tag: str) -> str:
-    """The name under which runs use an image."""
+    """The name of the cache's lock that marks this image as in use."""
     return f"image-{sha256(os.fsencode(tag))[:20]}"
 
 
+@dataclass(frozen=True)
+class EngineInfo:
+    """What an engine says of itself and of the machine that it runs on."""
+
+    kernel: str | None
+    runtime: str | None
+    rootless: bool
+    memory: int | None
+    storage: Path | None
+    """The folder of its images, on its own machine."""
+
+
+def is_podman_before(description: str, version: tuple[int, int]) -> bool:
+    found = re.match(r"Podman ([0-9]{1,9})\.([0-9]{1,9})", description)
+    return found is not None and (int(found[1]), int(found[2])) < version
+
+
 class Engine:
-    def __init__(self, url: str, run: Run) -> None:
+    def __init__(self, url: str, run: Run, *, is_embedded: bool = False) -> None:
         self.url = url
+        self.is_embedded = is_embedded
         self.run = run
         self.api = connect(url)
 
@@ -40,6 +60,19 @@ class Engine:
             if podman := self.api.get(f"{self.api.base_url}/_ping").headers.get("Libpod-Api-Version"):
                 return f"Podman {podman}"
             return f"Docker {self.api.version()['Version']}"
+
+    @cached_property
+    def info(self) -> EngineInfo:
+        with engine_errors(self.url):
+            info = self.api.info()
+        return EngineInfo(
+            kernel=info.get("KernelVersion"),
+            runtime=info.get("DefaultRuntime"),
+            # Podman 4.3 says it only in a key of its own.
+            rootless=bool(info.get("Rootless")) or "name=rootless" in (info.get("SecurityOptions") or ()),
+            memory=info.get("MemTotal"),
+            storage=Path(info["DockerRootDir"]) if info.get("DockerRootDir") else None,
+        )
 
     @property
     def is_remote(self) -> bool:

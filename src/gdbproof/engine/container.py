@@ -4,6 +4,7 @@ import shutil
 import tarfile
 import tempfile
 from collections.abc import Generator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,8 @@ from typing import Any
 import docker
 import docker.errors
 
-from gdbproof.engine.api import connect, engine_errors
+from gdbproof.engine.api import connect, engine_errors, find_endpoint
+from gdbproof.engine.command import RunningCommand
 from gdbproof.errors import NotReady
 from gdbproof.support.files import MIB
 from gdbproof.support.machine import Files, Machine, write_tar
@@ -30,6 +32,7 @@ class ContainerOptions:
 class Container(Machine):
     def __init__(self, api: docker.APIClient, url: str, container_id: str) -> None:
         self._api = api
+        self._endpoint = find_endpoint(url)
         self.url = url
         self.id = container_id
 
@@ -43,16 +46,26 @@ class Container(Machine):
     ) -> Generator[bytes, None, int]:
         # Engines differ on a missing program and on the order of the two outputs; sh does not.
         command = ["sh", "-c", 'exec "$@" 2>&1', "sh", *argv]
+        with closing(self.start(command, cwd=cwd, env=env)) as running:
+            while frame := running.receive():
+                yield frame[1]
+            return running.exit_code()
+
+    def start(
+        self,
+        argv: Sequence[str],
+        *,
+        cwd: str | None = None,
+        env: Mapping[str, str] | None = None,
+        stdin: bool = False,
+        terminal: bool = False,
+    ) -> RunningCommand:
+        """Start a command that the caller talks to while it runs, and then closes."""
         with engine_errors(self.url):
-            session = self._api.exec_create(self.id, command, environment=dict(env), workdir=cwd)["Id"]
-            yield from self._api.exec_start(session, stream=True)
-            state = self._api.exec_inspect(session)
-        if state["Running"] or state["ExitCode"] is None:
-            raise NotReady(
-                f"the container engine at {self.url} dropped a running command",
-                hint="check the engine's log, then run again",
+            created = self._api.exec_create(
+                self.id, list(argv), stdin=stdin, tty=terminal, environment=dict(env or {}), workdir=cwd
             )
-        return int(state["ExitCode"])
+        return RunningCommand(self._api, self._endpoint, created["Id"], terminal=terminal)
 
     def put(self, folder: str, files: Files) -> None:
         with tempfile.TemporaryFile() as archive:

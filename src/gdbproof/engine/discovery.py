@@ -1,4 +1,4 @@
-"""Choosing the engine: the one named, else a local one, else the embedded one."""
+"""Choosing the engine: the one named, else the Docker context's, else a local one, else the embedded one."""
 
 import os
 from collections.abc import Iterator
@@ -8,25 +8,29 @@ from pathlib import Path
 from gdbproof.cache import Cache
 from gdbproof.engine.api import connect
 from gdbproof.engine.client import Engine
+from gdbproof.engine.contexts import current_context
 from gdbproof.engine.embedded import embedded_engine, has_storage
 from gdbproof.engine.runs import Run
 from gdbproof.errors import NotReady
 from gdbproof.support.files import sha256, write_atomically
 
 EMBEDDED = "embedded"
+DISCOVERY_SECONDS = 20
 
 
 def find_engine(named: str | None) -> str:
     """The address of the engine that a run would use, or EMBEDDED."""
     if named := named or os.environ.get("DOCKER_HOST"):
         return named
+    if context := current_context():
+        return context.url
     sockets = ["/var/run/docker.sock", "/run/podman/podman.sock"]
     if runtime := os.environ.get("XDG_RUNTIME_DIR"):
         sockets += [f"{runtime}/docker.sock", f"{runtime}/podman/podman.sock"]
     for socket in sockets:
         if os.access(Path(socket), os.W_OK):
             with suppress(NotReady):
-                connect(f"unix://{socket}").close()
+                connect(f"unix://{socket}", DISCOVERY_SECONDS).close()
                 return f"unix://{socket}"
     return EMBEDDED
 
@@ -47,12 +51,12 @@ def forget_engine(cache: Cache, url: str) -> None:
 
 @contextmanager
 def open_engine(named: str | None, cache: Cache, *, tidy: bool = True) -> Iterator[Engine]:
-    """With `tidy`, what this cache's dead runs left running is removed first."""
+    """With `tidy`, containers left by killed runs on this cache are removed first."""
     with ExitStack() as stack:
         run = stack.enter_context(Run.begin(cache))
         chosen = find_engine(named)
         url = stack.enter_context(embedded_engine(run, tidy=tidy)) if chosen == EMBEDDED else chosen
-        engine = Engine(url, run)
+        engine = Engine(url, run, is_embedded=chosen == EMBEDDED)
         stack.callback(engine.api.close)
         if chosen != EMBEDDED and not _record(cache, url).exists():
             write_atomically(_record(cache, url), url)

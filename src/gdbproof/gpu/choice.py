@@ -3,11 +3,11 @@
 import itertools
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from gdbproof.errors import BadInput
-from gdbproof.gpu.host import GpuHost
-from gdbproof.gpu.obstacles import Obstacle, gpu_obstacle, host_obstacle
+from gdbproof.gpu.obstacles import Obstacle, gpu_obstacle, old_gpu_obstacle, system_obstacle
+from gdbproof.gpu.system import GpuSystem
 from gdbproof.gpu.topology import Gpu
 from gdbproof.gpu.visibility import hiding_settings, visible
 
@@ -36,18 +36,26 @@ def check_wishes(wishes: Sequence[str]) -> None:
             )
 
 
-def choices(host: GpuHost, wishes: Sequence[str], environment: Mapping[str, str]) -> list[Choice]:
-    """Each way to meet the wishes, the best first.
+def choices(
+    system: GpuSystem,
+    wishes: Sequence[str],
+    environment: Mapping[str, str],
+    *,
+    isolated: bool,
+    known_architectures: Collection[str] = (),
+) -> list[Choice]:
+    """Each set of GPUs that meets the --gpu options (`wishes`), the best first.
 
-    With no wish, any GPU like the first usable one will do: jobs then spread over a machine's GPUs, and
+    With no option, any GPU of the default architecture will do: jobs then spread over a machine's GPUs, and
     the architecture that is tested does not depend on which of them happens to be free.
+    `isolated` says that a device cgroup will keep the other GPUs from the debugger.
     """
-    if obstacle := host_obstacle(host):
+    if obstacle := system_obstacle(system) or (None if isolated else old_gpu_obstacle(system.exposed)):
         raise Unavailable(obstacle)
-    shown = visible(host.numbered, environment)
+    shown = visible(system.numbered, environment)
 
     def usable(gpus: Sequence[Gpu]) -> list[Gpu]:
-        obstacles = {gpu: gpu_obstacle(host, gpu) for gpu in gpus}
+        obstacles = {gpu: gpu_obstacle(system, gpu) for gpu in gpus}
         sound = [gpu for gpu in gpus if not obstacles[gpu]]
         if found := [gpu for gpu in shown if gpu in sound]:
             return found
@@ -55,27 +63,34 @@ def choices(host: GpuHost, wishes: Sequence[str], environment: Mapping[str, str]
             raise Unavailable(Obstacle("no-gpu", f"{hiding_settings(environment)} hides {sound[0]}"))
         raise Unavailable(next(filter(None, obstacles.values())))
 
-    ways = [
-        itertools.combinations(usable(_named(host, wish)), count)
-        for wish, count in Counter(wishes or [usable(host.gpus)[0].arch]).items()
-    ]
+    wanted = Counter(wishes or [_default_architecture(usable(system.gpus), known_architectures)])
+    ways = [itertools.combinations(usable(_named(system, wish)), count) for wish, count in wanted.items()]
     joined = (sum(way, ()) for way in itertools.product(*(itertools.islice(w, CHOICES_TRIED) for w in ways)))
     distinct = (choice for choice in joined if len(set(choice)) == len(choice))
     if found := list(itertools.islice(distinct, CHOICES_TRIED)):
         return found
-    raise _no_such_gpu(host, f"too few usable GPUs for --gpu {' --gpu '.join(wishes)}")
+    raise _no_such_gpu(system, f"too few usable GPUs for --gpu {' --gpu '.join(wishes)}")
 
 
-def _named(host: GpuHost, wish: str) -> list[Gpu]:
+def _default_architecture(usable: Sequence[Gpu], known: Collection[str]) -> str:
+    """That of the first GPU which GDB knows. An integrated GPU that it lacks often comes first."""
+    for gpu in usable:
+        if gpu.arch in known or not known:
+            return gpu.arch
+    lacking = " and ".join(dict.fromkeys(gpu.arch for gpu in usable))
+    raise Unavailable(Obstacle("gpu-arch-unsupported", f"this GDB, or its amd-dbgapi, lacks {lacking}"))
+
+
+def _named(system: GpuSystem, wish: str) -> list[Gpu]:
     if wish.isdigit():
-        named = list(host.numbered[int(wish) : int(wish) + 1])
+        named = list(system.numbered[int(wish) : int(wish) + 1])
     else:
-        named = [gpu for gpu in host.gpus if gpu.arch == wish]
+        named = [gpu for gpu in system.gpus if gpu.arch == wish]
     if not named:
-        raise _no_such_gpu(host, f"no GPU {wish}")
+        raise _no_such_gpu(system, f"no GPU {wish}")
     return named
 
 
-def _no_such_gpu(host: GpuHost, lack: str) -> NoSuchGpu:
-    listing = ", ".join(f"{index} ({gpu.arch or 'unknown'})" for index, gpu in enumerate(host.numbered))
+def _no_such_gpu(system: GpuSystem, lack: str) -> NoSuchGpu:
+    listing = ", ".join(f"{index} ({gpu.arch or 'unknown'})" for index, gpu in enumerate(system.numbered))
     return NoSuchGpu(Obstacle("no-gpu", f"the machine has {lack}; within reach: {listing or 'none'}"))

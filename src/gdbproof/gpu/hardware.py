@@ -1,22 +1,28 @@
-"""Finding, choosing and locking the GPUs of one run, on this machine or on the engine's."""
+"""Finding, choosing and locking the GPUs of one run, on this machine or on the engine's.
+
+A debugger sees every GPU that the device cgroup allows, and ROCR_VISIBLE_DEVICES hides none from it. So
+unless the testbed's cgroup allows only the chosen GPUs, the others count too.
+"""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 from gdbproof.cache import Cache
+from gdbproof.engine import Engine
 from gdbproof.gpu.choice import Choice, Unavailable, choices
-from gdbproof.gpu.container_options import UserOptions, parse_options
-from gdbproof.gpu.engine_probe import HOST_DRI, probe_engine
-from gdbproof.gpu.host import DKMS_VERSION, KERNEL, KFD, GpuHost, gpu_root, read_host, under
+from gdbproof.gpu.container_options import parse_options
+from gdbproof.gpu.engine_probe import MACHINE_DRI, probe_engine
 from gdbproof.gpu.lock import container_locks, first_free, local_locks
-from gdbproof.gpu.obstacles import NO_DRIVER, Obstacle
+from gdbproof.gpu.obstacles import Obstacle, absence_obstacle, device_obstacle
 from gdbproof.gpu.passthrough import DRI
 from gdbproof.gpu.provider import GpuDevice, GpuOptions, GpuProvider, GpuSetup
-from gdbproof.gpu.topology import NODES, Gpu
+from gdbproof.gpu.system import DKMS_VERSION, KERNEL, KFD, GpuSystem, gpu_root, read_local_system, under
+from gdbproof.gpu.topology import Gpu
 from gdbproof.gpu.visibility import disguises, show_only
+from gdbproof.support import progress
 from gdbproof.support.machine import Machine
 from gdbproof.workspace import Workspace
 
@@ -24,70 +30,104 @@ from gdbproof.workspace import Workspace
 @dataclass(frozen=True, kw_only=True)
 class Hardware(GpuProvider):
     gpus: tuple[Gpu, ...]
+    others: tuple[Gpu, ...]
+    """The GPUs that the debugger sees too, although programs are kept off them."""
     provenance: dict[str, Any]
 
     def set_up(self, machine: Machine, folder: str, cache: Cache) -> GpuSetup:
-        devices = tuple(GpuDevice(gpu.arch, gpu.precise_memory) for gpu in self.gpus)
+        # The driver turns precise memory on for all of a process's GPUs or for none.
+        precise_memory = all(gpu.precise_memory for gpu in (*self.gpus, *self.others))
+        devices = tuple(GpuDevice(gpu.arch, precise_memory) for gpu in self.gpus)
         return GpuSetup(kind="hardware", devices=devices, provenance=self.provenance)
 
 
 @contextmanager
-def claim_hardware(workspace: Workspace, options: GpuOptions, image: str | None) -> Iterator[Hardware]:
-    """Lock GPUs on the engine's machine, or with no `image` on this one. May raise Unavailable."""
+def claim_hardware(
+    workspace: Workspace, options: GpuOptions, image: str | None, known_architectures: Collection[str] = ()
+) -> Iterator[Hardware]:
+    """Lock GPUs on the engine's machine, or with no `image` on this one. May raise Unavailable.
+
+    If `known_architectures` has any, the default GPU is of one of them.
+    """
     with ExitStack() as held:
         if image is None:
-            yield _claim_here(held, options)
+            yield _claim_locally(held, options, known_architectures)
         else:
-            yield _claim_on_engine(held, workspace, options, image, parse_options(options.container_options))
+            yield _claim_on_engine(held, workspace.engine, options, image, known_architectures)
 
 
-def _claim_here(held: ExitStack, options: GpuOptions) -> Hardware:
-    host = read_host(gpu_root())
-    candidates = choices(host, options.gpus, os.environ)
+def _claim_locally(held: ExitStack, options: GpuOptions, known: Collection[str]) -> Hardware:
+    system = read_local_system(gpu_root())
+    candidates = choices(system, options.gpus, os.environ, isolated=False, known_architectures=known)
     if overrides := [f"{name}={value}" for name, value in disguises(os.environ).items()]:
         raise Unavailable(Obstacle("gfx-override", f"{overrides[0]} disguises the GPU"))
-    chosen = first_free(candidates, held.enter_context(local_locks(under(gpu_root(), DRI))))
-    env = show_only([host.numbered.index(gpu) for gpu in chosen], os.environ)
-    return Hardware(gpus=chosen, env=env, provenance=_provenance(host, chosen, host.text(KERNEL)))
-
-
-def _claim_on_engine(
-    held: ExitStack, workspace: Workspace, options: GpuOptions, image: str, user: UserOptions
-) -> Hardware:
-    engine = workspace.engine
-    # A socket nearly always leads to this machine's kernel, and then no container is needed to see the lack.
-    if not (engine.is_remote or options.require_gpu or options.gpus or (gpu_root() / NODES).is_dir()):
-        raise Unavailable(NO_DRIVER)
-
-    probe = held.enter_context(probe_engine(engine, image, user))
-    host, passthrough = probe.host, probe.passthrough
-    candidates = choices(host, options.gpus, os.environ)
-    chosen = first_free(candidates, held.enter_context(container_locks(probe.container, HOST_DRI)))
-    nodes = [KFD, *(gpu.render_node for gpu in chosen if gpu.render_node)]
-    # The runtime counts only the GPUs that the container has.
-    inside = [gpu for gpu in host.numbered if gpu in chosen or passthrough.gives(DRI)]
+    locks = held.enter_context(local_locks(under(gpu_root(), DRI)))
+    chosen = first_free(candidates, _reserved_by_debugging(system, system.exposed), locks)
+    others = tuple(gpu for gpu in system.exposed if gpu not in chosen)
     return Hardware(
         gpus=chosen,
-        host_config=passthrough.host_config(nodes, (host.devices[node].group for node in nodes)),
-        env=user.env | show_only([inside.index(gpu) for gpu in chosen], {}),
-        provenance=_provenance(host, chosen, probe.kernel),
+        others=others,
+        env=show_only([system.numbered.index(gpu) for gpu in chosen], os.environ),
+        provenance=_provenance(system, chosen, others, system.text(KERNEL)),
     )
 
 
-def _provenance(host: GpuHost, chosen: Choice, kernel: str | None) -> dict[str, Any]:
+def _claim_on_engine(
+    held: ExitStack, engine: Engine, options: GpuOptions, image: str, known: Collection[str]
+) -> Hardware:
+    # A socket nearly always leads to this machine's kernel, and then no container is needed to see the lack.
+    is_optional = not (engine.is_remote or options.require_gpu or options.gpus)
+    if is_optional and (obstacle := absence_obstacle(read_local_system(gpu_root()))):
+        raise Unavailable(obstacle)
+
+    user = parse_options(options.container_options)
+    probe = held.enter_context(probe_engine(engine, image, user))
+    system, passthrough = probe.system, probe.passthrough
+    isolated = passthrough.isolates
+    candidates = choices(system, options.gpus, os.environ, isolated=isolated, known_architectures=known)
+    exposed = () if isolated else system.exposed
+    locks = held.enter_context(container_locks(probe.container, MACHINE_DRI))
+    chosen = first_free(candidates, _reserved_by_debugging(system, exposed), locks)
+    others = tuple(gpu for gpu in exposed if gpu not in chosen)
+    nodes = [KFD, *(gpu.render_node for gpu in chosen if gpu.render_node)]
+    # The runtime counts only the GPUs whose nodes the container has.
+    inside = [gpu for gpu in system.numbered if gpu in chosen or passthrough.gives(DRI)]
+    return Hardware(
+        gpus=chosen,
+        others=others,
+        host_config=passthrough.host_config(nodes, (system.devices[node].group for node in nodes)),
+        env=user.env | show_only([inside.index(gpu) for gpu in chosen], {}),
+        provenance=_provenance(system, chosen, others, engine.info.kernel),
+    )
+
+
+def _reserved_by_debugging(system: GpuSystem, exposed: Sequence[Gpu]) -> list[Gpu]:
+    """The driver reserves every single-debugger GPU of a debugged process, used or not. Those need locks."""
+    reserved = []
+    for gpu in (gpu for gpu in exposed if gpu.single_debugger and gpu.render_node):
+        if obstacle := device_obstacle(system, str(gpu.render_node)):
+            progress.warn(f"debugging also reserves {gpu}, which cannot be locked: {obstacle.line}")
+        else:
+            reserved.append(gpu)
+    return reserved
+
+
+def _provenance(system: GpuSystem, chosen: Choice, others: Choice, kernel: str | None) -> dict[str, Any]:
     return {
         "kernel": kernel,
-        "driver": f"amdgpu {host.text(DKMS_VERSION) or 'of the kernel'}",
-        "kfd_version": host.kfd_version and "{}.{}".format(*host.kfd_version),
-        "gpus": [
-            {
-                "node": gpu.node,
-                "arch": gpu.arch,
-                "firmware": gpu.firmware,
-                "pci_device": gpu.pci_device and f"{gpu.pci_device:04x}",
-                "render_node": gpu.render_node,
-                "precise_memory": gpu.precise_memory,
-            }
-            for gpu in chosen
-        ],
+        "driver": f"amdgpu {system.text(DKMS_VERSION) or 'of the kernel'}",
+        "kfd_version": system.kfd_version and "{}.{}".format(*system.kfd_version),
+        "gpus": [_describe(gpu) for gpu in chosen],
+        "other_gpus": [_describe(gpu) for gpu in others],
+    }
+
+
+def _describe(gpu: Gpu) -> dict[str, Any]:
+    return {
+        "node": gpu.node,
+        "arch": gpu.arch,
+        "firmware": gpu.firmware,
+        "pci_device": gpu.pci_device and f"{gpu.pci_device:04x}",
+        "render_node": gpu.render_node,
+        "precise_memory": gpu.precise_memory,
     }

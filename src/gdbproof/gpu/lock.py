@@ -11,13 +11,13 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from gdbproof.engine import Container
-from gdbproof.engine.terminal import Session
 from gdbproof.errors import NotReady
 from gdbproof.gpu.choice import Choice
+from gdbproof.gpu.topology import Gpu
 from gdbproof.support import progress
 
 RETRY_SECONDS = 0.5
-TryLock = Callable[[Choice], bool]
+TryLock = Callable[[Sequence[Gpu]], bool]
 """Takes all of these GPUs or none, so that two jobs never wait for each other."""
 
 # Each line of input names nodes to try. Once it has them, the innermost shell waits for the input to end.
@@ -32,27 +32,33 @@ done
 """
 
 
-def first_free(choices: Sequence[Choice], try_lock: TryLock) -> Choice:
-    """Lock the first choice that is free, waiting for one if none is."""
-    if choice := next(filter(try_lock, choices), None):
+def first_free(choices: Sequence[Choice], also: Sequence[Gpu], try_lock: TryLock) -> Choice:
+    """Lock the first choice that is free, together with the GPUs in `also`. Waits if none is free."""
+
+    def take() -> Choice | None:
+        return next((choice for choice in choices if try_lock([*choice, *also])), None)
+
+    if choice := take():
         return choice
-    with progress.step(f"waiting for another job that is using {' or '.join(map(str, choices[0]))}"):
-        while not (choice := next(filter(try_lock, choices), None)):
+    names = dict.fromkeys(map(str, (*choices[0], *also)))
+    with progress.step(f"waiting for another job that is using {' or '.join(names)}"):
+        while not (choice := take()):
             time.sleep(RETRY_SECONDS)
     return choice
 
 
-def _names(choice: Choice) -> list[str]:
-    return [f"renderD{gpu.render_minor}" for gpu in choice]
+def _names(gpus: Sequence[Gpu]) -> list[str]:
+    """Each node once, since a second lock on it would fail; in one order, so that one of two jobs wins."""
+    return sorted({f"renderD{gpu.render_minor}" for gpu in gpus})
 
 
 @contextmanager
 def local_locks(folder: Path) -> Iterator[TryLock]:
     with ExitStack() as held:
 
-        def try_lock(choice: Choice) -> bool:
+        def try_lock(gpus: Sequence[Gpu]) -> bool:
             try:
-                for name in _names(choice):
+                for name in _names(gpus):
                     node = held.enter_context((folder / name).open("rb", buffering=0))
                     fcntl.flock(node, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
@@ -65,21 +71,21 @@ def local_locks(folder: Path) -> Iterator[TryLock]:
 
 @contextmanager
 def container_locks(container: Container, folder: str) -> Iterator[TryLock]:
-    """Locks on the engine's host, whose own /dev/dri is mounted at `folder`.
+    """Locks on the engine's machine, whose own /dev/dri is mounted at `folder`.
 
     A node that --device made would not do: it is a new file, which no other job sees.
     """
 
-    with closing(Session(container, ["sh", "-c", _HOLDER], cwd=folder)) as holder:
+    with closing(container.start(["sh", "-c", _HOLDER], cwd=folder, stdin=True)) as holder:
 
-        def try_lock(choice: Choice) -> bool:
-            holder.send(f"{' '.join(_names(choice))}\n".encode())
+        def try_lock(gpus: Sequence[Gpu]) -> bool:
+            holder.send(f"{' '.join(_names(gpus))}\n".encode())
             answer = b""
             while not answer.endswith(b"\n") and (frame := holder.receive()):
                 answer += frame[1]
             if answer not in (b"held\n", b"busy\n"):
                 raise NotReady(
-                    f"could not lock {choice[0]}: {answer.decode(errors='replace').strip() or 'no answer'}",
+                    f"could not lock {gpus[0]}: {answer.decode(errors='replace').strip() or 'no answer'}",
                     hint="the testbed's image needs flock, from util-linux",
                 )
             return answer == b"held\n"

@@ -2,15 +2,16 @@
 
 import errno
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from gdbproof.gpu.host import KFD, SELINUX, SELINUX_DEVICES, Device, GpuHost
+from gdbproof.gpu.system import KFD, SELINUX, SELINUX_DEVICES, Device, GpuSystem
 from gdbproof.gpu.topology import DEBUG_FIRMWARE, NODES, TRAP_DEBUG, Gpu
 
 OLDEST_KFD = (1, 13)
 FIRST_UNKNOWN_KFD = (2, 0)
 UNMAPPED_GROUP = 65534
-"""How a group of the host shows in a rootless container."""
+"""How a group of the machine shows in a rootless container."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,16 @@ class Obstacle:
 
 NO_DRIVER = Obstacle("driver-not-loaded", f"no AMD GPU driver is loaded: /{NODES} is missing")
 NO_GPU = Obstacle("no-gpu", "the AMD GPU driver lists no GPU")
+WSL = Obstacle("wsl-no-kfd", "this is WSL, which offers GPUs through /dev/dxg and has no /dev/kfd")
+
+
+def absence_obstacle(system: GpuSystem) -> Obstacle | None:
+    """Why the machine has no GPU at all."""
+    if system.gpus:
+        return None
+    if system.has_driver:
+        return NO_GPU
+    return WSL if system.is_wsl else NO_DRIVER
 
 
 def version_obstacle(version: tuple[int, int] | None) -> Obstacle | None:
@@ -35,14 +46,14 @@ def version_obstacle(version: tuple[int, int] | None) -> Obstacle | None:
     )
 
 
-def selinux_obstacle(host: GpuHost) -> Obstacle | None:
-    if host.text(SELINUX) == "1" and (host.text(SELINUX_DEVICES) or "").startswith("0"):
+def selinux_obstacle(system: GpuSystem) -> Obstacle | None:
+    if system.text(SELINUX) == "1" and (system.text(SELINUX_DEVICES) or "").startswith("0"):
         return Obstacle("selinux-denied", "SELinux is enforcing, and container_use_devices is off")
     return None
 
 
-def device_obstacle(host: GpuHost, path: str) -> Obstacle | None:
-    device = host.devices.get(path)
+def device_obstacle(system: GpuSystem, path: str) -> Obstacle | None:
+    device = system.devices.get(path)
     if device is None:
         return Obstacle("kfd-not-passed", f"the driver is loaded, but {path} is missing")
     if not device.refusal:
@@ -72,18 +83,27 @@ def capability_obstacle(gpu: Gpu) -> Obstacle | None:
     return None
 
 
-def host_obstacle(host: GpuHost) -> Obstacle | None:
-    """What stands before all of a machine's GPUs."""
-    if not host.has_driver:
-        return NO_DRIVER
-    if not host.gpus:
-        return NO_GPU
-    return device_obstacle(host, KFD) or version_obstacle(host.kfd_version)
+def atomics_obstacle(gpu: Gpu) -> Obstacle | None:
+    if gpu.pcie_atomics is False:
+        return Obstacle("no-pcie-atomics", f"{gpu} has no PCIe atomics, so it cannot run code built with -O0")
+    return None
 
 
-def gpu_obstacle(host: GpuHost, gpu: Gpu) -> Obstacle | None:
-    if obstacle := capability_obstacle(gpu):
+def old_gpu_obstacle(exposed: Iterable[Gpu]) -> Obstacle | None:
+    if old := next((gpu for gpu in exposed if gpu.before_vega), None):
+        line = f"{old} is older than Vega, and the driver will not debug a process that has access to it"
+        return Obstacle("pre-vega-gpu", line)
+    return None
+
+
+def system_obstacle(system: GpuSystem) -> Obstacle | None:
+    """What keeps the debugger from all of a machine's GPUs."""
+    return absence_obstacle(system) or device_obstacle(system, KFD) or version_obstacle(system.kfd_version)
+
+
+def gpu_obstacle(system: GpuSystem, gpu: Gpu) -> Obstacle | None:
+    if obstacle := capability_obstacle(gpu) or atomics_obstacle(gpu):
         return obstacle
     if not (gpu.debuggable and gpu.arch and gpu.render_node):
         return Obstacle("kfd-not-passed", f"the driver withholds the properties of {gpu}")
-    return device_obstacle(host, gpu.render_node)
+    return device_obstacle(system, gpu.render_node)

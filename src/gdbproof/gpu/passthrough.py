@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from gdbproof.gpu.container_options import UserOptions, device
-from gdbproof.gpu.host import under
+from gdbproof.gpu.system import under
 
 DRI = "/dev/dri"
 # What `podman run --group-add keep-groups` stands for; the API does not know that name.
@@ -24,9 +24,14 @@ class Passthrough:
         targets = [each["PathInContainer"] for each in self.user.host_config.get("devices", ())]
         return bool(self.user.cdi_devices) or any(target.startswith(path) for target in targets)
 
+    @property
+    def isolates(self) -> bool:
+        """Whether a device cgroup will allow only the chosen GPUs. A rootless engine sets none."""
+        return not (self.rootless or self.gives(DRI))
+
     def host_config(self, nodes: Iterable[str] = (), groups: Iterable[int] = ()) -> dict[str, Any]:
         ours = [node for node in nodes if not self.gives(DRI if node.startswith(DRI) else node)]
-        # Numbers, as a name would be looked up in the image. A rootless engine cannot map the host's groups.
+        # Numbers, as a name would be looked up in the image. A rootless engine cannot map these groups.
         numbers = [] if self.rootless else [str(group) for group in sorted(set(groups) - {0})]
         config: dict[str, Any] = {
             "cap_drop": ["ALL"],

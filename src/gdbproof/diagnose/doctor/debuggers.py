@@ -2,7 +2,6 @@
 
 import re
 import shutil
-from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -11,7 +10,8 @@ from gdbproof.causes.catalogue import finding
 from gdbproof.causes.explain import explain_text
 from gdbproof.diagnose.doctor.items import Item, ok, unknown, with_findings
 from gdbproof.diagnose.doctor.observation import Debugger, Observation
-from gdbproof.gpu.host import KFD
+from gdbproof.gpu.gdb_info import ask_gdb
+from gdbproof.gpu.system import KFD
 from gdbproof.gpu.topology import Gpu
 from gdbproof.support.machine import LocalMachine
 
@@ -22,18 +22,15 @@ _HAS_FEATURE = "AMDGPU precise memory access reporting is"
 _RAN = "exited normally]"
 
 
-def try_debuggers(gpus: Sequence[Gpu]) -> dict[str, Debugger]:
-    # Setting an architecture asks both GDB and the library for it. Running any program makes the library
-    # check the driver, and takes no GPU from another debugger.
-    architectures = [f"set architecture amdgcn:{arch}" for arch in sorted({gpu.arch for gpu in gpus} - {""})]
-    commands = ["show version", "show amdgpu precise-memory", "run", *architectures]
-    arguments = ["-nx", "-batch", *(f"--eval-command={command}" for command in commands), "/bin/true"]
+def try_debuggers() -> dict[str, Debugger]:
+    # Running any program makes the library check the driver, and takes no GPU from another debugger.
+    arguments = ["-nx", "-batch", "-ex=show amdgpu precise-memory", "-ex=run", "/bin/true"]
     debuggers = {}
     for name in NAMES:
         if path := shutil.which(name):
             trial = LocalMachine().run([path, *arguments], env={"LC_ALL": "C"}, timeout=TRIAL_SECONDS)
-            ending = f"\n{name} {trial.stopped}" if trial.stopped else ""
-            debuggers[name] = Debugger(path, _library(path), trial.output[:SESSION_LIMIT] + ending)
+            session = trial.output[:SESSION_LIMIT] + (f"\n{name} {trial.stopped}" if trial.stopped else "")
+            debuggers[name] = Debugger(path, _library(path), session, ask_gdb(LocalMachine(), path))
     return debuggers
 
 
@@ -44,12 +41,9 @@ def _library(program: str) -> str | None:
 
 
 def knows_architecture(debugger: Debugger, gpu: Gpu) -> bool | None:
-    if not gpu.arch or _HAS_FEATURE not in debugger.session:
+    if not (gpu.arch and debugger.info and _HAS_FEATURE in debugger.session):
         return None
-    return (
-        re.search(rf'architecture is (set to|assumed to be) "?amdgcn:{gpu.arch}\b', debugger.session)
-        is not None
-    )
+    return gpu.arch in debugger.info.architectures
 
 
 def debugger_items(seen: Observation) -> list[Item]:
@@ -62,8 +56,11 @@ def debugger_items(seen: Observation) -> list[Item]:
 
 def _judge(name: str, debugger: Debugger, seen: Observation) -> Item:
     session = debugger.session
-    version = re.search(r"^GNU gdb .*", session, re.MULTILINE)
-    title = f"{debugger.path}, {version[0]}" if version else debugger.path
+    title = (
+        f"{debugger.path}, {debugger.info.banner}"
+        if debugger.info and debugger.info.banner
+        else debugger.path
+    )
     # gdbproof brings its own GDB, so one that merely lacks the feature stops nothing.
     findings = [
         replace(
@@ -72,7 +69,7 @@ def _judge(name: str, debugger: Debugger, seen: Observation) -> Item:
         for each in explain_text(session)
         if each.effect != "harmless"
     ]
-    lacking = {gpu.arch for gpu in seen.host.gpus if knows_architecture(debugger, gpu) is False}
+    lacking = {gpu.arch for gpu in seen.system.gpus if knows_architecture(debugger, gpu) is False}
     findings += [
         finding("gpu-arch-unsupported", f"{name} or its library lacks {arch}") for arch in sorted(lacking)
     ]
@@ -80,7 +77,7 @@ def _judge(name: str, debugger: Debugger, seen: Observation) -> Item:
         return with_findings(name, f"{title}. {findings[0].summary} {findings[0].line}", *findings)
     if _HAS_FEATURE not in session or _RAN not in session:
         last = "".join(session.strip().splitlines()[-1:]) or "nothing"
-        return unknown(name, f"{title}: its trial did not end as it should, but with: {last}")
+        return unknown(name, f"{title}: a trial run of /bin/true ended with: {last}")
     kfd = (seen.devices or {}).get(KFD)
-    driver = "and the driver" if kfd and seen.kfd_version else "(no driver was there to try it with)"
+    driver = "and the driver" if kfd and seen.kfd_version else "(there is no driver to try it with)"
     return ok(name, f"{title}: fits {debugger.library or 'its library'} {driver}")

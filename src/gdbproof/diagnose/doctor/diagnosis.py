@@ -1,25 +1,28 @@
-"""The doctor's whole answer."""
+"""The doctor's whole list, as text and as JSON."""
 
+import textwrap
 from dataclasses import dataclass
 from typing import Any
 
+import click
 from msgspec.structs import replace
 
 from gdbproof.causes.catalogue import root_cause_first
 from gdbproof.diagnose.doctor.debuggers import debugger_items, knows_architecture
 from gdbproof.diagnose.doctor.gpu_items import gpu_items
-from gdbproof.diagnose.doctor.items import Item, faulty, ok, with_findings
-from gdbproof.diagnose.doctor.machine_items import machine_items
+from gdbproof.diagnose.doctor.items import Item, faulty, machine_items, ok, with_findings
 from gdbproof.diagnose.doctor.observation import Observation
 from gdbproof.errors import ExitCode
 from gdbproof.gpu.choice import Unavailable, choices
-from gdbproof.gpu.host import DKMS_VERSION, KERNEL
+from gdbproof.gpu.system import DKMS_VERSION, KERNEL
 from gdbproof.gpu.topology import WATCHPOINTS, Gpu
 from gdbproof.gpu.visibility import visible
 from gdbproof.results import Finding
 
+_COLOURS = {"ok": "green", "warning": "yellow", "problem": "red", "unknown": None}
+WIDTH = 110
 _REQUIRED = "required GPU"
-_STOP_EVERY_GPU = ("selinux-denied", "gfx-override")
+_STOP_EVERY_GPU = ("selinux-denied", "gfx-override", "pre-vega-gpu")
 
 
 @dataclass(frozen=True)
@@ -40,15 +43,27 @@ class Diagnosis:
             return ExitCode.NOT_READY
         return ExitCode.FAILED if problems else ExitCode.PASSED
 
+    def text(self) -> str:
+        names = max(len(item.name) for item in self.items)
+        margin = " " * (len("warning  ") + names + 2)
+        wrapper = textwrap.TextWrapper(WIDTH - len(margin), break_long_words=False, break_on_hyphens=False)
+        lines = []
+        for item in self.items:
+            paragraphs = [item.detail, *(f"{each.cause}: {each.remedy}" for each in item.findings)]
+            rows = [row for text in paragraphs for row in wrapper.wrap(text)]
+            state = click.style(f"{item.state:<7}", fg=_COLOURS[item.state])
+            lines.append(f"{state}  {item.name:<{names}}  " + f"\n{margin}".join(rows))
+        return "\n".join(lines)
+
     def document(self) -> dict[str, Any]:
-        host = self.seen.host
+        system = self.seen.system
         return {
             "schema": 1,
             "findings": self.findings,
-            "gpus": [self._describe(gpu) for gpu in host.gpus],
-            "kernel": host.text(KERNEL),
-            "driver_version": host.text(DKMS_VERSION),
-            "kfd_version": host.kfd_version and "{}.{}".format(*host.kfd_version),
+            "gpus": [self._describe(gpu) for gpu in system.gpus],
+            "kernel": system.text(KERNEL),
+            "driver_version": system.text(DKMS_VERSION),
+            "kfd_version": system.kfd_version and "{}.{}".format(*system.kfd_version),
             "items": [
                 {"name": item.name, "state": item.state, "detail": item.detail}
                 | {"causes": [finding.cause for finding in item.findings]}
@@ -57,13 +72,15 @@ class Diagnosis:
         }
 
     def _describe(self, gpu: Gpu) -> dict[str, Any]:
-        numbered, variables, debuggers = self.seen.host.numbered, self.seen.variables, self.seen.debuggers
+        numbered, variables, debuggers = self.seen.system.numbered, self.seen.variables, self.seen.debuggers
         return {
             "node": gpu.node,
             "arch": gpu.arch or None,
             "debuggable": gpu.debuggable,
             "precise_memory": gpu.precise_memory,
             "watchpoints": gpu.has(WATCHPOINTS),
+            "pcie_atomics": gpu.pcie_atomics,
+            "single_debugger": gpu.single_debugger if gpu.arch else None,
             "firmware": gpu.firmware,
             "render_node": gpu.render_node,
             "index": numbered.index(gpu) if gpu in numbered else None,
@@ -81,17 +98,19 @@ def diagnose(seen: Observation, *, require_gpu: bool) -> Diagnosis:
 
 
 def _required_gpu(seen: Observation, about_gpus: list[Item]) -> Item:
-    """Whether `verify --require-gpu` would find one. Of a bare copy, only the driver's word can be asked."""
+    """Whether `verify --require-gpu` would find one. A copy without devices shows only the topology."""
     findings = root_cause_first(finding for item in about_gpus for finding in item.findings)
-    usable, lack = [gpu for gpu in seen.host.gpus if gpu.debuggable], "no GPU is known to be debuggable"
+    usable = [gpu for gpu in seen.system.gpus if gpu.debuggable and gpu.pcie_atomics is not False]
+    lack = "no GPU is known to be debuggable"
     if seen.devices is not None:
         try:
-            usable = list(choices(seen.host, (), seen.variables or {})[0])
+            usable = list(choices(seen.system, (), seen.variables or {}, isolated=seen.can_isolate)[0])
         except Unavailable as error:
             usable, lack = [], error.obstacle.line
-    reasons = [each for each in findings if not usable or each.cause in _STOP_EVERY_GPU]
+    blocking = (each for each in findings if each.effect == "fatal" and each.cause in _STOP_EVERY_GPU)
+    reasons = list(blocking) if usable else findings
     if reasons:
         return with_findings(_REQUIRED, reasons[0].line, replace(reasons[0], effect="fatal"))
     if not usable:
-        return faulty(_REQUIRED, "no-gpu", lack, remedy="Run `gdbproof doctor` on the GPU's own host.")
+        return faulty(_REQUIRED, "no-gpu", lack, remedy="Run `gdbproof doctor` on the GPU's own machine.")
     return ok(_REQUIRED, f"{usable[0]} will do")

@@ -3,8 +3,9 @@
 from gdbproof.diagnose.doctor.items import Item, faulty, ok, unknown
 from gdbproof.diagnose.doctor.observation import Observation
 from gdbproof.gpu import obstacles
-from gdbproof.gpu.host import DKMS_VERSION, KERNEL, KFD, SELINUX, SELINUX_DEVICES
+from gdbproof.gpu.engine_probe import dropped_groups_obstacle
 from gdbproof.gpu.obstacles import Obstacle
+from gdbproof.gpu.system import DKMS_VERSION, KERNEL, KFD, SELINUX, SELINUX_DEVICES
 from gdbproof.gpu.topology import WATCHPOINTS, Gpu
 from gdbproof.gpu.visibility import disguises, hiding_settings, visible
 
@@ -18,9 +19,12 @@ _ANSWERS = {True: "yes", False: "no", None: "unknown"}
 
 def gpu_items(seen: Observation) -> list[Item]:
     items = [_driver(seen)]
-    if seen.host.gpus:
+    if seen.system.gpus:
         items += [_kfd_version(seen), _devices(seen), _groups(seen)]
-    return [*items, _selinux(seen), *(_gpu(seen, gpu) for gpu in seen.host.gpus), _variables(seen)]
+    items += [_selinux(seen), *(_gpu(seen, gpu) for gpu in seen.system.gpus)]
+    if len(seen.system.exposed) > 1:
+        items.append(_several_gpus(seen))
+    return [*items, _variables(seen)]
 
 
 def _blocked(name: str, obstacle: Obstacle) -> Item:
@@ -28,14 +32,20 @@ def _blocked(name: str, obstacle: Obstacle) -> Item:
 
 
 def _driver(seen: Observation) -> Item:
-    host = seen.host
-    if host.gpus:
-        version = host.text(DKMS_VERSION)
-        kernel = f", on Linux {release}" if (release := host.text(KERNEL)) else ""
+    system = seen.system
+    if system.gpus:
+        version = system.text(DKMS_VERSION)
+        kernel = f", on Linux {release}" if (release := system.text(KERNEL)) else ""
         return ok("driver", f"amdgpu {f'{version} ' if version else ''}is loaded{kernel}")
+    if system.is_wsl:
+        return faulty("driver", obstacles.WSL.cause, obstacles.WSL.line, "degrades")
     if seen.devices is None:
         remote = seen.engine and seen.engine.remote
-        how = "the engine has no image to look with until a first `gdbproof verify`" if remote else None
+        how = (
+            "run `gdbproof verify` once first: doctor needs its image to see a remote machine"
+            if remote
+            else None
+        )
         return unknown("driver", how or "the copy has no GPU's topology")
     if seen.remote_lacks_nodes:
         return faulty("driver", "engine-lacks-device", seen.remote_lacks_nodes)
@@ -43,7 +53,7 @@ def _driver(seen: Observation) -> Item:
     if seen.amd_cards:
         line = f"the PCI bus has {seen.amd_cards} AMD GPU(s), and the driver offers none for compute"
         return faulty("driver", "driver-not-loaded", line, "degrades")
-    lack = obstacles.NO_GPU if host.has_driver else obstacles.NO_DRIVER
+    lack = obstacles.NO_GPU if system.has_driver else obstacles.NO_DRIVER
     line = "this machine has no AMD GPU" if seen.amd_cards == 0 else lack.line
     return faulty("driver", "no-gpu", line, "degrades", _WITHOUT_GPU)
 
@@ -60,11 +70,11 @@ def _devices(seen: Observation) -> Item:
     if seen.devices is None:
         return unknown("devices")
     # A container may be given only some of the GPUs, on purpose.
-    given = [gpu.render_node for gpu in seen.host.numbered if gpu.render_node]
+    given = [gpu.render_node for gpu in seen.system.numbered if gpu.render_node]
     if not given and KFD in seen.devices:
         return faulty("devices", "kfd-not-passed", "no GPU's node under /dev/dri is within reach")
     for path in (KFD, *given):
-        if obstacle := obstacles.device_obstacle(seen.host, path):
+        if obstacle := obstacles.device_obstacle(seen.system, path):
             return _blocked("devices", obstacle)
     return ok("devices", f"{', '.join([KFD, *given])} open")
 
@@ -82,14 +92,16 @@ def _groups(seen: Observation) -> Item:
     if "crun" not in (seen.engine.runtime or "crun"):
         line += f"; a rootless engine keeps groups only with crun, and this one has {seen.engine.runtime}"
         return faulty("groups", "rootless-groups", line, "degrades")
+    if not seen.engine.embedded and (dropped := dropped_groups_obstacle(seen.engine.description)):
+        return faulty("groups", dropped.cause, f"{line}; {dropped.line}", "degrades")
     return ok("groups", f"{line}; a rootless container keeps this user's groups")
 
 
 def _selinux(seen: Observation) -> Item:
-    host = seen.host
-    if obstacle := obstacles.selinux_obstacle(host):
-        return faulty("SELinux", obstacle.cause, obstacle.line, None if host.gpus else "harmless")
-    match host.text(SELINUX):
+    system = seen.system
+    if obstacle := obstacles.selinux_obstacle(system):
+        return faulty("SELinux", obstacle.cause, obstacle.line, None if system.gpus else "harmless")
+    match system.text(SELINUX):
         case None:
             return (
                 unknown("SELinux", "could not be seen")
@@ -98,16 +110,19 @@ def _selinux(seen: Observation) -> Item:
             )
         case "0":
             return ok("SELinux", "permissive")
-    if host.text(SELINUX_DEVICES):
+    if system.text(SELINUX_DEVICES):
         return ok("SELinux", "enforcing, and container_use_devices is on")
     return unknown("SELinux", "enforcing; container_use_devices could not be read")
 
 
 def _gpu(seen: Observation, gpu: Gpu) -> Item:
-    numbered = seen.host.numbered
+    numbered = seen.system.numbered
     name = f"GPU {numbered.index(gpu)}" if gpu in numbered else f"GPU at node {gpu.node}"
     if obstacle := obstacles.capability_obstacle(gpu):
         return _blocked(name, obstacle)
+    if obstacle := obstacles.atomics_obstacle(gpu):
+        another = any(each.debuggable and each.pcie_atomics is not False for each in seen.system.gpus)
+        return faulty(name, obstacle.cause, obstacle.line, "degrades" if another else "fatal")
     if gpu.debuggable is None:
         return unknown(name, f"{gpu}: its capabilities are missing, or withheld from this container")
     features = {"precise memory": gpu.precise_memory, "watchpoints": gpu.has(WATCHPOINTS)}
@@ -116,13 +131,30 @@ def _gpu(seen: Observation, gpu: Gpu) -> Item:
     return ok(name, f"{gpu} is debuggable{answers}{firmware}")
 
 
+def _several_gpus(seen: Observation) -> Item:
+    """What the GPUs do to each other wherever the debugger sees them all."""
+    name, gpus = "several GPUs", seen.system.exposed
+    where = "with --testbed host, CDI `all` or a rootless engine" if seen.can_isolate else "here"
+    if obstacle := obstacles.old_gpu_obstacle(gpus):
+        line = f"{obstacle.line}, as every process has {where}"
+        return faulty(name, obstacle.cause, line, "degrades" if seen.can_isolate else "fatal")
+    line = f"{where} the debugger sees all {len(gpus)}, whatever ROCR_VISIBLE_DEVICES says"
+    if reserved := [gpu for gpu in gpus if gpu.single_debugger]:
+        line += f"; each session reserves {' and '.join(map(str, reserved))}, so jobs take turns"
+    imprecise = [gpu for gpu in gpus if gpu.precise_memory is False]
+    if imprecise and any(gpu.precise_memory for gpu in gpus):
+        line += f"; no GPU has precise memory then, because {imprecise[0]} lacks it"
+        return faulty(name, "precise-memory-unavailable", line)
+    return ok(name, line)
+
+
 def _variables(seen: Observation) -> Item:
     if seen.variables is None:
         return unknown("variables")
-    gpus = seen.host.numbered
+    gpus = seen.system.numbered
     if overrides := disguises(seen.variables):
         line = " ".join(f"{name}={value}" for name, value in overrides.items())
-        return faulty("variables", "gfx-override", line, None if seen.host.gpus else "harmless")
+        return faulty("variables", "gfx-override", line, None if seen.system.gpus else "harmless")
     if not (settings := hiding_settings(seen.variables)):
         return ok("variables", "none hides or disguises a GPU")
     shown = visible(gpus, seen.variables)

@@ -1,5 +1,6 @@
 """All that the doctor knows of a machine, and the copy of it that goes into a bug report."""
 
+import re
 from itertools import islice
 from pathlib import Path
 from typing import Literal
@@ -9,7 +10,8 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from gdbproof.errors import BadInput
-from gdbproof.gpu.host import PATTERNS, Device, GpuHost, read_files
+from gdbproof.gpu.gdb_info import GdbInfo
+from gdbproof.gpu.system import PATTERNS, Device, GpuSystem, read_files
 from gdbproof.gpu.topology import NODES
 from gdbproof.support.files import MIB, read_text, write_atomically
 
@@ -30,6 +32,7 @@ class EngineFacts(Struct, frozen=True):
     rootless: bool = False
     runtime: str | None = None
     remote: bool = False
+    embedded: bool = False
 
 
 class Debugger(Struct, frozen=True):
@@ -37,7 +40,9 @@ class Debugger(Struct, frozen=True):
     library: str | None
     """The librocm-dbgapi that it loads."""
     session: str
-    """What it printed on trial."""
+    """What it printed while it ran a trivial program."""
+    info: GdbInfo | None = None
+    """Missing only from copies that version 0.1.0 saved; `load` fills it in."""
 
 
 class Observation(Struct, frozen=True, kw_only=True):
@@ -53,14 +58,19 @@ class Observation(Struct, frozen=True, kw_only=True):
     groups: tuple[int, ...] | None = None
     variables: dict[str, str] | None = None
     ptrace_error: int | None = None
-    """The errno of a real attempt, or 0."""
+    """The errno of a trial call, or 0."""
     free_bytes: dict[str, int] | None = None
     engine: EngineFacts | None = None
     debuggers: dict[str, Debugger] | None = None
 
     @property
-    def host(self) -> GpuHost:
-        return GpuHost(self.files, self.devices or {}, self.kfd_version)
+    def system(self) -> GpuSystem:
+        return GpuSystem(self.files, self.devices or {}, self.kfd_version)
+
+    @property
+    def can_isolate(self) -> bool:
+        """Whether the engine can keep a GPU from the debugger, which takes a device cgroup."""
+        return bool(self.engine and self.engine.state == "ready" and not self.engine.rootless)
 
 
 def save(observation: Observation, folder: Path) -> None:
@@ -85,4 +95,15 @@ def load(folder: Path) -> Observation:
                 f"{path} is damaged: {error}",
                 hint="remove it, or make a new copy with `gdbproof doctor --save`",
             ) from error
-    return replace(observation, files=read_files(folder, PATTERNS + MACHINE_FILES))
+    debuggers = observation.debuggers and {
+        name: _upgraded(each) for name, each in observation.debuggers.items()
+    }
+    return replace(observation, files=read_files(folder, PATTERNS + MACHINE_FILES), debuggers=debuggers)
+
+
+def _upgraded(debugger: Debugger) -> Debugger:
+    """In an old copy, the session shows the version and sets each GPU's architecture."""
+    banner = re.search(r"^GNU gdb .*", debugger.session, re.MULTILINE)
+    known = re.findall(r'architecture is (?:set to|assumed to be) "?amdgcn:(gfx\w+)', debugger.session)
+    info = GdbInfo(banner=banner[0] if banner else "", architectures=tuple(known))
+    return replace(debugger, info=debugger.info or info)

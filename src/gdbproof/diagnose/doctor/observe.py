@@ -15,13 +15,12 @@ from gdbproof.diagnose.doctor.debuggers import try_debuggers
 from gdbproof.diagnose.doctor.observation import MACHINE_FILES, MEMINFO, EngineFacts, Observation
 from gdbproof.engine import EMBEDDED, Engine, find_engine, open_engine
 from gdbproof.engine.embedded import needed_programs
-from gdbproof.engine.host import describe_host
 from gdbproof.errors import NotReady
 from gdbproof.gpu.choice import Unavailable
 from gdbproof.gpu.container_options import UserOptions
 from gdbproof.gpu.engine_probe import probe_engine
-from gdbproof.gpu.host import gpu_root, read_files, read_host
-from gdbproof.gpu.obstacles import NO_DRIVER, NO_GPU
+from gdbproof.gpu.obstacles import NO_DRIVER, NO_GPU, WSL
+from gdbproof.gpu.system import KERNEL, gpu_root, read_files, read_local_system
 from gdbproof.gpu.visibility import HIDING, disguises
 from gdbproof.platform import Platform
 from gdbproof.support.archive import Archive
@@ -37,30 +36,30 @@ print(ctypes.get_errno() if failed else 0)
 
 def observe(engine_name: str | None) -> Observation:
     cache = Cache.default()
-    seen = _observe_here(cache)
+    seen = _observe_locally(cache)
     address = find_engine(engine_name)
     if missing := _missing_packages(address):
         return replace(seen, engine=EngineFacts(f"not installed: {missing}", "missing"))
     try:
         with open_engine(address, cache) as engine:
-            return _add_engine(seen, engine, embedded=address == EMBEDDED)
+            return _add_engine(seen, engine)
     except NotReady as error:
         return replace(seen, engine=EngineFacts(error.message, "failed", error.hint))
 
 
-def _observe_here(cache: Cache) -> Observation:
+def _observe_locally(cache: Cache) -> Observation:
     root = gpu_root()
-    host = read_host(root)
+    system = read_local_system(root)
     return Observation(
-        files=read_files(Path("/"), MACHINE_FILES) | dict(host.files),
-        devices=dict(host.devices),
-        kfd_version=host.kfd_version,
+        files=read_files(Path("/"), MACHINE_FILES) | dict(system.files),
+        devices=dict(system.devices),
+        kfd_version=system.kfd_version,
         amd_cards=_count_cards(root),
         groups=tuple(sorted({os.getegid(), *os.getgroups()})),
         variables={name: os.environ[name] for name in HIDING if name in os.environ} | disguises(os.environ),
         ptrace_error=_try_ptrace(),
         free_bytes={"the cache": _free_bytes(cache.root)},
-        debuggers=try_debuggers(host.gpus),
+        debuggers=try_debuggers(),
     )
 
 
@@ -72,10 +71,16 @@ def _missing_packages(address: str) -> str:
     return ", ".join(package for program, package in programs.items() if not shutil.which(program))
 
 
-def _add_engine(seen: Observation, engine: Engine, *, embedded: bool) -> Observation:
-    about = describe_host(engine)
+def _add_engine(seen: Observation, engine: Engine) -> Observation:
+    about, embedded = engine.info, engine.is_embedded
     description = f"{engine.description}, " + ("embedded" if embedded else f"at {engine.url}")
-    facts = EngineFacts(description, rootless=about.rootless, runtime=about.runtime, remote=engine.is_remote)
+    facts = EngineFacts(
+        description,
+        rootless=about.rootless,
+        runtime=about.runtime,
+        remote=engine.is_remote,
+        embedded=embedded,
+    )
     if engine.is_remote:
         memory = {MEMINFO: f"MemTotal: {about.memory // 1024} kB\n"} if about.memory else {}
         return _add_remote_gpus(
@@ -95,12 +100,16 @@ def _add_remote_gpus(seen: Observation, engine: Engine) -> Observation:
         return seen
     try:
         with probe_engine(engine, image, UserOptions()) as probe:
-            host = probe.host
+            system = probe.system
     except Unavailable as lack:
-        refused = lack.obstacle not in (NO_DRIVER, NO_GPU)
-        return replace(seen, devices={}, remote_lacks_nodes=lack.obstacle.line if refused else None)
+        refusal = None if lack.obstacle in (NO_DRIVER, NO_GPU, WSL) else lack.obstacle.line
+        files = seen.files | {KERNEL: engine.info.kernel or ""}
+        return replace(seen, files=files, devices={}, remote_lacks_nodes=refusal)
     return replace(
-        seen, files=seen.files | dict(host.files), devices=dict(host.devices), kfd_version=host.kfd_version
+        seen,
+        files=seen.files | dict(system.files),
+        devices=dict(system.devices),
+        kfd_version=system.kfd_version,
     )
 
 
@@ -116,7 +125,7 @@ def _try_ptrace() -> int | None:
 
 
 def _free_bytes(folder: Path) -> int:
-    """A folder that is not made yet, or not ours to enter, lies on the disk of the one above it."""
+    """For a folder that is missing or closed to this user, that of the nearest one above it."""
     with suppress(OSError):
         return shutil.disk_usage(folder).free
     return _free_bytes(folder.parent)

@@ -11,7 +11,7 @@ from gdbproof.causes.catalogue import finding, root_cause_first
 from gdbproof.diagnose.inspect.debugger import Debugger
 from gdbproof.diagnose.inspect.program import CodeObject, Program
 from gdbproof.diagnose.inspect.targets import Target
-from gdbproof.gpu.host import gpu_root, read_host
+from gdbproof.gpu.system import gpu_root, read_local_system
 from gdbproof.gpu.topology import Gpu
 from gdbproof.gpu.visibility import visible
 from gdbproof.results import Finding
@@ -30,9 +30,11 @@ class Inspection:
 
 def local_gpus() -> list[Target]:
     """The kinds of GPU that a program would see here."""
-    host = read_host(gpu_root())
+    system = read_local_system(gpu_root())
     return list(
-        dict.fromkeys(_target_of(gpu) for gpu in visible(host.numbered or host.gpus, os.environ) if gpu.arch)
+        dict.fromkeys(
+            _target_of(gpu) for gpu in visible(system.numbered or system.gpus, os.environ) if gpu.arch
+        )
     )
 
 

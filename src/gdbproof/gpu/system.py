@@ -5,6 +5,7 @@ import fcntl
 import os
 import re
 import struct
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,15 +21,20 @@ KERNEL = "proc/sys/kernel/osrelease"
 DKMS_VERSION = "sys/module/amdgpu/version"
 SELINUX = "sys/fs/selinux/enforce"
 SELINUX_DEVICES = "sys/fs/selinux/booleans/container_use_devices"
-PATTERNS = (f"{NODES}/*/properties", KERNEL, DKMS_VERSION, SELINUX, SELINUX_DEVICES)
+WSL_GPU = "dev/dxg"
+PATTERNS = (
+    f"{NODES}/*/properties",
+    f"{NODES}/*/io_links/*/properties",
+    *(KERNEL, DKMS_VERSION, SELINUX, SELINUX_DEVICES, WSL_GPU),
+)
 FILE_LIMIT = 1 << 16
 """Far more than any of these files holds: sysfs gives one page at most."""
 
 _GET_VERSION = 0x80084B01  # AMDKFD_IOC_GET_VERSION
-_SURVEY = f"""
+_READ_SYSTEM = f"""
 cd "$1" || exit; shift
 for file in $*; do
-    [ -e "$file" ] && printf 'file %s\\n%s\\n\\0' "$file" "$(cat "$file" 2>/dev/null)"
+    [ -e "$file" ] && printf 'file %s\\n%s\\n\\0' "$file" "$([ -f "$file" ] && cat "$file" 2>/dev/null)"
 done
 for node in {KFD} /dev/dri/renderD*; do
     [ -c "$node" ] || continue
@@ -45,15 +51,15 @@ exit 0
 class Device:
     group: int
     refusal: str = ""
-    """The system's words for why the node does not open, if it does not."""
+    """The error message from opening the node, if that fails."""
     mode_allows: bool = False
     """Whether its mode lets this user in, so that a refusal must be a security policy's."""
 
 
 @dataclass(frozen=True)
-class GpuHost:
+class GpuSystem:
     files: Mapping[str, str]
-    """By their paths from the root; a file that may not be read is empty."""
+    """Their text, by path from the root. A device, or a file that may not be read, is empty."""
     devices: Mapping[str, Device]
     kfd_version: tuple[int, int] | None = None
 
@@ -64,15 +70,35 @@ class GpuHost:
     def has_driver(self) -> bool:
         return any(path.startswith(NODES) for path in self.files)
 
+    @property
+    def is_wsl(self) -> bool:
+        """A container under WSL has no /dev/dxg, but it has WSL's kernel."""
+        return WSL_GPU in self.files or "-microsoft" in (self.text(KERNEL) or "").lower()
+
     @cached_property
     def gpus(self) -> tuple[Gpu, ...]:
-        paths = (re.fullmatch(rf"{NODES}/([0-9]{{1,9}})/properties", path) for path in self.files)
-        nodes = (parse_node(int(path[1]), self.files[path[0]]) for path in paths if path)
-        return tuple(sorted(filter(None, nodes), key=lambda gpu: gpu.node))
+        properties, links = {}, defaultdict(list)
+        for path, text in self.files.items():
+            if found := re.fullmatch(rf"{NODES}/([0-9]{{1,9}})/(io_links/[0-9]+/)?properties", path):
+                if found[2]:
+                    links[int(found[1])].append(text)
+                else:
+                    properties[int(found[1])] = text
+        return tuple(
+            filter(None, (parse_node(node, properties[node], links[node]) for node in sorted(properties)))
+        )
+
+    @cached_property
+    def exposed(self) -> tuple[Gpu, ...]:
+        """The GPUs that a debugged process gets, whatever ROCR_VISIBLE_DEVICES says or /dev/dri holds.
+
+        Only the device cgroup keeps one from it (kfd_init_apertures), and then hides its properties too.
+        """
+        return tuple(gpu for gpu in self.gpus if gpu.arch or gpu.capability is not None)
 
     @cached_property
     def numbered(self) -> tuple[Gpu, ...]:
-        """The GPUs by index. The runtime counts none whose render node is out of its reach."""
+        """The GPUs in the runtime's numbering, which leaves out those whose render node it lacks."""
         withheld = os.strerror(errno.EPERM)
         present = {path for path, device in self.devices.items() if device.refusal != withheld}
         return tuple(gpu for gpu in self.gpus if gpu.render_node in present)
@@ -91,7 +117,9 @@ def read_files(root: Path, patterns: tuple[str, ...]) -> dict[str, str]:
     """The files that match. Links out of the root are left out: in a copy they lead to the wrong machine."""
     files = {}
     for path in (path for pattern in patterns for path in sorted(root.glob(pattern))):
-        if path.is_file() and path.resolve().is_relative_to(root.resolve()):
+        if path.is_char_device():
+            files[str(path.relative_to(root))] = ""
+        elif path.is_file() and path.resolve().is_relative_to(root.resolve()):
             try:
                 with path.open(encoding="utf-8-sig", errors="replace") as stream:
                     text = stream.read(FILE_LIMIT)
@@ -101,11 +129,11 @@ def read_files(root: Path, patterns: tuple[str, ...]) -> dict[str, str]:
     return files
 
 
-def read_host(root: Path) -> GpuHost:
-    """This machine, as this user finds it."""
+def read_local_system(root: Path) -> GpuSystem:
+    """This machine's driver and devices, as this user sees them."""
     nodes = [root / "dev/kfd", *sorted(root.glob("dev/dri/renderD*"))]
     devices = {f"/{node.relative_to(root)}": _try_device(node) for node in nodes if node.is_char_device()}
-    return GpuHost(read_files(root, PATTERNS), devices, _kfd_version(nodes[0]) if KFD in devices else None)
+    return GpuSystem(read_files(root, PATTERNS), devices, _kfd_version(nodes[0]) if KFD in devices else None)
 
 
 def _try_device(node: Path) -> Device:
@@ -132,16 +160,16 @@ def _kfd_version(node: Path) -> tuple[int, int] | None:
     return major, minor
 
 
-def survey_host(container: Machine, root: str) -> GpuHost:
-    """The same facts, as a container finds them with only a shell. Its own /dev is what counts."""
-    survey = container.run(["sh", "-c", _SURVEY, "sh", root, *PATTERNS], timeout=60)
-    if not survey.ok:
+def read_container_system(container: Machine, root: str) -> GpuSystem:
+    """The same facts as a container sees them, read with its shell. The devices are those of its own /dev."""
+    listing = container.run(["sh", "-c", _READ_SYSTEM, "sh", root, *PATTERNS], timeout=60)
+    if not listing.ok:
         raise NotReady(
-            f"could not look for GPUs on the engine's host: {survey.stopped or survey.output.strip()}",
+            f"could not look for GPUs on the engine's machine: {listing.stopped or listing.output.strip()}",
             hint="see `dmesg` there: a GPU that has hung can block whatever opens it",
         )
     files, devices, version = {}, {}, None
-    for record in survey.output.split("\0"):
+    for record in listing.output.split("\0"):
         heading, _, text = record.partition("\n")
         match heading.split():
             case ["file", path]:
@@ -153,4 +181,4 @@ def survey_host(container: Machine, root: str) -> GpuHost:
             case ["version", _]:
                 major, minor = map(int, text.split())
                 version = major, minor
-    return GpuHost(files, devices, version)
+    return GpuSystem(files, devices, version)

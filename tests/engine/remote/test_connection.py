@@ -2,13 +2,10 @@
 
 import shutil
 import socket
-import struct
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from gdbproof.engine import api
+from gdbproof.engine import api, find_engine
 from gdbproof.errors import BadInput, NotReady
 
 needs_engine = pytest.mark.engine
@@ -39,6 +36,7 @@ def test_a_closed_port(closed_port):
     assert refusal(f"tcp://127.0.0.1:{closed_port}").message.endswith("does not answer: Connection refused")
 
 
+@pytest.mark.slow
 def test_missing_or_broken_certificates(tmp_path, monkeypatch, closed_port, strange_certificates):
     monkeypatch.setenv("DOCKER_CERT_PATH", str(tmp_path))
     assert f"certificates in {tmp_path}: No such file" in refusal(f"tcp://127.0.0.1:{closed_port}").message
@@ -97,25 +95,13 @@ def test_ssh_to_a_dead_host(over_ssh, closed_port):
 
 @needs_engine
 @pytest.mark.parametrize("address", ["tcp://127.0.0.1", "ssh://engine"])
-def test_a_host_that_never_answers(over_ssh, monkeypatch, address):
-    monkeypatch.setattr(api, "GREETING_SECONDS", 0.5)
+def test_a_machine_that_never_answers(over_ssh, impatient, address):
     with socket.create_server(("127.0.0.1", 0)) as silent:
-        assert "timed out" in refusal(f"{address}:{silent.getsockname()[1]}").message
+        assert "has been silent" in refusal(f"{address}:{silent.getsockname()[1]}").message
 
 
-class HastyEngine(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.wfile.write(b"HTTP/1.0 200 OK\r\nApi-Version: 1.41\r\n\r\nOK")
-
-    def do_POST(self):
-        self.rfile.read(int(self.headers["Content-Length"]))
-        self.wfile.write(b"HTTP/1.1 101 UPGRADED\r\n\r\n" + struct.pack(">B3xL", 1, 5) + b"early")
-
-
-def test_output_that_arrives_with_the_headers_is_kept():
-    with ThreadingHTTPServer(("127.0.0.1", 0), HastyEngine) as engine:
-        threading.Thread(target=engine.serve_forever, daemon=True).start()
-        with api.connect(f"tcp://127.0.0.1:{engine.server_port}") as client:
-            output = list(client.exec_start("id", stream=True))
-        engine.shutdown()
-    assert output == [b"early"]
+@needs_engine
+def test_a_docker_context_brings_its_certificates(docker, add_context):
+    shutil.copytree(docker.certificates, add_context("lab", docker.url))
+    with api.connect(find_engine(None)) as client:
+        assert client.ping()

@@ -66,6 +66,7 @@ def closed_port():
 
 @pytest.fixture
 def strange_certificates(tmp_path):
+    localtools.require({"openssl": "openssl"}, "to test remote engines")
     return make_certificates(tmp_path / "strange")
 
 
