@@ -9,52 +9,57 @@ CXXFLAGS ?= -O2
 
 # Floating point must round as the source says: no contraction, and never -ffast-math.
 LANGUAGE := -std=c++20 -I. -Wall -Wextra -ffp-contract=off -fno-math-errno -fno-strict-aliasing
-OBJECTS := $(BUILD)/objects
+OUT := $(BUILD)
 ifdef SANITIZE
-  SANITIZERS := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
-  OBJECTS := $(BUILD)/sanitized
+  SANITIZERS := -O0 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
+  OUT := $(BUILD)/sanitized
 endif
+OBJECTS := $(OUT)/objects
 
 SOURCES := $(wildcard */*.cpp)
 HEADERS := $(wildcard */*.h)
-TESTS := $(filter tests/%,$(SOURCES))
-PRELOAD := $(filter preload/%,$(SOURCES))
-MAIN := command/main.cpp
-DRIVER := $(filter-out $(MAIN),$(wildcard support/*.cpp gpu/*.cpp kfd/*.cpp command/*.cpp))
 
-objects = $(patsubst %.cpp,$(OBJECTS)/%.o,$(1))
-CORE := $(OBJECTS)/driver.o $(call objects,$(wildcard isa/*.cpp))
+# A user's first run waits for this build, and most of a small file's time goes on the standard
+# headers. So the files are compiled in a few large units.
+UNIT_preload := $(wildcard preload/*.cpp)
+UNIT_main := command/main.cpp
+UNIT_driver := $(filter-out $(UNIT_main),$(wildcard $(addsuffix /*.cpp,support gpu kfd command)))
+UNIT_tests := $(filter-out tests/isa%,$(wildcard tests/*.cpp))
+CORE := $(OBJECTS)/driver.o $(patsubst %.cpp,$(OBJECTS)/%.o,$(wildcard isa/*.cpp))
+TESTS := $(OBJECTS)/tests.o $(patsubst %.cpp,$(OBJECTS)/%.o,$(wildcard tests/isa*.cpp))
+
 COMPILE = $(CXX) $(LANGUAGE) $(CPPFLAGS) $(CXXFLAGS) $(SANITIZERS) -MMD -MP -c -o $@
-LINK = $(CXX) $(CXXFLAGS) $(SANITIZERS) $(LDFLAGS) -o $@ $^ -ldl
+LINK = $(CXX) $(CXXFLAGS) $(SANITIZERS) $(LDFLAGS) -Wl,--as-needed -o $@ $^ -ldl
 
 .PHONY: all check lint format clean
-all: $(BUILD)/gdbproof-simulator $(BUILD)/libgdbproof-simulator.so
+all: $(OUT)/gdbproof-simulator $(OUT)/libgdbproof-simulator.so
 
-$(BUILD)/gdbproof-simulator: $(CORE) $(call objects,$(MAIN))
+$(OUT)/gdbproof-simulator: $(CORE) $(OBJECTS)/main.o
 	$(LINK)
 
-# The library is loaded into every program, so it must not bring libstdc++ with it.
-$(BUILD)/libgdbproof-simulator.so: $(call objects,$(PRELOAD))
-	$(LINK) -shared -Wl,--as-needed
-$(OBJECTS)/preload/%.o: LANGUAGE += -fPIC -fno-exceptions -fno-threadsafe-statics -fvisibility=hidden
-$(OBJECTS)/preload/%.o: override CXXFLAGS += -U_FORTIFY_SOURCE -U_FILE_OFFSET_BITS -U_TIME_BITS
+# The library is loaded into every program, so it must bring neither libstdc++ nor ASan with it.
+$(OUT)/libgdbproof-simulator.so: $(OBJECTS)/preload.o
+	$(LINK) -shared
+$(OUT)/libgdbproof-simulator.so: SANITIZERS :=
+$(OBJECTS)/preload.o: LANGUAGE += -fPIC -fno-exceptions -fno-threadsafe-statics -fvisibility=hidden
+$(OBJECTS)/preload.o: override CXXFLAGS += -U_FORTIFY_SOURCE -U_FILE_OFFSET_BITS -U_TIME_BITS
 
-$(OBJECTS)/unit-tests: $(CORE) $(call objects,$(TESTS))
+$(OUT)/unit-tests: $(CORE) $(TESTS)
 	$(LINK)
-$(OBJECTS)/tests/%.o: override CXXFLAGS += -O0
+$(TESTS): override CXXFLAGS += -O0
 
 $(OBJECTS)/%.o: %.cpp
 	@mkdir -p $(@D)
 	$(COMPILE) $<
 
-# A user's first run waits for this build. As one unit, the driver compiles in a third of the time.
-$(OBJECTS)/driver.o: $(DRIVER)
+.SECONDEXPANSION:
+$(patsubst %,$(OBJECTS)/%.o,preload main driver tests): $(OBJECTS)/%.o: $$(UNIT_$$*)
 	@mkdir -p $(@D)
-	printf '#include "%s"\n' $(DRIVER) > $(@:.o=.cpp)
+	@printf '#include "%s"\n' $(UNIT_$*) > $(@:.o=.cpp)
 	$(COMPILE) $(@:.o=.cpp)
 
-check: $(OBJECTS)/unit-tests
-	$< $(ONLY)
+check: all $(OUT)/unit-tests
+	$(OUT)/unit-tests $(ONLY)
 
 lint: $(addprefix tidy/,$(SOURCES))
 	$(CLANG_FORMAT) --dry-run --Werror $(SOURCES) $(HEADERS)
@@ -66,6 +71,6 @@ format:
 	$(CLANG_FORMAT) -i $(SOURCES) $(HEADERS)
 
 clean:
-	rm -rf $(BUILD)/objects $(BUILD)/sanitized $(BUILD)/gdbproof-simulator $(BUILD)/libgdbproof-simulator.so
+	rm -rf $(addprefix $(BUILD)/,objects sanitized unit-tests gdbproof-simulator libgdbproof-simulator.so)
 
 -include $(wildcard $(OBJECTS)/*.d $(OBJECTS)/*/*.d)

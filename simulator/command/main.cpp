@@ -15,7 +15,6 @@
 #include "command/cleanup.h"
 #include "command/options.h"
 #include "command/session.h"
-#include "preload/protocol.h"
 #include "support/system.h"
 
 namespace command {
@@ -39,8 +38,8 @@ std::string make_root() {
 
 // Runs one of the two processes, cleans up after it, and returns its exit code.
 template <typename Work>
-int run_and_clean_up(const std::string& root, Work work) {
-  int status = protocol::failure_status;
+int run_and_clean_up(const std::string& root, int fault_status, Work work) {
+  int status = fault_status;
   std::string error;
   try {
     status = work();
@@ -76,15 +75,15 @@ int supervise(const Options& options) {
   sigprocmask(SIG_BLOCK, &handled, &original);
   std::signal(SIGCHLD, SIG_DFL);  // If it came ignored, children would leave no exit code.
   const std::string root = make_root();
-  return run_and_clean_up(root, [&] {
+  return run_and_clean_up(root, options.fault_status, [&] {
     checked(prctl(PR_SET_CHILD_SUBREAPER, 1), "become a subreaper");
     std::array<int, 2> lifeline{};
     checked(pipe2(lifeline.data(), O_CLOEXEC), "make a pipe");
     const int server = checked(fork(), "start the server");
     if (server != 0) return wait_for_server(server, handled);
     close(lifeline[1]);
-    _exit(
-        run_and_clean_up(root, [&] { return run_session(options, root, original, lifeline[0]); }));
+    _exit(run_and_clean_up(root, options.fault_status,
+                           [&] { return run_session(options, root, original, lifeline[0]); }));
   });
 }
 
@@ -99,7 +98,7 @@ int main(int argc, char** argv) {
       std::fputs(command::usage, stdout);
       return 0;
     }
-    status_on_error = protocol::failure_status;
+    status_on_error = options.fault_status;
     return command::supervise(options);
   } catch (const std::exception& error) {
     command::report(error.what());

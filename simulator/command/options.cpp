@@ -1,6 +1,6 @@
 #include "command/options.h"
 
-#include <string_view>
+#include <cstdlib>
 
 #include "support/system.h"
 
@@ -24,12 +24,21 @@ std::vector<gpu::Model> parse_gpus(const std::string& list) {
   return gpus;
 }
 
+int parse_status(const std::string& text) {
+  constexpr int highest = 255;
+  const bool is_number = text.size() <= 3 && text.find_first_not_of("0123456789") == text.npos;
+  const int status = is_number ? std::atoi(text.c_str()) : 0;
+  if (status < 1 || status > highest) {
+    support::fail("--fault-status needs a number from 1 to %d, not '%s'", highest, text.c_str());
+  }
+  return status;
+}
+
 }  // namespace
 
 Options parse_options(std::span<char* const> arguments) {
-  constexpr std::string_view joined = "--arch=";
   Options options;
-  std::string architectures = "gfx906";
+  options.gpus = parse_gpus("gfx906");
   auto next = arguments.begin();
   while (next != arguments.end()) {
     const std::string argument = *next++;
@@ -38,17 +47,21 @@ Options parse_options(std::span<char* const> arguments) {
       options.help = true;
       return options;
     }
-    if (argument.starts_with(joined)) {
-      architectures = argument.substr(joined.size());
-    } else if (argument != "--arch") {
+    const size_t equals = argument.find('=');
+    const std::string name = argument.substr(0, equals);
+    if (name != "--arch" && name != "--fault-status") {
       support::fail("unknown argument '%s': the command goes after --", argument.c_str());
-    } else if (next == arguments.end()) {
-      support::fail("--arch needs an architecture, such as gfx906");
+    }
+    if (equals == argument.npos && next == arguments.end()) {
+      support::fail("%s needs a value", name.c_str());
+    }
+    const std::string value = equals == argument.npos ? *next++ : argument.substr(equals + 1);
+    if (name == "--arch") {
+      options.gpus = parse_gpus(value);
     } else {
-      architectures = *next++;
+      options.fault_status = parse_status(value);
     }
   }
-  options.gpus = parse_gpus(architectures);
   if (next == arguments.end()) support::fail("no command: give one after --");
   options.command.assign(next, arguments.end());
   options.command.push_back(nullptr);
