@@ -24,8 +24,9 @@ HEADERS := $(wildcard */*.h)
 UNIT_preload := $(wildcard preload/*.cpp)
 UNIT_main := command/main.cpp
 UNIT_driver := $(filter-out $(UNIT_main),$(wildcard $(addsuffix /*.cpp,support gpu kfd command)))
+UNIT_isa := $(wildcard isa/*.cpp)
 UNIT_tests := $(filter-out tests/isa%,$(wildcard tests/*.cpp))
-CORE := $(OBJECTS)/driver.o $(patsubst %.cpp,$(OBJECTS)/%.o,$(wildcard isa/*.cpp))
+CORE := $(OBJECTS)/isa.o $(OBJECTS)/driver.o
 TESTS := $(OBJECTS)/tests.o $(patsubst %.cpp,$(OBJECTS)/%.o,$(wildcard tests/isa*.cpp))
 
 COMPILE = $(CXX) $(LANGUAGE) $(CPPFLAGS) $(CXXFLAGS) $(SANITIZERS) -MMD -MP -c -o $@
@@ -53,7 +54,7 @@ $(OBJECTS)/%.o: %.cpp
 	$(COMPILE) $<
 
 .SECONDEXPANSION:
-$(patsubst %,$(OBJECTS)/%.o,preload main driver tests): $(OBJECTS)/%.o: $$(UNIT_$$*)
+$(patsubst %,$(OBJECTS)/%.o,preload main driver isa tests): $(OBJECTS)/%.o: $$(UNIT_$$*)
 	@mkdir -p $(@D)
 	@printf '#include "%s"\n' $(UNIT_$*) > $(@:.o=.cpp)
 	$(COMPILE) $(@:.o=.cpp)

@@ -47,6 +47,10 @@ Options parse_options(std::span<char* const> arguments) {
       options.help = true;
       return options;
     }
+    if (argument == "--statistics") {
+      options.statistics = true;
+      continue;
+    }
     const size_t equals = argument.find('=');
     const std::string name = argument.substr(0, equals);
     if (name != "--arch" && name != "--fault-status") {

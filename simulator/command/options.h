@@ -10,14 +10,19 @@
 
 namespace command {
 
-constexpr const char* usage =
-    "usage: gdbproof-simulator [--arch ARCH[,ARCH...]] [--fault-status N] -- COMMAND...\n"
-    "Runs COMMAND on a simulated AMD GPU: gfx906 (the default), gfx90a or gfx1030.\n"
-    "Each further ARCH adds a GPU; one of another architecture is listed but runs no code.\n"
-    "Exits as COMMAND does, or with N (default 125) if the simulator itself fails.\n";
+constexpr const char* usage = R"(usage: gdbproof-simulator [OPTION...] -- COMMAND...
+
+Runs COMMAND on a simulated AMD GPU, and exits as it does.
+
+  --arch ARCH[,ARCH...]  gfx906 (the default), gfx90a or gfx1030; each further ARCH adds a GPU,
+                         and one of another architecture is listed but runs no code
+  --fault-status N       exit with N, not 125, if the simulator itself fails
+  --statistics           at the end, print the instructions run and the time and memory used
+)";
 
 struct Options {
   bool help = false;
+  bool statistics = false;
   int fault_status = protocol::failure_status;
   std::vector<gpu::Model> gpus;
   std::vector<char*> command;  // Ends with a null pointer, for exec.

@@ -7,11 +7,14 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cinttypes>
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
 #include <optional>
 
+#include "gpu/work_group.h"
 #include "kfd/server.h"
 #include "kfd/topology.h"
 #include "preload/protocol.h"
@@ -78,6 +81,14 @@ std::optional<int> reap(int command) {
   return std::nullopt;
 }
 
+void print_statistics() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  std::fprintf(
+      stderr, "gdbproof-simulator: %" PRIu64 " wave instructions, %.3f s of CPU, %ld KiB at most\n",
+      gpu::instructions_run, static_cast<double>(std::clock()) / CLOCKS_PER_SEC, usage.ru_maxrss);
+}
+
 }  // namespace
 
 sigset_t handled_signals() {
@@ -107,6 +118,7 @@ int run_session(const Options& options, const std::string& root, const sigset_t&
     if (signal.ssi_signo != SIGCHLD) {
       kill(command, static_cast<int>(signal.ssi_signo));
     } else if (const auto status = reap(command)) {
+      if (options.statistics) print_statistics();
       return *status;
     }
   }

@@ -27,6 +27,7 @@ u64 WorkGroup::run(isa::Processor& processor, isa::Listener& listener) {
       if (wave.can_run()) count += processor.run(wave, listener, instructions_per_turn);
     }
   } while (open_barrier(waves) && count < budget);
+  instructions_run += count;
   return count;
 }
 

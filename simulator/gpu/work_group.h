@@ -10,6 +10,9 @@ namespace gpu {
 
 constexpr u64 lds_block_size = 512;
 
+// Every instruction that any wave has run, for --statistics.
+inline u64 instructions_run = 0;
+
 struct ResidentWave : isa::Wave {
   u32 slot = 0;  // Its place on the GPU, and so in scratch memory.
   bool uses_scratch = false;
