@@ -1,34 +1,6 @@
-import pytest
-
 from gdbproof.comparison.dependencies import Installed
-from gdbproof.comparison.differences import trend
 from gdbproof.testbed.targets import InstalledGdb
 from gdbproof.workflows.diff import pair
-
-
-@pytest.mark.parametrize(
-    ("before", "after", "expected"),
-    [
-        ("passed", "failed", "regression"),
-        ("passed", "known-limit", "regression"),
-        ("skipped", "failed", "regression"),
-        (None, "failed", "regression"),
-        ("passed", None, "regression"),
-        ("failed", "passed", "improvement"),
-        (None, "passed", "improvement"),
-        (None, "known-limit", "stable"),
-        ("passed", "skipped", "stable"),
-        ("known-limit", "passed", "improvement"),
-        ("known-limit", "failed", "regression"),
-        ("failed", "known-limit", "stable"),
-        ("failed", "failed", "stable"),
-        ("failed", "skipped", "stable"),
-        ("skipped", "passed", "stable"),
-        ("passed", "error", "stable"),
-    ],
-)
-def test_trend(before, after, expected):
-    assert trend(before, after) == expected
 
 
 def test_size_follows_alternatives_virtual_packages_and_cycles():

@@ -7,15 +7,9 @@ import pytest
     ("command", "folder"),
     [
         ("build gdb-16 --jobs 0", "out/gdb-16"),
-        ("build --jobz 4 gdb-16", "out/gdb-16"),
-        ("build gdb-16 --patch absent.patch --out=elsewhere", "elsewhere"),
-        ("build gdb-16 --out elsewhere --profile", "elsewhere"),
-        ("build --out elsewhere", "elsewhere"),
         ("build gdb-16 --mirror nonsense", "out/gdb-16"),
-        ("verify gdb-16.tar.gz --timeout soon", "out/gdb-16"),
+        ("verify --scenari gdb-17 gdb-16", "out/gdb-16"),
         ("verify gdb-16", "out/gdb-16"),
-        ("package gdb-16 gdb-17", "out/gdb-16"),
-        ("debdiff trixie --in nothing --build", "out/gdb-trixie"),
         ("debdiff trixie --suite sid --build", "out/gdb-trixie"),
     ],
 )

@@ -33,7 +33,7 @@ def github_jobs(document):
 
 @pytest.mark.skipif(Path("/dev/kfd").exists(), reason="this machine has a GPU")
 @pytest.mark.parametrize(("system", "jobs"), [("gitlab", gitlab_jobs), ("github", github_jobs)])
-def test_a_fleet_without_gpus_builds_once_and_fails_for_that_reason(gdbproof, tmp_path, system, jobs):
+def test_a_fleet_without_gpus_passes_only_on_the_simulator(gdbproof, tmp_path, system, jobs):
     assert gdbproof("build", "gdb-16", "--no-verify").returncode == 0
     fleet = ("--runner", RUNNERS[0], "--host-runner", RUNNERS[1])
     pipeline = yaml.safe_load(gdbproof("ci", system, "gdb-16", *fleet, "--install", PROJECT).stdout)
@@ -48,7 +48,9 @@ def test_a_fleet_without_gpus_builds_once_and_fails_for_that_reason(gdbproof, tm
                 shutil.copytree(
                     Cache.default().root / "entries" / kind, checkout / cached[0] / "entries" / kind
                 )
-        engine = "embedded" if name.endswith(RUNNERS[0]) else f"unix://{tmp_path}/no-engine.sock"
+        engine = (
+            "embedded" if name.endswith((RUNNERS[0], "simulated")) else f"unix://{tmp_path}/no-engine.sock"
+        )
         results[name] = subprocess.run(
             ["bash", "-eo", "pipefail", "-c", script],
             cwd=checkout,
@@ -59,8 +61,9 @@ def test_a_fleet_without_gpus_builds_once_and_fails_for_that_reason(gdbproof, tm
         for output in outputs:
             shutil.copytree(checkout / output, handed_on / output, dirs_exist_ok=True)
 
-    assert [result.returncode for result in results.values()] == [0, 4, 4, 1]
+    assert [result.returncode for result in results.values()] == [0, 4, 4, 0, 1]
     cells = json.loads((handed_on / "matrix/matrix.json").read_text())["cells"]
+    assert cells.pop(1)["verdict"] == "passed"  # The simulator's.
     assert {cell["gpu"]: cell["verdict"] for cell in cells} == dict.fromkeys(RUNNERS, "error")
     assert all("no AMD GPU driver" in cell["reason"] for cell in cells)
-    assert cells[0]["reason"] in results["report"].stdout
+    assert "no AMD GPU driver" in results["report"].stdout

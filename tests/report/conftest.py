@@ -12,7 +12,9 @@ def make_report():
         check_id, status, *reason = text.split(" ", 2)
         return Check(id=check_id, level=check_id.partition("/")[0], status=status, reason="".join(reason))
 
-    def make(*checks, on=None, **fields):
+    def make(*checks, on=None, simulated=None, **fields):
+        if simulated:
+            on, fields = simulated, {"gpu": "emulated", "provenance": {"gpu": {"simulator": {}}}} | fields
         checks = tuple(parse(check) if isinstance(check, str) else check for check in checks)
         defaults = {"name": "gdb-16", "gdb_version": "16.3", "exit_code": int(judge(checks))}
         fields = defaults | ({"gpu": "hardware", "gpu_architectures": (on,)} if on else {}) | fields

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gdbproof.errors import BadInput
-from gdbproof.report.files import REPORT_LIMIT, read_report, remove_reports, write_reports
+from gdbproof.report.files import REPORT_LIMIT, read_report, remove_reports, stamped, write_reports
 from gdbproof.report.junit import render_junit
 from gdbproof.report.page import render_page
-from gdbproof.report.plain import render_plain
 from gdbproof.report.schema import schema_text
+from gdbproof.report.text import render_plain
 from gdbproof.results import Check, Failure, Report
 
 SCHEMA = Path(__file__).parents[2] / "docs/report.schema.json"
@@ -33,6 +33,56 @@ def test_a_report_reads_back_and_only_its_four_files_are_removed(make_report, tm
     assert len(list(tmp_path.iterdir())) == 5
     remove_reports(tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == ["gdb.tar.gz"]
+
+
+def test_dejagnus_files_are_removed_only_if_the_old_run_wrote_them(make_run):
+    own_test = Check(id="gdb:host/gdb.base/a.exp", level="host", status="passed", results={"x": "PASS"})
+    out = make_run("run", own_test)
+    (out / "gdb").mkdir()
+    for name in ("gdb/gdb.sum", "gdb/gdb.log", "gdb.log"):
+        (out / name).touch()
+    remove_reports(out)
+    assert list(out.rglob("*.*")) == [out / "gdb.log"]
+
+
+def test_the_summary_can_go_into_a_bug(make_report, monkeypatch):
+    monkeypatch.setattr(
+        "sys.argv", ["-", "verify", "apt:sid", "--mirror", "https://me:secret@example.org/a b"]
+    )
+    provenance = {"suite": "sid", "testbed": {"versions": {"hipcc": "7.0", "libamdhip64-6": "6.4.3"}}}
+    report = make_report("binary/commands failed unknown", name="apt-sid", provenance=provenance)
+    text = render_plain(stamped(report))
+    assert text.startswith("apt-sid (GDB 16.3) failed binary/commands: unknown\n")
+    words = " ".join(text.split())
+    assert "command: gdbproof verify apt:sid --mirror 'https://***@example.org/a b'" in words
+    assert "testbed.versions.hipcc: 7.0" in words
+    assert "`gdbproof debdiff sid`" in words
+    assert "debdiff" not in render_plain(make_report("binary/commands failed unknown", provenance=provenance))
+
+
+@pytest.mark.parametrize("render", [render_plain, render_page, render_junit])
+@pytest.mark.parametrize("status", ["passed", "failed"])
+def test_every_format_says_that_the_gpu_was_simulated(make_report, render, status):
+    def words(**fields):
+        return " ".join(render(make_report(f"gpu/waves {status}", **fields)).split())
+
+    limits = "only hardware can show timing, caches, firmware, the real kernel driver and device passthrough"
+    assert f"the GPU was simulated, and {limits}" in words(simulated="gfx906")
+    launched = words(on="gfx90a", gpu="emulated", provenance={"gpu": {"launcher": ["emu"]}})
+    assert f"an emulator is not hardware, and {limits}" in launched
+    assert "simulated" not in launched
+    assert limits not in words(on="gfx90a")
+
+
+@pytest.mark.parametrize("render", [render_plain, render_page])
+def test_patches_are_listed(make_report, render):
+    patches = {
+        "patches": [{"name": "a.patch"}],
+        "patches_left_out": [{"name": "b.patch", "reason": "--pristine"}],
+    }
+    text = render(make_report("host/a passed", provenance=patches))
+    assert "applied: a.patch" in text
+    assert "left out: b.patch (--pristine)" in text
 
 
 def test_a_write_that_fails_leaves_no_green_file(make_report, tmp_path):
@@ -105,7 +155,7 @@ def test_the_plain_summary_has_the_error_and_the_provenance(make_report):
     provenance = {"source": {"ref": "main"}, "patches": [{"name": "a.patch"}], "configure": ["-a", "-b"]}
     error = Failure(message="the build failed", hint="read the log")
     lines = render_plain(make_report(exit_code=3, error=error, provenance=provenance)).splitlines()
-    assert lines[0] == "the build failed"
+    assert lines[0] == "gdb-16 (GDB 16.3): the build failed"
     assert "  hint: read the log" in lines
     assert lines[-3:] == ["  source.ref: main", "  patches.1.name: a.patch", "  configure: -a -b"]
 

@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 import pytest
 
 from gdbproof.results import Failure
+from gdbproof.workflows.report import report
 
 PASS = ("binary/a passed", "gpu/waves passed")
 
@@ -40,10 +41,68 @@ def test_the_table(gdbproof, make_run):
         ]
 
 
-def test_a_run_without_a_gpu_does_not_pass_for_one_in_a_gpus_column(gdbproof, make_run):
-    result = gdbproof("report", make_run("gdb-16@gfx90a", "binary/a passed"))
+@pytest.mark.parametrize(
+    ("gpu", "fields", "fits"),
+    [
+        ("gfx90a", {"on": "gfx90a"}, True),
+        ("gfx90a", {"on": "gfx90a", "name": "gdb-17"}, False),
+        ("gfx90a", {"on": "gfx1100"}, False),
+        ("gfx90a", {}, False),
+        ("gfx90a", {"simulated": "gfx90a"}, False),
+        ("gfx90a", {"on": "gfx90a", "gpu": "emulated"}, False),
+        ("lab-gfx90a", {"on": "gfx906"}, False),
+        ("simulated", {"simulated": "gfx906"}, True),
+        ("gfx906-simulated", {"simulated": "gfx906"}, True),
+        ("gfx906 (emulated)", {"simulated": "gfx906"}, True),
+        ("gfx90a-simulated", {"simulated": "gfx906"}, False),
+        ("simulated", {}, False),
+    ],
+)
+def test_the_report_decides_what_a_run_was(make_run, tmp_path, gpu, fields, fits):
+    named, unnamed = make_run(f"gdb-16@{gpu}", *PASS, **fields), make_run("run", *PASS, **fields)
+    for folder, expect in ((named, []), (named, [named.name]), (unnamed, [named.name])):
+        assert report([folder], expect, [], tmp_path / "matrix").exit_code == (0 if fits else 1)
+
+
+def test_four_runs_of_one_gdb_on_one_gpu_are_not_a_matrix(gdbproof, make_run):
+    for name in ("gdb-16@gfx90a", "gdb-16@gfx1100", "gdb-17@gfx90a", "gdb-17@gfx1100"):
+        make_run(f"runs/{name}", *PASS, on="gfx90a")
+    result = gdbproof("report", "runs")
+    assert result.returncode == 1
+    assert result.stdout.startswith("3 of 4 runs did not pass")
+    assert "the report in runs/gdb-17@gfx90a is of gdb-16 on gfx90a" in result.stdout
+
+
+def test_a_runners_label_does_not_pass_for_a_gpu(gdbproof, make_run):
+    result = gdbproof("report", make_run("gdb-16@lab", "binary/a passed"))
     assert result.stdout.startswith("1 run passed, none on a real GPU")
     assert "passed, no GPU" in result.stdout
+
+
+@pytest.mark.parametrize("below", ["runs/b", "runs/deep/er/b", "runs/a/b"])
+def test_a_report_does_not_hide_those_below_it(merged, make_run, below):
+    (make_run("runs", "host/a passed") / "logs").mkdir()
+    make_run("runs/a", "host/a passed", name="gdb-17")
+    make_run(below, "host/a failed", name="gdb-18")
+    verdicts = {"gdb-16@no GPU": "passed", "gdb-17@no GPU": "passed", "gdb-18@no GPU": "failed"}
+    assert merged("runs")[:2] == (1, verdicts)
+
+
+def test_the_matrix_says_that_a_gpu_was_simulated(merged, make_run, tmp_path):
+    make_run("runs/a", *PASS, simulated="gfx906")
+    make_run("runs/b", "binary/a passed", name="gdb-17")
+    assert merged("runs")[0] == 0
+    for name in ("summary.txt", "matrix.html", "matrix.json", "junit.xml"):
+        words = " ".join((tmp_path / "out/report" / name).read_text().split())
+        assert "the GPU was simulated, and only hardware can show timing" in words
+
+
+def test_a_baseline_with_no_gpu_is_held_against_the_simulated_run(merged, make_run):
+    make_run("old", "host/a passed", "rehearsal/mine passed", "gpu/mine skipped")
+    make_run("new", "host/a passed", "gpu/mine passed", simulated="gfx906")
+    assert merged("new", "--baseline", "old") == (0, {"gdb-16@gfx906 (emulated)": "passed"}, {})
+    make_run("new", "gpu/mine passed", simulated="gfx906")
+    assert merged("new", "--baseline", "old")[::2] == (1, {"host/a": "absent"})
 
 
 def test_absent_empty_and_corrupt_shards_fail(merged, make_run, tmp_path):

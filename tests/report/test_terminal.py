@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from gdbproof.report.terminal import print_report
+from gdbproof.report.text import print_report
 from gdbproof.results import Check, Failure, Finding
 
 NO_FEATURE = "this GDB has no AMD GPU support: the command is unknown"
@@ -19,7 +19,7 @@ def printed(make_report, capsys):
 
 def test_the_first_line_is_the_failure_of_the_earliest_level(printed):
     lines = printed("host/a failed differs", "binary/a error no hipcc", f"binary/b failed {NO_FEATURE}")
-    assert lines[0] == NO_FEATURE
+    assert lines[0] == f"gdb-16 (GDB 16.3) failed binary/b: {NO_FEATURE}"
     assert "  binary       1 failed, 1 error" in lines
     assert lines[-2] == "verdict: failed (exit code 1, GPU: none)"
     assert "out/x/report.html" in lines[-1]
@@ -31,6 +31,26 @@ def test_failures_that_share_a_reason_are_told_once_with_diff_and_cure(printed):
     lines = printed(*(Check(id=f"c{number}", **same) for number in range(6)))
     assert "failed: c0, c1, c2, c3 and 2 more" in lines
     assert [lines.count(line) for line in ("  why", "    +b", "  cure: name the target")] == [1, 1, 1]
+
+
+def test_ten_failures_with_one_cause_make_one_headline(printed):
+    cause = Finding(cause="no-cfa", effect="fatal", line="x", summary="GDB crashes.", remedy="patch it")
+    crashes = (
+        Check(
+            id=f"gpu/c{n}", level="gpu", status="failed", reason=f"why {n}", detail=f"d{n}", findings=(cause,)
+        )
+        for n in range(10)
+    )
+    lines = printed("gpu/other failed differs", *crashes, simulated="gfx906")
+    assert (
+        lines[0] == "gdb-16 (GDB 16.3) failed gpu/c0 and 9 more on a simulated gfx906: no-cfa: GDB crashes."
+    )
+    assert [line for line in lines if line.startswith(("failed:", "  cure:"))] == [
+        "failed: gpu/c0, gpu/c1, gpu/c2, gpu/c3 and 6 more",
+        "  cure: patch it",
+        "failed: gpu/other",
+    ]
+    assert "verdict: failed (exit code 1, GPU: simulated)" in lines
 
 
 def test_a_pass_without_a_gpu_says_what_it_did_not_show(printed):
@@ -77,7 +97,7 @@ def test_a_build_without_checks(printed):
 
 def test_an_error_outweighs_the_passes_before_it(printed):
     lines = printed("binary/a passed", exit_code=4, error=Failure(message="the engine died", hint="h"))
-    assert lines[0] == "the engine died"
+    assert lines[0] == "gdb-16 (GDB 16.3): the engine died"
     assert "verdict: error (exit code 4, GPU: none)" in lines
 
 

@@ -8,7 +8,7 @@ from gdbproof.cli.failures import describe, print_failure
 from gdbproof.cli.output import print_json
 from gdbproof.cli.run_options import RunOptions
 from gdbproof.report.files import remove_reports, stamped, write_reports
-from gdbproof.report.terminal import print_report
+from gdbproof.report.text import print_report
 from gdbproof.results import Report, make_report
 from gdbproof.support.files import sha256
 from gdbproof.workspace import Workspace

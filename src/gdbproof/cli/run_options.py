@@ -89,6 +89,9 @@ selection_options = (
         help=f"Time limit of each check. Default: {DEFAULT_TIMEOUT:g}.",
     ),
 )
+dejagnu_option = click.option(
+    "--dejagnu", metavar="PATTERN", multiple=True, help="Also run GDB's own tests that match."
+)
 simulator_options = (
     click.option(
         "--simulate",
@@ -123,6 +126,6 @@ verify_options = group(
         "--retries", type=click.IntRange(0, 10), default=0, help="Retry a failed gpu check, visibly."
     ),
     click.option("--update-goldens", is_flag=True, help="Write the transcripts as the scenarios' goldens."),
-    click.option("--dejagnu", metavar="PATTERN", multiple=True, help="Also run GDB's own tests that match."),
+    dejagnu_option,
     click.option("--expect", metavar="PACKAGE", multiple=True, help="A package that must have the feature."),
 )

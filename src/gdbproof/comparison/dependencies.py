@@ -1,4 +1,4 @@
-"""What dpkg has installed on a machine, and what a package drags in."""
+"""What dpkg has installed on a machine, and the size of a package with all its dependencies."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -2,16 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from gdbproof.comparison.facts import Facts, StartUp
 from gdbproof.errors import ExitCode
-from gdbproof.results import Check, Status
+from gdbproof.report.regressions import CheckChange, compare_checks
+from gdbproof.results import Check, GpuUse, Status
 
-Trend = Literal["regression", "improvement", "stable"]
 _JUDGED: tuple[Status, ...] = ("failed", "known-limit", "passed")
-# A GDB that lacks an architecture has no check for it at all.
-_LACKING: tuple[Status | None, ...] = ("failed", "known-limit", None)
 
 
 @dataclass(frozen=True)
@@ -28,23 +25,14 @@ class Amount:
 
 
 @dataclass(frozen=True)
-class CheckChange:
-    id: str
-    trend: Trend
-    before: Status | None
-    after: Status | None
-    reason: str
-
-
-@dataclass(frozen=True)
 class Measured:
     """One GDB of a target."""
 
     name: str
     facts: Facts
     start_up: StartUp | None
-    checks: dict[str, Check]
-    """By their ids, without the GDB's label."""
+    checks: list[Check]
+    """With the GDB's label taken off their ids."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +56,20 @@ class Difference:
     checks: list[CheckChange]
 
 
-def compare(before: Measured, after: Measured) -> Difference:
+@dataclass(frozen=True)
+class Comparison:
+    exit_code: ExitCode
+    gdbs: list[Difference]
+    only_before: list[str]
+    """The GDBs that have no counterpart, and so are not compared."""
+    only_after: list[str]
+    gpu_before: GpuUse
+    gpu_after: GpuUse
+    notes: list[str]
+    """What a simulated GPU cannot show."""
+
+
+def compare(before: Measured, after: Measured, *, lost_hardware: bool) -> Difference:
     old, new = before.facts, after.facts
     packages = _list_change(old.packages, new.packages)
     sizes = (old.packages or {}) | (new.packages or {})
@@ -91,10 +92,7 @@ def compare(before: Measured, after: Measured) -> Difference:
         memory_bytes=Amount(old.memory, new.memory) if old.memory and new.memory else None,
         start_up_ms=Amount(old_start.wall, new_start.wall) if old_start and new_start else None,
         start_up_cpu_ms=Amount(old_start.cpu, new_start.cpu) if old_start and new_start else None,
-        checks=[
-            _check_change(name, before.checks.get(name), after.checks.get(name))
-            for name in before.checks | after.checks
-        ],
+        checks=compare_checks(before.checks, after.checks, lost_hardware=lost_hardware),
     )
 
 
@@ -103,20 +101,6 @@ def _list_change(before: Iterable[str] | None, after: Iterable[str] | None) -> L
         return None
     old, new = set(before), set(after)
     return ListChange(sorted(new - old), sorted(old - new), len(old & new))
-
-
-def _check_change(name: str, before: Check | None, after: Check | None) -> CheckChange:
-    old, new = before.status if before else None, after.status if after else None
-    return CheckChange(name, trend(old, new), old, new, after.reason if after else "")
-
-
-def trend(before: Status | None, after: Status | None) -> Trend:
-    """A check that did not run shows nothing, but a failure is excused only by the same failure before."""
-    if after == "failed" and before != "failed":
-        return "regression"
-    if before == "passed" and after in _LACKING:
-        return "regression"
-    return "improvement" if before in _LACKING and after == "passed" else "stable"
 
 
 def judge(differences: Sequence[Difference]) -> ExitCode:

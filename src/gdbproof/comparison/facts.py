@@ -1,4 +1,4 @@
-"""The facts about one GDB, taken where only it and its dependencies are installed."""
+"""Measuring one GDB, on a machine that has only it and its dependencies."""
 
 import re
 import statistics
@@ -28,7 +28,7 @@ class StartUp:
 
 @dataclass(frozen=True)
 class Facts:
-    """What could not be learnt is None: nothing is known of a GDB that does not start, say."""
+    """None stands for unknown, as when the GDB does not start."""
 
     configuration: list[str] | None
     architectures: list[str] | None
@@ -42,14 +42,16 @@ class Facts:
 
 
 @dataclass(frozen=True)
-class Gdb:
+class GdbProbe:
+    """Takes measurements of one installed GDB."""
+
     machine: Machine
     path: str
     prefix: str | None = None
     """Its folder, if it is an artifact and not a package."""
     artifact_depends: Sequence[str] = ()
 
-    def survey(self) -> Facts:
+    def facts(self) -> Facts:
         peak = self._matches(r"^VmHWM:\s*(\d+) kB", "shell grep VmHWM /proc/$PPID/status")
         loaded = self.machine.run(["ldd", self.path], timeout=ANSWER_SECONDS)
         depends, packages = self._packaging()
@@ -67,7 +69,7 @@ class Gdb:
         )
 
     def time_starts(self) -> list[tuple[float, float]]:
-        """The seconds on the clock and of CPU for each start, timed by a shell that is beside it."""
+        """Wall and CPU seconds of each start. A shell times them, to leave out the engine."""
         argv = ["bash", "-c", _TIME_STARTS, "bash", self.path, str(STARTS_PER_ROUND)]
         result = self.machine.run(argv, env={"LC_ALL": "C.UTF-8"}, timeout=ANSWER_SECONDS)
         rows = re.findall(r"^started (\S+) (\S+) (\S+)$", result.output, re.MULTILINE) if result.ok else []
@@ -90,7 +92,7 @@ class Gdb:
         return None, None
 
 
-def time_start_up(gdbs: Sequence[Gdb]) -> list[StartUp | None]:
+def time_start_up(gdbs: Sequence[GdbProbe]) -> list[StartUp | None]:
     """The GDBs take turns, so that other work on the machine slows them alike."""
     samples: list[list[tuple[float, float]]] = [[] for _ in gdbs]
     for _ in range(ROUNDS):

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from gdbproof.comparison.differences import Amount, CheckChange, Difference, ListChange, Trend
+from gdbproof.comparison.differences import Amount, Comparison, Difference, ListChange
 from gdbproof.errors import ExitCode
-from gdbproof.report.lines import Line
+from gdbproof.report.regressions import CheckChange, Trend
 from gdbproof.report.summary import counted
+from gdbproof.report.text import Line
 from gdbproof.support.files import MIB
-from gdbproof.workflows.diff import Comparison
 
 MOST_ITEMS = 8
 _HEADING = 15
@@ -20,15 +20,16 @@ _VERDICTS = {
 }
 
 
-def outcome_lines(outcome: Comparison, before: str, after: str) -> Iterator[Line]:
-    for difference in outcome.gdbs:
+def comparison_lines(comparison: Comparison, before: str, after: str) -> Iterator[Line]:
+    for difference in comparison.gdbs:
         yield Line(f"{difference.before} of {before} -> {difference.after} of {after}")
         yield from _difference_lines(difference)
         yield Line()
-    for target, names in ((before, outcome.only_before), (after, outcome.only_after)):
+    for target, names in ((before, comparison.only_before), (after, comparison.only_after)):
         if names:
             yield Line(f"not compared, as only {target} has it: {', '.join(names)}", tone="unsure")
-    yield _VERDICTS[outcome.exit_code]
+    yield from (Line(note, tone="unsure") for note in comparison.notes)
+    yield _VERDICTS[comparison.exit_code]
 
 
 def _difference_lines(difference: Difference) -> Iterator[Line]:
@@ -58,7 +59,7 @@ def _list_lines(
     heading: str, change: ListChange | None, show: Callable[[Sequence[str]], list[str]] = list
 ) -> Iterator[Line]:
     if change is None:
-        yield _row(heading, "not known of both")
+        yield _row(heading, "unknown for one or both")
         return
     yield _row(heading, f"{len(change.added)} added, {len(change.removed)} removed, {change.kept} the same")
     for mark, items in (("+", change.added), ("-", change.removed)):
@@ -73,7 +74,7 @@ def _some(items: Sequence[str]) -> str:
 
 def _amount_line(heading: str, amount: Amount | None, unit: str, scale: int = 1) -> Line:
     if amount is None:
-        return _row(heading, "not known of both")
+        return _row(heading, "unknown for one or both")
     before, after = amount.before / scale, amount.after / scale
     share = f", {after / before - 1:+.0%}" if before else ""
     return _row(heading, f"{before:.1f} -> {after:.1f} {unit} ({after - before:+.1f} {unit}{share})")

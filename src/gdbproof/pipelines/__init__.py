@@ -1,1 +1,1 @@
-"""CI pipelines that build each GDB once, verify it on every GPU runner, and merge the reports."""
+"""CI pipelines that verify a GDB on the simulator and on GPU runners."""

@@ -26,13 +26,18 @@ def pipeline(plan: Plan) -> Table:
     }
 
 
-def _build_job(plan: Plan, build: Build) -> Table:
+def _on_build_runner(plan: Plan) -> Table:
+    if plan.build_runner:
+        return {"runs-on": _self_hosted(plan.build_runner)}
     # A hosted runner is not Debian, and the embedded engine needs privileges to run inside a container.
-    hosted = {"runs-on": _HOSTED_RUNNER, "container": {"image": IMAGE, "options": "--privileged"}}
-    prefix = f"gdbproof-{build.name}@"
+    return {"runs-on": _HOSTED_RUNNER, "container": {"image": IMAGE, "options": "--privileged"}}
+
+
+def _build_job(plan: Plan, build: Build) -> Table:
+    prefix = f"{build.cache_key}@"
     cache = {"path": KEPT, "key": prefix + "${{ github.sha }}", "restore-keys": prefix}
     return {
-        **({"runs-on": _self_hosted(plan.build_runner)} if plan.build_runner else hosted),
+        **_on_build_runner(plan),
         "steps": [
             _checkout(),
             {"uses": "actions/cache@v5", "with": cache},
@@ -45,7 +50,7 @@ def _build_job(plan: Plan, build: Build) -> Table:
 def _verify_job(plan: Plan, job: Verify) -> Table:
     return {
         "needs": job.build.id,
-        "runs-on": _self_hosted(job.runner.label),
+        **(_on_build_runner(plan) if job.runner.simulate else {"runs-on": _self_hosted(job.runner.label)}),
         "steps": [
             _checkout(),
             _download({"name": job.build.id, "path": job.build.folder}),

@@ -1,4 +1,4 @@
-"""The pipeline as GitLab, and so Salsa, reads it."""
+"""The pipeline as a whole .gitlab-ci.yml."""
 
 from typing import Any
 
@@ -12,17 +12,17 @@ def pipeline(plan: Plan) -> dict[str, Any]:
         document[build.id] = {
             "stage": "build",
             **tags,
-            "cache": {"key": f"gdbproof-{build.name}", "paths": [KEPT], "when": "always"},
+            "cache": {"key": build.cache_key, "paths": [KEPT], "when": "always"},
             "script": plan.script(build),
             "artifacts": {"when": "always", "paths": [build.folder]},
         }
     for job in plan.verifications:
+        # Many GPUs serve one debugger at a time.
+        on_gpu = {"tags": [job.runner.label], "resource_group": f"gdbproof-{job.runner.label}"}
         document[job.id] = {
             "stage": "verify",
-            "tags": [job.runner.label],
+            **(tags if job.runner.simulate else on_gpu),
             "needs": [job.build.id],
-            # Many GPUs serve one debugger at a time.
-            "resource_group": f"gdbproof-{job.runner.label}",
             "script": plan.script(job),
             "artifacts": {"when": "always", "paths": [job.folder]},
         }

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gdbproof.errors import BadInput
+from gdbproof.platform import Platform
 from gdbproof.recipe import load_recipe
 
 IMAGE = "debian:trixie"
@@ -14,15 +15,24 @@ KEPT = ".gdbproof-kept"
 """The folder of the checkout that the CI system caches."""
 RESULTS = "results"
 MATRIX = "matrix"
+SOURCE_VARIABLE = "GDBPROOF_SOURCE"
 
 
 @dataclass(frozen=True)
 class Runner:
+    """A column of the matrix: a GPU runner, or the simulator on any runner."""
+
     label: str
-    has_engine: bool
+    has_engine: bool = True
+    simulate: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         check_label(self.label)
+
+    @property
+    def gpu_options(self) -> list[str]:
+        """Either way, a job whose GPU is unusable fails instead of skipping the gpu level."""
+        return ["--simulate", ",".join(self.simulate)] if self.simulate else ["--require-gpu"]
 
 
 @dataclass(frozen=True)
@@ -30,6 +40,11 @@ class Build:
     recipe: str
     """As the user named it."""
     name: str
+    suite: str | None
+
+    @property
+    def cache_key(self) -> str:
+        return "-".join(["gdbproof", self.name, *([self.suite] if self.suite else [])])
 
     @property
     def id(self) -> str:
@@ -42,6 +57,7 @@ class Build:
     @property
     def commands(self) -> list[str]:
         options = ["--no-verify", "--out", self.folder, "--compiler-cache", f"{KEPT}/compiler-cache.tar"]
+        options += ["--suite", self.suite] if self.suite else []
         return [
             # Sources and artifacts are cached; the engine's storage, beside them, would not survive it.
             f'mkdir -p {KEPT}/entries "$GDBPROOF_CACHE"',
@@ -67,7 +83,8 @@ class Verify:
     def commands(self) -> list[str]:
         artifact = f"{self.build.folder}/{self.build.name}.tar.gz"
         testbed = [] if self.runner.has_engine else ["--testbed", "host"]
-        return [shlex.join(["gdbproof", "verify", artifact, "--require-gpu", *testbed, "--out", self.folder])]
+        options = [*self.runner.gpu_options, *testbed, "--out", self.folder]
+        return [shlex.join(["gdbproof", "verify", artifact, *options])]
 
 
 @dataclass(frozen=True)
@@ -78,41 +95,64 @@ class Plan:
     """What pip installs gdbproof from."""
     build_runner: str | None
 
-    def _setup(self, cache: str) -> list[str]:
-        """The start of every job. Both folders lie beside the checkout, which runners wipe."""
-        return [
-            "if ! { python3 -m ensurepip --version && git --version; }; then apt-get update"
-            " && apt-get install --yes --no-install-recommends ca-certificates git python3-venv; fi",
-            'python3 -m venv --clear "$PWD.venv"',
-            f'export PATH="$PWD.venv/bin:$PATH" GDBPROOF_CACHE="$PWD.{cache}"',
-            shlex.join(["pip", "install", "--quiet", self.requirement]),
-        ]
-
     def script(self, job: Build | Verify) -> list[str]:
         # One runner may take both kinds of job, and a build's cache links into a checkout that is then gone.
-        return [*self._setup("build-cache" if isinstance(job, Build) else "cache"), *job.commands]
+        return [
+            *install_commands(self.requirement, "build-cache" if isinstance(job, Build) else "cache"),
+            *job.commands,
+        ]
 
     @property
     def merge_script(self) -> list[str]:
         """Every folder is named, so one that a job never delivered fails the merge."""
         folders = [job.folder for job in self.verifications]
-        return [*self._setup("cache"), shlex.join(["gdbproof", "report", "--out", MATRIX, *folders])]
+        return [
+            *install_commands(self.requirement, "cache"),
+            shlex.join(["gdbproof", "report", "--out", MATRIX, *folders]),
+        ]
 
 
 def make_plan(
-    recipes: Sequence[str], runners: Sequence[Runner], source: str, build_runner: str | None
+    recipes: Sequence[str],
+    suite: str | None,
+    runners: Sequence[Runner],
+    source: str,
+    build_runner: str | None,
 ) -> Plan:
-    for text in (*recipes, source):
-        if not text.isprintable() or "${{" in text:
-            raise BadInput(f"{text!r} cannot go into a pipeline", hint="remove its line break or its ${{")
+    for recipe in recipes:
+        _check_text(recipe)
     if build_runner is not None:
         check_label(build_runner)
-    builds = [Build(recipe, load_recipe(recipe).name) for recipe in recipes]
+    suite = None if suite is None else Platform(suite).suite
+    builds = [Build(recipe, load_recipe(recipe).name, suite) for recipe in recipes]
     verifications = [Verify(build, runner) for build in builds for runner in runners]
-    [(job_id, count)] = Counter(job.id for job in verifications).most_common(1)
+    check_unique([job.id for job in verifications])
+    return Plan(builds, verifications, requirement_of(source), build_runner)
+
+
+def install_commands(requirement: str | None, cache: str) -> list[str]:
+    """The start of every job. The venv and the cache lie beside the checkout, which runners wipe."""
+    from_variable = f'"${{{SOURCE_VARIABLE}:?set it to git+URL of gdbproof}}"'
+    return [
+        "if ! { python3 -m ensurepip --version && git --version; }; then apt-get update"
+        " && apt-get install --yes --no-install-recommends ca-certificates git python3-venv; fi",
+        'python3 -m venv --clear "$PWD.venv"',
+        f'export PATH="$PWD.venv/bin:$PATH" GDBPROOF_CACHE="$PWD.{cache}"',
+        f"pip install --quiet {shlex.quote(requirement) if requirement else from_variable}",
+    ]
+
+
+def check_unique(jobs: Sequence[str]) -> None:
+    [(job, count)] = Counter(jobs).most_common(1)
     if count > 1:
-        raise BadInput(f"two jobs would be called {job_id}", hint="name each recipe and each runner once")
-    return Plan(builds, verifications, _requirement(source), build_runner)
+        raise BadInput(
+            f"two jobs would be called {job}", hint="name each recipe, runner and simulated GPU once"
+        )
+
+
+def _check_text(text: str) -> None:
+    if not text.isprintable() or "${{" in text:
+        raise BadInput(f"{text!r} cannot go into a pipeline", hint="use printable UTF-8, with no ${{")
 
 
 def check_label(label: str) -> None:
@@ -127,8 +167,9 @@ def _job_id(*words: str) -> str:
     return "-".join(words).replace(".", "_")
 
 
-def _requirement(source: str) -> str:
-    """Never a bare name, which pip would look for in an index where gdbproof is not."""
+def requirement_of(source: str) -> str:
+    """What pip installs. Never a bare name, which pip would look up in an index that lacks gdbproof."""
+    _check_text(source)
     if not source or re.match(r"[\w.-]+@[\w.-]+:", source):
         raise BadInput(
             f'pip cannot install from "{source}"', hint="name a path, or a URL such as ssh://git@HOST/PATH"

@@ -1,13 +1,13 @@
-"""A plan as the text of a CI system's file."""
+"""A pipeline as the text of its YAML file."""
+
+from typing import Any
 
 import yaml
 
-from gdbproof.pipelines import github, gitlab
-from gdbproof.pipelines.plan import Plan
-
-_SYSTEMS = {
-    "gitlab": (gitlab.pipeline, ".gitlab-ci.yml"),
-    "github": (github.pipeline, ".github/workflows/gdbproof.yml"),
+_WHERE = {
+    "salsa": "save it as debian/gdbproof-ci.yml, and add that to `include` in debian/salsa-ci.yml",
+    "gitlab": "it belongs in .gitlab-ci.yml",
+    "github": "it belongs in .github/workflows/gdbproof.yml",
 }
 _NEVER_FOLD = 1 << 30
 
@@ -17,12 +17,11 @@ class _ReadableDumper(yaml.SafeDumper):
         return super().represent_scalar(tag, value, "|" if "\n" in value else style)
 
 
-def render(system: str, plan: Plan) -> str:
-    pipeline, path = _SYSTEMS[system]
+def render(system: str, pipeline: dict[str, Any]) -> str:
     sections = (
         yaml.dump(
             {key: value}, Dumper=_ReadableDumper, sort_keys=False, allow_unicode=True, width=_NEVER_FOLD
         )
-        for key, value in pipeline(plan).items()
+        for key, value in pipeline.items()
     )
-    return "\n".join([f"# Written by `gdbproof ci {system}`; it belongs in {path}\n", *sections])
+    return "\n".join([f"# Written by `gdbproof ci {system}`; {_WHERE[system]}\n", *sections])

@@ -4,6 +4,7 @@ import re
 import shlex
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from gdbproof.errors import BadInput
 from gdbproof.report.characters import as_json
 from gdbproof.report.junit import render_junit
 from gdbproof.report.page import render_page
-from gdbproof.report.plain import render_plain
+from gdbproof.report.text import render_plain
 from gdbproof.results import Report
 from gdbproof.support.files import MIB, read_text, write_atomically
 
@@ -23,6 +24,7 @@ REPORT_JSON = "report.json"
 MATRIX_JSON = "matrix.json"
 DIFF_JSON = "diff.json"
 _NAMES = (REPORT_JSON, "junit.xml", "report.html", "summary.txt")
+_DEJAGNU_FILES = ("gdb.sum", "gdb.log")
 
 
 def stamped(report: Report) -> Report:
@@ -49,6 +51,12 @@ def write_together(texts: Mapping[str, str], out: Path) -> None:
 
 
 def remove_reports(out: Path) -> None:
+    """Also DejaGnu's files, if the old report shows that they are that run's and not the user's own."""
+    with suppress(BadInput):
+        checks = read_report(out / REPORT_JSON).checks
+        for label in {check.id.partition("/")[0].rpartition(":")[0] for check in checks if check.results}:
+            for name in _DEJAGNU_FILES:
+                (out / label / name).unlink(missing_ok=True)
     for name in _NAMES:
         (out / name).unlink(missing_ok=True)
 

@@ -1,10 +1,11 @@
-"""junit.xml: one case per check, and one more for a run that is not green for a reason of its own."""
+"""junit.xml: one case per check, and one more if the run itself ended in an error or checked nothing."""
 
 from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from gdbproof.report.characters import printable
-from gdbproof.report.summary import Fact, Summary
+from gdbproof.report.provenance import Fact, facts
+from gdbproof.report.summary import Summary
 from gdbproof.results import Check, Finding, Report
 
 _TAGS = {"failed": "failure", "error": "error", "skipped": "skipped", "known-limit": "skipped"}
@@ -16,7 +17,7 @@ def render_junit(report: Report) -> str:
 
 def suite_of(report: Report, name: str) -> Element:
     summary = Summary(report)
-    cases = [_check_case(name, check) for check in report.checks]
+    cases = [_check_case(name, check, summary.gpu_caveat) for check in report.checks]
     if error := report.error:
         text = "\n".join([error.message, *_cures(error.findings), f"hint: {error.hint}"])
         cases.append(error_case(name, "run", error.message, text))
@@ -24,9 +25,11 @@ def suite_of(report: Report, name: str) -> Element:
         cases.append(error_case(name, "run", summary.headline))
     element = suite(name, cases)
     properties = Element("properties")
-    for fact in (Fact("verdict", summary.verdict), Fact("gpu", report.gpu), *summary.provenance):
+    for fact in (Fact("verdict", summary.verdict), Fact("gpu", report.gpu), *facts(report)):
         SubElement(properties, "property", name=printable(fact.name), value=printable(fact.text))
     element.insert(0, properties)
+    if summary.gpu_caveat:
+        SubElement(element, "system-out").text = summary.gpu_caveat
     return element
 
 
@@ -49,7 +52,7 @@ def document(suites: Iterable[Element]) -> str:
     return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
 
 
-def _check_case(suite_name: str, check: Check) -> Element:
+def _check_case(suite_name: str, check: Check, gpu_caveat: str) -> Element:
     case = Element(
         "testcase",
         classname=printable(f"{suite_name}.{check.level}"),
@@ -59,8 +62,11 @@ def _check_case(suite_name: str, check: Check) -> Element:
     if tag := _TAGS.get(check.status):
         outcome = SubElement(case, tag, type=check.status, message=printable(check.reason))
         outcome.text = printable("\n".join([check.reason, check.detail, *_cures(check.findings)]).strip())
-    if check.attempts > 1:
-        SubElement(case, "system-out").text = f"{check.status} on attempt {check.attempts}"
+    notes = [f"{check.status} on attempt {check.attempts}"] if check.attempts > 1 else []
+    if gpu_caveat and check.level == "gpu":  # GitLab shows the output of cases, but not of suites.
+        notes.append(gpu_caveat)
+    if notes:
+        SubElement(case, "system-out").text = "\n".join(notes)
     return case
 
 

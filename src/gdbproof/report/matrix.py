@@ -1,11 +1,13 @@
 """Several runs judged together: GDB against GPU, and what regressed since a baseline."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 
 from gdbproof.errors import ExitCode
+from gdbproof.report.provenance import is_simulated
+from gdbproof.report.regressions import compare_checks
 from gdbproof.report.shards import NO_GPU, UNKNOWN_GPU, Place, Shard
 from gdbproof.report.summary import Summary, Tone, counted
 
@@ -24,11 +26,11 @@ class Cell:
 
     @property
     def label(self) -> str:
-        """The verdict, which in a GPU's column must not pass for more than it is."""
-        report = self.shard.report
-        if self.verdict != "passed" or not report or report.gpu == "hardware":
-            return self.verdict
-        return "passed, emulated" if report.gpu == "emulated" else "passed, no GPU"
+        """The verdict, and the kind of GPU unless it was a real one."""
+        kind = self.summary.gpu_kind if self.summary else "none"
+        if kind == "none":
+            return "passed, no GPU" if self.verdict == "passed" else self.verdict
+        return self.verdict if kind == "hardware" else f"{self.verdict}, {kind}"
 
     @property
     def tone(self) -> Tone:
@@ -41,13 +43,18 @@ class Cell:
 
 @dataclass(frozen=True)
 class Regression:
-    """Checks that passed in the baseline and do not now."""
+    """Checks of one cell that regressed in the same way."""
 
     place: Place
     checks: list[str]
+    before: str
     status: str
     """A check's status, "absent", or "emulated" for a pass that was on hardware before."""
     reason: str
+
+    @property
+    def change(self) -> str:
+        return f"{self.before} before, now {self.status}"
 
 
 @dataclass(frozen=True)
@@ -98,11 +105,22 @@ class Matrix:
         return "good" if self.exit_code == ExitCode.PASSED else "bad"
 
     @property
+    def gpu_caveats(self) -> list[str]:
+        places: dict[str, dict[str, None]] = {}
+        for cell in self.cells:
+            if cell.summary and cell.summary.gpu_caveat:
+                places.setdefault(cell.summary.gpu_caveat, {})[cell.shard.place.gpu] = None
+        return [f"under {', '.join(columns)}: {caveat}" for caveat, columns in places.items()]
+
+    @property
     def headline(self) -> str:
         runs = counted(len(self.cells), "run")
         if self.failures:
             first = self.failures[0]
-            return f"{len(self.failures)} of {runs} did not pass; {first.shard.place}: {first.reason}"
+            reason = (
+                first.reason.removeprefix(f"{first.summary.subject}: ") if first.summary else first.reason
+            )
+            return f"{len(self.failures)} of {runs} did not pass; {first.shard.place}: {reason}"
         if self.regressions:
             lost = counted(sum(len(regression.checks) for regression in self.regressions), "check")
             return f"{lost} regressed since the baseline"
@@ -111,13 +129,13 @@ class Matrix:
 
 
 def merge(shards: Sequence[Shard], expected: Sequence[Place], baseline: Sequence[Shard]) -> Matrix:
-    """With no places named as expected, every GDB is expected on every GPU that any of them ran on."""
+    baseline = [_followed_to_simulator(earlier, shards) for earlier in baseline]
     present = {shard.place for shard in shards}
-    gpus = {place.gpu for place in present} - {NO_GPU, UNKNOWN_GPU}
-    gdbs = {place.gdb for place in present if place.gpu != UNKNOWN_GPU}
-    wanted = {Place(*pair): "other GDBs ran on this GPU" for pair in product(gdbs, gpus) if not expected}
+    wanted = {} if expected else dict.fromkeys(_full_grid(shards), "other GDBs ran on this GPU")
     wanted |= {shard.place: "the baseline has it" for shard in baseline}
-    wanted |= dict.fromkeys(expected, "it is expected")
+    wanted |= {
+        place: "it is expected" for place in expected if not any(shard.fills(place) for shard in shards)
+    }
     missing = [
         Shard(place, problem=f"no report, though {why}")
         for place, why in wanted.items()
@@ -128,22 +146,49 @@ def merge(shards: Sequence[Shard], expected: Sequence[Place], baseline: Sequence
     return Matrix(cells, regressions, has_baseline=bool(baseline))
 
 
+def _full_grid(shards: Sequence[Shard]) -> list[Place]:
+    """Every GDB on every GPU. The simulator is the default with no GPU, so its use sets no expectation."""
+    asked_for = (shard for shard in shards if not _is_default_simulator(shard))
+    gpus = {shard.place.gpu for shard in asked_for} - {NO_GPU, UNKNOWN_GPU}
+    gdbs = {shard.place.gdb for shard in shards if shard.place.gpu != UNKNOWN_GPU}
+    return [Place(gdb, gpu) for gdb, gpu in product(gdbs, gpus)]
+
+
+def _is_default_simulator(shard: Shard) -> bool:
+    return bool(shard.report and is_simulated(shard.report) and shard.place == Place.of(shard.report))
+
+
+def _followed_to_simulator(earlier: Shard, shards: Sequence[Shard]) -> Shard:
+    """A baseline's run with no GPU is held against the same GDB's simulated run, if that replaced it."""
+    if earlier.place.gpu != NO_GPU or any(shard.place == earlier.place for shard in shards):
+        return earlier
+    places = (shard.place for shard in shards if _is_default_simulator(shard))
+    return replace(
+        earlier, place=next((each for each in places if each.gdb == earlier.place.gdb), earlier.place)
+    )
+
+
 def _regressions(shard: Shard, baseline: Sequence[Shard]) -> Iterator[Regression]:
     if not (report := shard.report):
         return
     earlier = [each.report for each in baseline if each.report and each.place == shard.place]
-    passed = {check.id: before for before in earlier for check in before.checks if check.status == "passed"}
-    now = {check.id: check for check in report.checks}
-    lost: dict[tuple[str, str], list[str]] = {}
-    for check_id, before in passed.items():
-        if not (check := now.get(check_id)):
-            change = ("absent", Summary(report).headline if report.error else "the check did not run")
-        elif check.status != "passed":
-            change = (check.status, check.reason.strip().partition("\n")[0])
-        elif check.level == "gpu" and (before.gpu, report.gpu) == ("hardware", "emulated"):
-            change = ("emulated", "it passed on hardware before")
-        else:
-            continue
-        lost.setdefault(change, []).append(check_id)
-    for (status, reason), checks in lost.items():
-        yield Regression(shard.place, checks, status, reason)
+    if not earlier:
+        return
+    # Of several earlier runs in one cell, a pass in any counts.
+    checks = sorted(
+        (check for run in earlier for check in run.checks), key=lambda check: check.status == "passed"
+    )
+    lost_hardware = report.gpu == "emulated" and any(run.gpu == "hardware" for run in earlier)
+    why_absent = Summary(report).headline if report.error else "the check did not run"
+    alike: dict[tuple[str, str, str], list[str]] = {}
+    for change in compare_checks(checks, report.checks, lost_hardware=lost_hardware):
+        if change.trend == "regression":
+            status = (
+                "emulated"
+                if change.after == "passed" and not change.new_failures
+                else change.after or "absent"
+            )
+            reason = change.reason.strip().partition("\n")[0] if change.after else why_absent
+            alike.setdefault((change.before or "absent", status, reason), []).append(change.id)
+    for (before, status, reason), ids in alike.items():
+        yield Regression(shard.place, ids, before, status, reason)

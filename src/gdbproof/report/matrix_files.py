@@ -11,10 +11,9 @@ from gdbproof.errors import BadInput
 from gdbproof.report import junit
 from gdbproof.report.characters import as_json
 from gdbproof.report.files import MATRIX_JSON, REPORT_JSON, write_together
-from gdbproof.report.lines import Line, some_ids
 from gdbproof.report.matrix import Cell, Matrix, Regression
 from gdbproof.report.page import render_template
-from gdbproof.report.plain import as_plain_text
+from gdbproof.report.text import Line, as_plain_text, some_ids
 
 _NAMES = (MATRIX_JSON, "junit.xml", "matrix.html", "summary.txt")
 NOT_EXPECTED = "not expected"
@@ -48,6 +47,7 @@ def matrix_document(matrix: Matrix) -> dict[str, Any]:
         "exit_code": int(matrix.exit_code),
         "gdbs": matrix.gdbs,
         "gpus": matrix.gpus,
+        "notes": matrix.gpu_caveats,
         "cells": [
             {
                 **cell.shard.place._asdict(),
@@ -55,6 +55,7 @@ def matrix_document(matrix: Matrix) -> dict[str, Any]:
                 "reason": cell.reason,
                 "folder": cell.shard.folder,
                 "gpu_use": cell.shard.report and cell.shard.report.gpu,
+                "gpu_architectures": cell.shard.report.gpu_architectures if cell.shard.report else [],
                 "gdb_version": cell.shard.report and cell.shard.report.gdb_version,
             }
             for cell in matrix.cells
@@ -72,6 +73,7 @@ def matrix_lines(matrix: Matrix) -> Iterator[Line]:
     yield Line()
     yield from _table(matrix)
     yield Line()
+    yield from (Line(caveat, tone="unsure") for caveat in matrix.gpu_caveats)
     for cell in matrix.failures:
         yield Line(f"{cell.verdict}: {cell.shard.place}", tone="bad")
         yield Line(cell.reason, 2)
@@ -94,7 +96,7 @@ def _table(matrix: Matrix) -> Iterator[Line]:
 
 
 def _change(regression: Regression) -> str:
-    return f"passed before, now {regression.status}: {regression.reason}"
+    return f"{regression.change}: {regression.reason}"
 
 
 def _suites(matrix: Matrix) -> Iterator[Element]:

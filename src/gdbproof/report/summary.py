@@ -1,19 +1,23 @@
-"""What a report says, in words. The terminal, the plain text and the page all take their words from here."""
+"""What a report says, in words. The text, JUnit and HTML reports all take them from here."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, get_args
+from itertools import product
+from typing import Literal, get_args
 
 from gdbproof.errors import ExitCode
+from gdbproof.report import provenance
 from gdbproof.report.characters import clipped
 from gdbproof.results import LEVELS, Check, Finding, Level, Report, Status
 
 Tone = Literal["good", "bad", "unsure"]
 
 MOST_COLUMNS = 300
-MOST_ENTRIES = 30
+ONLY_HARDWARE = (
+    "only hardware can show timing, caches, firmware, the real kernel driver and device passthrough"
+)
 STATUSES: tuple[Status, ...] = get_args(Status)
 BROKEN: tuple[Status, ...] = ("failed", "error")
 TONES: dict[Status, Tone] = {
@@ -47,22 +51,34 @@ def tone_of(checks: Iterable[Check]) -> Tone:
     return "bad" if "bad" in tones else "good" if "good" in tones else "unsure"
 
 
-class Fact(NamedTuple):
-    """One row of the provenance."""
+def reason_of(check: Check) -> str:
+    return check.reason.strip() or "no reason was given"
 
-    name: str
-    text: str
-    entries: str = ""
-    """A long list, such as the installed packages, which only the page has room for."""
+
+def _root_cause(check: Check) -> Finding | None:
+    fatal = (finding for finding in check.findings if finding.effect == "fatal")
+    return next(fatal, None) if check.status in BROKEN else None
 
 
 @dataclass(frozen=True)
 class Group:
-    """Checks that ended the same way for the same reason."""
+    """Checks that ended the same way, for one known cause or else for one reason."""
 
     status: Status
-    reason: str
     checks: list[Check]
+
+    @property
+    def reason(self) -> str:
+        return reason_of(self.checks[0])
+
+    @property
+    def explanation(self) -> str:
+        """The known cause that several checks share. A binary check's reason is a cause already."""
+        first = self.checks[0]
+        cause = _root_cause(first)
+        if cause and cause.summary and len(self.checks) > 1 and first.level != "binary":
+            return f"{cause.cause}: {cause.summary}"
+        return self.reason
 
     @property
     def findings(self) -> list[Finding]:
@@ -84,17 +100,22 @@ class Summary:
     def groups(self, *statuses: Status) -> list[Group]:
         """In the order of the statuses given, then of the levels: an early failure explains later ones."""
         groups: dict[tuple[Status, str], Group] = {}
-        for status in statuses:
-            for checks in self.by_level.values():
-                for check in checks:
-                    if check.status == status:
-                        reason = check.reason.strip() or "no reason was given"
-                        groups.setdefault((status, reason), Group(status, reason, [])).checks.append(check)
+        for status, level in product(statuses, LEVELS):
+            for check in self.by_level[level]:
+                if check.status == status:
+                    cause = _root_cause(check)
+                    key = (status, cause.cause if cause else reason_of(check))
+                    groups.setdefault(key, Group(status, [])).checks.append(check)
         return list(groups.values())
 
     @cached_property
     def failures(self) -> list[Group]:
-        return self.groups(*BROKEN)
+        """Within a level, the cause of most failures comes first."""
+
+        def rank(group: Group) -> tuple[int, ...]:
+            return BROKEN.index(group.status), LEVELS.index(group.checks[0].level), -len(group.checks)
+
+        return sorted(self.groups(*BROKEN), key=rank)
 
     @cached_property
     def omissions(self) -> list[Group]:
@@ -136,71 +157,78 @@ class Summary:
         return f"{self.report.name} (GDB {version})" if version else self.report.name
 
     @property
+    def gpu_kind(self) -> str:
+        """report.json's `gpu`, with gdbproof's simulator told from a user's emulator."""
+        return "simulated" if provenance.is_simulated(self.report) else self.report.gpu
+
+    @property
     def gpu_use(self) -> str:
-        architectures = ", ".join(self.report.gpu_architectures) or "a GPU"
+        architectures = ", ".join(self.report.gpu_architectures)
         return {
-            "hardware": f"on {architectures}",
-            "emulated": f"on an emulator of {architectures}",
+            "hardware": f"on {architectures or 'a GPU'}",
+            "simulated": f"on a simulated {architectures or 'GPU'}",
+            "emulated": f"on an emulator of {architectures or 'a GPU'}",
             "none": "with no GPU",
-        }[self.report.gpu]
+        }[self.gpu_kind]
+
+    @property
+    def gpu_caveat(self) -> str:
+        """Empty unless the GPU was simulated or emulated."""
+        if self.gpu_kind == "emulated":
+            return f"an emulator is not hardware, and {ONLY_HARDWARE}"
+        return f"the GPU was simulated, and {ONLY_HARDWARE}" if self.gpu_kind == "simulated" else ""
 
     @property
     def headline(self) -> str:
-        """The one line that matters most: the root cause, if there is one."""
-        report = self.report
-        if report.error and self.verdict != "failed":
-            return clipped(" ".join(report.error.message.splitlines()[:2]), MOST_COLUMNS)
-        if self.failures:
-            return clipped(self.failures[0].reason.splitlines()[0], MOST_COLUMNS)
+        """One line that names the GDB and, after a failure, the check and the root cause."""
+        if self.failures and (self.verdict == "failed" or not self.report.error):
+            group = self.failures[0]
+            others = f" and {len(group.checks) - 1} more" if len(group.checks) > 1 else ""
+            verb = "failed" if group.status == "failed" else "could not be judged by"
+            where = f" {self.gpu_use}" if group.checks[0].level == "gpu" and self.report.gpu != "none" else ""
+            cause = clipped(group.explanation.splitlines()[0], MOST_COLUMNS)
+            return f"{self.subject} {verb} {group.checks[0].id}{others}{where}: {cause}"
+        if error := self.report.error:
+            return f"{self.subject}: {clipped(' '.join(error.message.splitlines()[:2]), MOST_COLUMNS)}"
         if self.verdict == "built, not verified":
             return f"{self.subject}: built, not verified"
         if self.verdict == "nothing checked":
             return f"no check ran to a result, so nothing was shown about {self.subject}"
-        return f"{self.subject} {self.verdict} {self.gpu_use}: {tally(report.checks)}"
+        return f"{self.subject} {self.verdict} {self.gpu_use}: {tally(self.report.checks)}"
+
+    @property
+    def next_step(self) -> str:
+        """For Debian's own gdb, which the user cannot simply build again."""
+        suite = provenance.archive_suite(self.report)
+        levels = {group.checks[0].level for group in self.failures if group.status == "failed"}
+        causes = {finding.cause for group in self.failures for finding in group.findings}
+        if suite and ("binary" in levels or "frame-without-cfa-rule" in causes):
+            return f"this is Debian's own gdb: `gdbproof debdiff {suite}` writes the change to its packaging"
+        return ""
 
     @property
     def shown(self) -> list[str]:
-        levels = (level for level in LEVELS if not self._doubt(level))
-        return [f"that {CLAIMS[level]}: {tally(self.by_level[level])}" for level in levels]
+        claims = {level: CLAIMS[level] for level in LEVELS if not self._doubt(level)}
+        if self.gpu_caveat and tone_of(self.by_level["gpu"]) == "good":
+            claims["gpu"] = f"GDB debugs a kernel {self.gpu_use}"
+        return [f"that {claim}: {tally(self.by_level[level])}" for level, claim in claims.items()]
 
     @property
     def not_shown(self) -> list[str]:
-        return [f"that {CLAIMS[level]}: {doubt}" for level in LEVELS if (doubt := self._doubt(level))]
+        # With a GPU of any kind, nothing needs rehearsing.
+        spare = "rehearsal" if self.report.gpu != "none" and not self.by_level["rehearsal"] else None
+        doubts = {level: self._doubt(level) for level in LEVELS if level != spare}
+        return [f"that {CLAIMS[level]}: {doubt}" for level, doubt in doubts.items() if doubt]
 
     def _doubt(self, level: Level) -> str | None:
         """Why the level's claim does not stand."""
         checks = self.by_level[level]
-        if tone_of(checks) == "bad":
-            return (
-                f"{counted(sum(check.status in BROKEN for check in checks), f'{level} check')} did not pass"
-            )
-        if level == "gpu" and self.report.gpu == "emulated":
-            return "an emulator is not hardware"
+        caveat = self.gpu_caveat if level == "gpu" else ""
+        if broken := sum(check.status in BROKEN for check in checks):
+            return f"{counted(broken, f'{level} check')} did not pass" + (caveat and f"; {caveat}")
         if level == "gpu" and self.report.gpu == "none":
             rehearsed = any(check.status == "passed" for check in self.by_level["rehearsal"])
             return "nothing ran on one" + (", and a rehearsal is not a GPU pass" if rehearsed else "")
-        if tone_of(checks) != "good":
-            return f"no {level} check {'passed' if checks else 'ran'}"
-        return None
-
-    @property
-    def provenance(self) -> list[Fact]:
-        return [row for name, value in self.report.provenance.items() for row in _flattened(name, value)]
-
-
-def _flattened(name: str, value: Any) -> Iterator[Fact]:
-    """Free-form JSON as facts with dotted names; what is empty is left out."""
-    if value in (None, "", [], (), {}):
-        return
-    if not isinstance(value, dict | list | tuple):
-        yield Fact(name, str(value))
-    elif len(value) > MOST_ENTRIES:
-        entries = [f"{key} {value[key]}" for key in value] if isinstance(value, dict) else map(str, value)
-        yield Fact(name, f"{len(value)} entries", "\n".join(entries))
-    elif isinstance(value, dict):
-        for key, inner in value.items():
-            yield from _flattened(f"{name}.{key}", inner)
-    elif any(isinstance(item, dict | list | tuple) for item in value):
-        yield from _flattened(name, dict(enumerate(value, start=1)))
-    else:
-        yield Fact(name, " ".join(map(str, value)))
+        if caveat or tone_of(checks) == "good":
+            return caveat
+        return f"no {level} check {'passed' if checks else 'ran'}"

@@ -1,19 +1,24 @@
-"""Verifying and measuring two targets, and pairing their GDBs."""
+"""`gdbproof diff`: verify two targets, measure their GDBs, and compare them."""
 
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
+from typing import Any
 
-from gdbproof.comparison.differences import Difference, Measured, compare, judge
-from gdbproof.comparison.facts import Gdb, time_start_up
+import msgspec
+
+from gdbproof.comparison.differences import Comparison, Measured, compare, judge
+from gdbproof.comparison.facts import GdbProbe, StartUp, time_start_up
 from gdbproof.containers import images
-from gdbproof.errors import ExitCode, NotReady
+from gdbproof.errors import NotReady
 from gdbproof.recipe import recipe_names
-from gdbproof.report.files import write_reports
-from gdbproof.results import Check, Report
+from gdbproof.report.characters import as_json
+from gdbproof.report.files import DIFF_JSON, remove_reports, stamped, write_reports, write_together
+from gdbproof.report.summary import Summary
+from gdbproof.results import Report
 from gdbproof.support import progress
 from gdbproof.support.changesfile import distribution_of, read_changes
 from gdbproof.support.machine import LocalMachine, Machine
@@ -21,94 +26,119 @@ from gdbproof.testbed.options import VerifyOptions
 from gdbproof.testbed.provision import FOLDER
 from gdbproof.testbed.resolve import names_packages, resolve_target
 from gdbproof.testbed.targets import InstalledGdb, Target, target_name
-from gdbproof.workflows.verify import verify_target
+from gdbproof.workflows.verify import check_options, verify_target
 from gdbproof.workspace import Workspace
 
-
-@dataclass(frozen=True)
-class Comparison:
-    exit_code: ExitCode
-    gdbs: list[Difference]
-    only_before: list[str]
-    """The GDBs that have no counterpart, and so are not compared."""
-    only_after: list[str]
+_MULTIARCH = "gdb-multiarch"
 
 
-@dataclass(frozen=True)
-class Side:
-    workspace: Workspace
-    target: Target
-
-    def verify(self, options: VerifyOptions) -> Report:
-        report = verify_target(self.workspace, self.target, options)
-        write_reports(report, self.workspace.out)
-        if report.error and not report.checks:  # Its checks must not be taken for lost.
-            raise NotReady(report.error.message, hint=report.error.hint)
-        return report
-
-    @contextmanager
-    def installed(self) -> Iterator[dict[InstalledGdb, Gdb]]:
-        """Not the testbed, whose compilers would be counted and would hide what the GDB brings."""
-        workspace, target = self.workspace, self.target
-        with ExitStack() as stack:
-            machine: Machine
-            if target.platform:
-                image = target.image(images.platform_image(target.platform, workspace.archive))
-                machine = stack.enter_context(workspace.engine.container(images.ensure(workspace, image)))
-                gdbs = target.install(machine, FOLDER, in_image=True).gdbs
-            else:
-                machine = LocalMachine()
-                gdbs = target.install(machine, stack.enter_context(TemporaryDirectory()), in_image=False).gdbs
-            depends = target.provenance.get("depends", ())
-            yield {
-                installed_gdb: Gdb(machine, installed_gdb.path, installed_gdb.prefix, depends)
-                for installed_gdb in gdbs
-            }
+def diff(workspace: Workspace, before: str, after: str, options: VerifyOptions) -> Comparison:
+    """Leaves diff.json in the output folder, and the two reports in a/ and b/."""
+    with _subfolder(workspace, "a") as a, _subfolder(workspace, "b") as b:
+        _remove_old_results(workspace, a, b)
+        check_options(options)
+        old_target, new_target = _resolve(a, before, after, options), _resolve(b, after, before, options)
+        old_report, new_report = _verify(a, old_target, options), _verify(b, new_target, options)
+        with _install_alone(a, old_target) as old_gdbs, _install_alone(b, new_target) as new_gdbs:
+            comparison = _compare(old_gdbs, old_report, new_gdbs, new_report)
+    write_together({DIFF_JSON: as_json(diff_document(comparison, before, after))}, workspace.out)
+    return comparison
 
 
-def diff(before: Side, after: Side, options: VerifyOptions) -> Comparison:
-    old_report, new_report = before.verify(options), after.verify(options)
-    with before.installed() as old, after.installed() as new, progress.step("measuring both"):
-        pairs = pair(list(old), list(new))
-        differences = []
-        for first, second in pairs:
-            old_start, new_start = time_start_up([old[first], new[second]])
-            differences.append(
-                compare(
-                    Measured(_name(first), old[first].survey(), old_start, _checks(old_report, first)),
-                    Measured(_name(second), new[second].survey(), new_start, _checks(new_report, second)),
-                )
-            )
+def diff_document(comparison: Comparison, before: str, after: str) -> dict[str, Any]:
+    verdict = "failed" if comparison.exit_code else "passed"
+    return {
+        "schema": 1,
+        "verdict": verdict,
+        "before": before,
+        "after": after,
+        **msgspec.to_builtins(comparison),
+    }
+
+
+def _subfolder(workspace: Workspace, name: str) -> Workspace:
+    return Workspace(
+        workspace.out / name, cache=workspace.cache, engine=workspace.engine_name, archive=workspace.archive
+    )
+
+
+def _remove_old_results(workspace: Workspace, a: Workspace, b: Workspace) -> None:
+    (workspace.out / DIFF_JSON).unlink(missing_ok=True)
+    remove_reports(a.out)
+    remove_reports(b.out)
+
+
+def _verify(workspace: Workspace, target: Target, options: VerifyOptions) -> Report:
+    report = stamped(verify_target(workspace, target, options))
+    write_reports(report, workspace.out)
+    if report.error and not report.checks:  # Otherwise every check would count as lost.
+        raise NotReady(report.error.message, hint=report.error.hint)
+    return report
+
+
+@contextmanager
+def _install_alone(workspace: Workspace, target: Target) -> Iterator[dict[InstalledGdb, GdbProbe]]:
+    """Not in the testbed, whose compilers would hide the dependencies that the GDB brings."""
+    with ExitStack() as stack:
+        machine: Machine
+        if target.platform:
+            image = target.image(images.platform_image(target.platform, workspace.archive))
+            machine = stack.enter_context(workspace.engine.container(images.ensure(workspace, image)))
+            gdbs = target.install(machine, FOLDER, in_image=True).gdbs
+        else:
+            machine = LocalMachine()
+            gdbs = target.install(machine, stack.enter_context(TemporaryDirectory()), in_image=False).gdbs
+        depends = target.provenance.get("depends", ())
+        yield {gdb: GdbProbe(machine, gdb.path, gdb.prefix, depends) for gdb in gdbs}
+
+
+def _compare(
+    old_gdbs: dict[InstalledGdb, GdbProbe],
+    old_report: Report,
+    new_gdbs: dict[InstalledGdb, GdbProbe],
+    new_report: Report,
+) -> Comparison:
+    pairs = dict(pair(list(old_gdbs), list(new_gdbs)))
+    lost_hardware = (old_report.gpu, new_report.gpu) == ("hardware", "emulated")
+    differences = []
+    with progress.step("measuring both"):
+        for old, new in pairs.items():
+            old_start, new_start = time_start_up([old_gdbs[old], new_gdbs[new]])
+            before = _measure(old, old_gdbs[old], old_start, old_report)
+            after = _measure(new, new_gdbs[new], new_start, new_report)
+            differences.append(compare(before, after, lost_hardware=lost_hardware))
     return Comparison(
         judge(differences),
         differences,
-        only_before=[_name(each) for each in old if each not in dict(pairs)],
-        only_after=[_name(each) for each in new if each not in dict(pairs).values()],
+        only_before=[_name(gdb) for gdb in old_gdbs if gdb not in pairs],
+        only_after=[_name(gdb) for gdb in new_gdbs if gdb not in pairs.values()],
+        gpu_before=old_report.gpu,
+        gpu_after=new_report.gpu,
+        notes=sorted({Summary(report).gpu_caveat for report in (old_report, new_report)} - {""}),
     )
 
 
 def pair(
     before: Sequence[InstalledGdb], after: Sequence[InstalledGdb]
 ) -> list[tuple[InstalledGdb, InstalledGdb]]:
-    """GDBs of the same name go together; if there are none, the first of each side do."""
-    namesakes = [(old, new) for old in before for new in after if _name(old) == _name(new)]
-    return namesakes or [(before[0], after[0])]
+    """GDBs of the same name are compared; if there are none, the first of each target."""
+    same_name = [(old, new) for old in before for new in after if _name(old) == _name(new)]
+    return same_name or [(before[0], after[0])]
 
 
-def _name(installed_gdb: InstalledGdb) -> str:
-    return installed_gdb.label or PurePosixPath(installed_gdb.path).name
+def _measure(gdb: InstalledGdb, probe: GdbProbe, start_up: StartUp | None, report: Report) -> Measured:
+    label = f"{gdb.label}:" if gdb.label else ""
+    own = (check for check in report.checks if check.id.startswith(label))
+    checks = [msgspec.structs.replace(check, id=check.id.removeprefix(label)) for check in own]
+    return Measured(_name(gdb), probe.facts(), start_up, checks)
 
 
-def _checks(report: Report, installed_gdb: InstalledGdb) -> dict[str, Check]:
-    label = f"{installed_gdb.label}:" if installed_gdb.label else ""
-    return {check.id.removeprefix(label): check for check in report.checks if check.id.startswith(label)}
+def _name(gdb: InstalledGdb) -> str:
+    return gdb.label or PurePosixPath(gdb.path).name
 
 
-_MULTIARCH = "gdb-multiarch"
-
-
-def resolve_side(argument: str, other: str, workspace: Workspace, options: VerifyOptions) -> Target:
-    """The target of `argument`, made as like that of `other` as it can be."""
+def _resolve(workspace: Workspace, argument: str, other: str, options: VerifyOptions) -> Target:
+    """The target that `argument` names, with the suite and the packages of `other` where possible."""
     words = _words(argument)
     if _is_suite(argument) and any(Path(file).name.startswith(f"{_MULTIARCH}_") for file in _files(other)):
         options = replace(options, expect=("gdb", _MULTIARCH))
