@@ -9,7 +9,7 @@ STAND_IN = """\
 case "$*" in
 *--version*) echo "GNU gdb (stand-in) 16.3" ;;
 *"show configuration") printf '   configure --host=x86_64-linux-gnu\\n\\t--with-expat\\n\\t{option}\\n' ;;
-*"complete set architecture ") printf 'set architecture %s\\n' i386 {architecture} ;;
+*"set architecture"*) echo "Requires an argument. Valid arguments are {architecture}i386." ;;
 *"help all") printf 'Command class: data\\n\\nprint, inspect, p -- Print a value -- any value.\\n{command}' ;;
 *"show amdgpu precise-memory"*) echo "{answer}" ;;
 esac
@@ -25,7 +25,7 @@ def stand_ins(tmp_path):
         ),
         "amd $gdb": STAND_IN.format(
             option="--with-amd-dbgapi",
-            architecture="amdgcn:gfx906",
+            architecture="amdgcn:gfx906, ",
             command="show amdgpu -- Generic command.\\n",
             answer="AMDGPU precise memory access reporting is off",
         ),

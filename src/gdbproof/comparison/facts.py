@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gdbproof.comparison.dependencies import Installed, owner
+from gdbproof.gpu.gdb_info import ask_gdb
 from gdbproof.support.machine import Machine
 
 ANSWER_SECONDS = 60
@@ -57,7 +58,7 @@ class GdbProbe:
         depends, packages = self._packaging()
         return Facts(
             configuration=self._matches(r"(?<!\S)--\w\S*", "show configuration"),
-            architectures=self._matches(r"^set architecture (\S+)", "complete set architecture "),
+            architectures=sorted(ask_gdb(self.machine, self.path).all_architectures) or None,
             # A line is "name, alias, alias -- summary".
             commands=self._matches(r"^([^\s,][^,\n]*?)(?:,[^\n]*?)? -- ", "help all"),
             libraries=sorted(re.findall(r"^\s*(\S+) => ", loaded.output, re.MULTILINE))
@@ -76,7 +77,7 @@ class GdbProbe:
         return [(float(wall), float(user) + float(system)) for wall, user, system in rows[1:]]
 
     def _matches(self, pattern: str, command: str) -> list[str] | None:
-        argv = [self.path, "-nx", "-batch", "-ex", "set max-completions unlimited", "-ex", command]
+        argv = [self.path, "-nx", "-batch", "-ex", command]
         result = self.machine.run(argv, env={"LC_ALL": "C.UTF-8"}, timeout=ANSWER_SECONDS)
         return sorted(set(re.findall(pattern, result.output, re.MULTILINE))) if result.ok else None
 

@@ -190,5 +190,5 @@ def _regressions(shard: Shard, baseline: Sequence[Shard]) -> Iterator[Regression
             )
             reason = change.reason.strip().partition("\n")[0] if change.after else why_absent
             alike.setdefault((change.before or "absent", status, reason), []).append(change.id)
-    for (before, status, reason), ids in alike.items():
-        yield Regression(shard.place, ids, before, status, reason)
+    for way, ids in alike.items():
+        yield Regression(shard.place, ids, *way)

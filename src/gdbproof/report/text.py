@@ -90,7 +90,7 @@ def _result_lines(summary: Summary) -> Iterator[Line]:
         yield from _detail_lines(group, MOST_LATER_DETAIL_LINES if index else MOST_DETAIL_LINES)
         yield from _finding_lines(group.findings)
     if summary.next_step:
-        yield Line(f"cure: {summary.next_step}", 2)
+        yield Line(f"next: {summary.next_step}")
     for group in summary.remarks:
         yield Line()
         yield from _group_lines(group)
