@@ -1,7 +1,7 @@
 """Choosing what gives a run its GPU: a launcher, hardware, the simulator, or nothing."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 
 from gdbproof.causes.catalogue import finding
@@ -42,14 +42,21 @@ def needs_hardware(options: GpuOptions) -> bool:
 
 
 @contextmanager
-def claim_gpus(workspace: Workspace, options: GpuOptions, image: str | None) -> Iterator[GpuProvider]:
-    """Hold the run's GPUs. `image` is one that the engine has, or None if the checks run on this machine."""
+def claim_gpus(
+    workspace: Workspace, options: GpuOptions, image: str | None, known: Collection[str] = ()
+) -> Iterator[GpuProvider]:
+    """Hold the run's GPUs. `image` is one that the engine has, or None if the checks run on this machine.
+
+    Unless the user named a GPU, hardware is chosen among the `known` architectures, if any are given.
+    """
     check_gpu_options(options)
     with ExitStack() as held:
-        yield _choose(held, workspace, options, image)
+        yield _choose(held, workspace, options, image, known)
 
 
-def _choose(held: ExitStack, workspace: Workspace, options: GpuOptions, image: str | None) -> GpuProvider:
+def _choose(
+    held: ExitStack, workspace: Workspace, options: GpuOptions, image: str | None, known: Collection[str]
+) -> GpuProvider:
     user = parse_options(options.container_options)
     no_devices = Passthrough(user).host_config()
     if options.launcher:
@@ -60,7 +67,7 @@ def _choose(held: ExitStack, workspace: Workspace, options: GpuOptions, image: s
     no_hardware = None
     if not options.simulate:
         try:
-            return held.enter_context(claim_hardware(workspace, options, image))
+            return held.enter_context(claim_hardware(workspace, options, image, known))
         except Unavailable as lack:
             no_hardware = _accept_no_hardware(lack, options)
         if options.no_simulate:

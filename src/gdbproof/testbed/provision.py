@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -47,6 +47,18 @@ class Testbed:
     minimal: Container | None
     """The target with only its declared dependencies. The compilers' libraries could hide a missing one."""
 
+    @property
+    def known_architectures(self) -> set[str]:
+        """Those that all the GDBs with AMD GPU support have."""
+        lists = [set(gdb.info.architectures) for gdb in self.gdbs if gdb.expected and gdb.info.architectures]
+        return set.intersection(*lists) if lists else set()
+
+    @property
+    def unknown_architecture(self) -> str | None:
+        """The architecture that kernels would run on, if such a GDB lacks it."""
+        known = self.known_architectures
+        return next((arch for arch in self.gpu.architectures[:1] if known and arch not in known), None)
+
 
 @dataclass(frozen=True)
 class _EmptyTestbed:
@@ -81,12 +93,25 @@ def tools_image(workspace: Workspace, platform: Platform) -> images.Image:
 
 @contextmanager
 def open_testbed(workspace: Workspace, target: Target, options: VerifyOptions) -> Iterator[Testbed]:
+    with _open(workspace, target, options) as testbed:
+        if not (testbed.gpu.kind == "hardware" and testbed.unknown_architecture and not options.gpus):
+            yield testbed
+            return
+    # A GDB can be asked only in a testbed, which has its GPU by then. Try again for one that it knows.
+    with _open(workspace, target, options, testbed.known_architectures) as testbed:
+        yield testbed
+
+
+@contextmanager
+def _open(
+    workspace: Workspace, target: Target, options: VerifyOptions, known: Collection[str] = ()
+) -> Iterator[Testbed]:
     with ExitStack() as stack:
         is_local = options.testbed == LOCAL_TESTBED or not (options.testbed or target.platform)
         if is_local:
-            empty = _on_this_machine(stack, workspace, options)
+            empty = _on_this_machine(stack, workspace, options, known)
         else:
-            empty = _in_containers(stack, workspace, target, options)
+            empty = _in_containers(stack, workspace, target, options, known)
         installation = target.install(empty.machine, empty.folder, in_image=not is_local)
         gdbs = [_with_info(empty.machine, target, gdb, options) for gdb in installation.gdbs]
         gpu = empty.gpu.set_up(empty.machine, empty.folder, workspace.cache)
@@ -103,14 +128,16 @@ def open_testbed(workspace: Workspace, target: Target, options: VerifyOptions) -
         )
 
 
-def _on_this_machine(stack: ExitStack, workspace: Workspace, options: VerifyOptions) -> _EmptyTestbed:
-    gpu = stack.enter_context(claim_gpus(workspace, options, None))
+def _on_this_machine(
+    stack: ExitStack, workspace: Workspace, options: VerifyOptions, known: Collection[str]
+) -> _EmptyTestbed:
+    gpu = stack.enter_context(claim_gpus(workspace, options, None, known))
     folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="gdbproof-", ignore_cleanup_errors=True))
     return _EmptyTestbed(LocalMachine(), folder, gpu)
 
 
 def _in_containers(
-    stack: ExitStack, workspace: Workspace, target: Target, options: VerifyOptions
+    stack: ExitStack, workspace: Workspace, target: Target, options: VerifyOptions, known: Collection[str]
 ) -> _EmptyTestbed:
     engine = workspace.engine
     platform = None if options.testbed else target.platform
@@ -119,7 +146,7 @@ def _in_containers(
     minimal = _minimal_container(stack, workspace, target, platform) if platform else None
     with_dejagnu = platform and options.dejagnu and images.derive("packages", tools, packages=["dejagnu"])
     tag = target.make_image(workspace, with_dejagnu or tools)
-    gpu = stack.enter_context(claim_gpus(workspace, options, tag))
+    gpu = stack.enter_context(claim_gpus(workspace, options, tag, known))
     settings = ContainerOptions(env=gpu.env, host_config=gpu.host_config)
     machine = stack.enter_context(engine.container(tag, settings))
     provenance = {

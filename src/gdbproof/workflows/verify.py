@@ -72,9 +72,7 @@ def _usable_gpu(workspace: Workspace, testbed: Testbed, options: VerifyOptions) 
     gpu = testbed.gpu
     if not gpu.devices:
         return gpu
-    arch = gpu.devices[0].arch
-    known = (gdb.info.architectures for gdb in testbed.gdbs if gdb.expected)
-    if any(architectures and arch not in architectures for architectures in known):
+    if arch := testbed.unknown_architecture:
         lack = f"this GDB, or its amd-dbgapi, lacks {arch}, the architecture of the GPU"
         if options.require_gpu or options.gpus or options.simulate:
             raise NotReady(lack, hint=finding("gpu-arch-unsupported", lack).remedy)
