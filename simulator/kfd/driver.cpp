@@ -21,11 +21,12 @@ bool Driver::try_to_finish(Call& call) {
     // The caller may have gone, and with it all that the call refers to.
     const std::shared_ptr<Process> caller = call.process.lock();
     require(caller != nullptr, ESRCH);
-    return call.try_to_finish();
+    if (!call.try_to_finish()) return false;
   } catch (const Refusal& refusal) {
     call.result = -refusal.error;
-    return true;
   }
+  call.try_to_finish = nullptr;  // Lets go of any events that it waited for.
+  return true;
 }
 
 u64 Driver::run() {

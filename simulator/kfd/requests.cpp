@@ -16,10 +16,19 @@ void get_clock_counters(abi::ClockCounters& counters) {
   counters.system_clock_freq = support::second;
 }
 
-// The image library asks for this, though only textures would use it.
-void get_tile_config(abi::TileConfig& config) {
-  config.num_tile_configs = config.num_macro_tile_configs = config.num_banks = config.num_ranks = 0;
-  config.gb_addr_config = 0;  // One pipe and one bank.
+// The runtime's image library cannot start without this, though only textures would use it.
+// Before Vega a GPU has tables of layouts: here every one is linear, with one pipe and one bank.
+void get_tile_config(Process& process, abi::TileConfig& config) {
+  constexpr u32 tile_modes = 32, macro_tile_modes = 16, linear_aligned = 4;
+  const bool has_tables = process.device(config.gpu_id).model.is_before_vega();
+  const auto fill = [&](u64 table, u32& count, u32 limit, u32 value) {
+    count = has_tables ? std::min(count, limit) : 0;
+    for (u32 index = 0; index < count; ++index)
+      process.user.write(table + index * sizeof value, value);
+  };
+  fill(config.tile_config_ptr, config.num_tile_configs, tile_modes, linear_aligned);
+  fill(config.macro_tile_config_ptr, config.num_macro_tile_configs, macro_tile_modes, 0);
+  config.gb_addr_config = config.num_banks = config.num_ranks = 0;
 }
 
 void set_trap_handler(Process& process, const abi::TrapHandler& handler) {
@@ -200,7 +209,7 @@ void handle_request(Driver& driver, Process& process, Call& call) {
     case get_clock_counters:
       return kfd::get_clock_counters(call.arguments<abi::ClockCounters>());
     case get_tile_config:
-      return kfd::get_tile_config(call.arguments<abi::TileConfig>());
+      return kfd::get_tile_config(process, call.arguments<abi::TileConfig>());
     case set_trap_handler:
       return kfd::set_trap_handler(process, call.arguments<abi::TrapHandler>());
     case set_xnack_mode:
