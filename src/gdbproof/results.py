@@ -11,6 +11,7 @@ from gdbproof.errors import ExitCode
 Level = Literal["binary", "code-object", "host", "rehearsal", "gpu"]
 Status = Literal["passed", "failed", "skipped", "known-limit", "error"]
 Effect = Literal["fatal", "degrades", "harmless"]
+Verdict = Literal["passed", "failed"]
 GpuUse = Literal["hardware", "emulated", "none"]
 
 LEVELS: tuple[Level, ...] = get_args(Level)
@@ -60,9 +61,10 @@ class Failure(Struct, frozen=True, kw_only=True):
 class Report(Struct, frozen=True, kw_only=True):
     schema: Literal[1] = 1
     name: str
-    verdict: Literal["passed", "failed"]
+    verdict: Verdict
     exit_code: int
-    gpu: GpuUse = "none"
+    gpu: Verdict = Literal["passed", "failed"]
+GpuUse = "none"
     gpu_architectures: tuple[str, ...] = ()
     """The architectures of the GPUs that the gpu level ran on."""
     gdb_version: str | None = None
@@ -86,14 +88,18 @@ def judge(checks: Sequence[Check]) -> ExitCode:
     return ExitCode.PASSED if "passed" in statuses else ExitCode.NOTHING_CHECKED
 
 
+def verdict_of(exit_code: int) -> Verdict:
+    return "passed" if exit_code == ExitCode.PASSED else "failed"
+
+
 def make_report(name: str, exit_code: int, *, verified: bool = False, **fields: Any) -> Report:
     """A report with its verdict. Only a run that `verified` a GDB can pass: a build alone shows nothing."""
-    passed = verified and exit_code == ExitCode.PASSED
-    return Report(name=name, verdict="passed" if passed else "failed", exit_code=int(exit_code), **fields)
+    verdict = verdict_of(exit_code) if verified else "failed"
+    return Report(name=name, verdict=verdict, exit_code=int(exit_code), **fields)
 
 
 def with_checks(report: Report, checks: Sequence[Check]) -> Report:
-    """The report with `checks` in place of its own, which they include. More checks never make it pass."""
+    """The report with its checks replaced by a longer list. This never turns a failure into a pass."""
     judged = judge(checks)
     exit_code = judged if judged == ExitCode.FAILED else report.exit_code or judged
     fields: dict[str, Any] = asdict(report) | {"checks": tuple(checks), "exit_code": exit_code}

@@ -10,6 +10,7 @@ from gdbproof.report.provenance import is_simulated
 from gdbproof.report.regressions import compare_checks
 from gdbproof.report.shards import NO_GPU, UNKNOWN_GPU, Place, Shard
 from gdbproof.report.summary import Summary, Tone, counted
+from gdbproof.results import verdict_of
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class Matrix:
 
     @property
     def failures(self) -> list[Cell]:
-        """A failed check says more than an error does, and either says more than a missing report."""
+        """The most informative first: failed checks, then errors, then missing reports."""
         rank = {"failed": 0, "missing": 2}
         failures = (cell for cell in self.cells if cell.verdict != "passed")
         return sorted(failures, key=lambda cell: rank.get(cell.verdict, 1))
@@ -98,7 +99,7 @@ class Matrix:
 
     @property
     def verdict(self) -> str:
-        return "passed" if self.exit_code == ExitCode.PASSED else "failed"
+        return verdict_of(self.exit_code)
 
     @property
     def tone(self) -> Tone:
@@ -159,7 +160,7 @@ def _is_default_simulator(shard: Shard) -> bool:
 
 
 def _followed_to_simulator(earlier: Shard, shards: Sequence[Shard]) -> Shard:
-    """A baseline's run with no GPU is held against the same GDB's simulated run, if that replaced it."""
+    """A baseline's run with no GPU is compared with the same GDB's simulated run, if that replaced it."""
     if earlier.place.gpu != NO_GPU or any(shard.place == earlier.place for shard in shards):
         return earlier
     places = (shard.place for shard in shards if _is_default_simulator(shard))

@@ -65,11 +65,11 @@ def read_text(path: Path, kind: str, limit: int) -> str:
 
 
 def write_atomically(path: Path, text: str) -> None:
-    """Readers see the old file or the new one, never a part."""
+    """Readers see the old file or the new one, never a part. Escaped bytes are written as they were."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        partial.write_text(text, encoding="utf-8", errors="replace")
+        partial.write_text(text, encoding="utf-8", errors="surrogateescape")
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

@@ -18,7 +18,7 @@ from gdbproof.recipe import recipe_names
 from gdbproof.report.characters import as_json
 from gdbproof.report.files import DIFF_JSON, remove_reports, stamped, write_reports, write_together
 from gdbproof.report.summary import Summary
-from gdbproof.results import Report
+from gdbproof.results import Report, verdict_of
 from gdbproof.support import progress
 from gdbproof.support.changesfile import distribution_of, read_changes
 from gdbproof.support.machine import LocalMachine, Machine
@@ -46,10 +46,9 @@ def diff(workspace: Workspace, before: str, after: str, options: VerifyOptions) 
 
 
 def diff_document(comparison: Comparison, before: str, after: str) -> dict[str, Any]:
-    verdict = "failed" if comparison.exit_code else "passed"
     return {
         "schema": 1,
-        "verdict": verdict,
+        "verdict": verdict_of(comparison.exit_code),
         "before": before,
         "after": after,
         **msgspec.to_builtins(comparison),
