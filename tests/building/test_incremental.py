@@ -25,6 +25,8 @@ def test_a_second_build_compiles_nothing_and_needs_no_engine(toy):
     assert provenance["source"]["commit"] == toy.git("rev-parse", "v1")
     assert provenance["dbgapi"]["version"].startswith("0.70")
     assert "libc6" in provenance["depends"]
+    assert any(re.fullmatch(r"libc6 \(>= [0-9.]+\)", each) for each in provenance["relations"])
+    assert provenance["compiler_fallbacks"] == []
     assert "g++" in provenance["packages"]
     assert toy.report["verdict"] != "passed"
 
@@ -49,6 +51,15 @@ def test_patches_rebuild_what_they_touch_and_leave_nothing_behind(toy):
 
     toy.build()
     assert toy.says() == "hello 42"
+
+
+def test_a_fallback_to_gcc_is_reported_while_its_object_lasts(toy):
+    only_gcc = toy.patch("gdb/infrun.c", "int answer", "#ifdef __clang__\n#error\n#endif\nint answer")
+    assert "warning: g++ compiled gdb/infrun.o, as clang++ could not" in toy.build("--patch", only_gcc).stderr
+    toy.build("--patch", only_gcc, toy.patch("gdb/main.c", "(toy)", "(game)", called="other.patch"))
+    assert (toy.report["provenance"]["compiler_fallbacks"], compiled(toy)) == (["gdb/infrun.o"], {"main"})
+    toy.build()
+    assert toy.report["provenance"]["compiler_fallbacks"] == []
 
 
 def test_options_and_profile_make_a_clean_build(toy):

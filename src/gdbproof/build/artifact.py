@@ -19,6 +19,8 @@ MEMBER_LIMIT = 100_000
 TOP = "gdb"
 PROVENANCE = f"{TOP}/provenance.json"
 
+Relation = Annotated[str, msgspec.Meta(pattern=r"^[a-z0-9][A-Za-z0-9.+~:()<=>| -]+\Z")]
+
 
 class Needs(msgspec.Struct, frozen=True):
     """The part of the provenance that says where the artifact runs."""
@@ -27,6 +29,8 @@ class Needs(msgspec.Struct, frozen=True):
     recipe: Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.-]*\Z")]
     suite: str
     depends: tuple[Package, ...]
+    relations: tuple[Relation, ...] = ()
+    """`depends` with version bounds and alternatives. Older artifacts have none."""
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,11 @@ def build_artifact(
         return artifact
 
     folder = cache.get(KIND, title, plan.inputs, compile_into)
-    return _artifact_in(folder, name)
+    artifact = _artifact_in(folder, name)
+    if objects := artifact.provenance["compiler_fallbacks"]:
+        some = ", ".join(objects[:3]) + (f" and {len(objects) - 3} more" if objects[3:] else "")
+        progress.warn(f"g++ compiled {some}, as {plan.compiler} could not with the precompiled headers")
+    return artifact
 
 
 def cached_artifact(cache: Cache, inputs: Inputs, recipe_name: str) -> Artifact | None:
@@ -91,7 +95,8 @@ def _compile(workspace: Workspace, plan: Plan, options: BuildOptions, title: str
             provenance = _provenance(plan, dbgapi_version) | {
                 "image": {"tag": image, "id": workspace.engine.image_id(image)},
                 "engine": workspace.engine.description,
-                "depends": container.run(["cat", f"{STAGE}/depends"]).output.split(),
+                **_dependencies(container.run(["cat", f"{STAGE}/substvars"]).output),
+                "compiler_fallbacks": compilation.compiled_by_gcc(),
                 "packages": installed_packages(container),
             }
             patches = {f"{TOP}/share/patches/{sha256(p.content)}.patch": p.content for p in plan.patches}
@@ -101,6 +106,12 @@ def _compile(workspace: Workspace, plan: Plan, options: BuildOptions, title: str
                 "packing", ["tar", "--use-compress-program=pigz -1", "-cf", _FILE, *members], cwd=STAGE
             )
             container.get(f"{STAGE}/{_FILE}", tarball)
+
+
+def _dependencies(substvars: str) -> dict[str, list[str]]:
+    """What dpkg-shlibdeps found: `relations` as it wrote them, and `depends` as plain package names."""
+    relations = substvars.strip().removeprefix("shlibs:Depends=").split(", ")
+    return {"depends": sorted({relation.split()[0] for relation in relations}), "relations": relations}
 
 
 def _provenance(plan: Plan, dbgapi_version: str) -> dict[str, Any]:

@@ -44,9 +44,7 @@ class BuildOptions:
 
 SCRIPTS = Path(__file__).with_name("scripts")
 
-FEATURE_OPTIONS = (
-    "--with-amd-dbgapi=yes",
-    "--enable-targets=x86_64-linux-gnu,amdgcn-amd-amdhsa",
+_FEATURES = (
     "--with-python=/usr/bin/python3",
     "--enable-tui",
     "--enable-gdbserver",
@@ -68,6 +66,14 @@ _COMPILER_FLAGS: dict[Profile, str] = {"quick": "-O0 -pipe", "release": "-g -O2 
 PREFIX = "/opt/gdbproof"
 
 
+def feature_options(platform: Platform) -> list[str]:
+    """The configure options that an artifact and a package have in common."""
+    return ["--with-amd-dbgapi=yes", f"--enable-targets={platform.triplet},amdgcn-amd-amdhsa", *_FEATURES]
+
+
+FEATURE_OPTIONS = feature_options(Platform())
+
+
 @dataclass(frozen=True)
 class Plan:
     recipe: Recipe
@@ -84,6 +90,10 @@ class Plan:
         return self.dbgapi_range.gdb_version
 
     @property
+    def platform(self) -> Platform:
+        return self.toolchain.platform
+
+    @property
     def compiler(self) -> str:
         """For the C++ that has precompiled headers; GCC compiles the rest."""
         return "clang++" if self.profile == "quick" else "g++"
@@ -94,15 +104,16 @@ class Plan:
         tools = ["CC=ccache gcc", "CXX=ccache g++", "LDFLAGS=-fuse-ld=mold", "MAKEINFO=true"]
         tools.append("CONFIG_SHELL=/bin/dash")
         settings = [f"CFLAGS={flags}", f"CXXFLAGS={flags}", *tools]
-        return [f"--prefix={PREFIX}", *FEATURE_OPTIONS, *settings, *self.recipe.configure]
+        return [f"--prefix={PREFIX}", *feature_options(self.platform), *settings, *self.recipe.configure]
 
     @property
     def setup(self) -> dict[str, str]:
         """Inputs that force a clean build when changed."""
         dbgapi = self.toolchain.dbgapi
         return {
+            "platform": self.platform.key,
             "profile": self.profile,
-            "amd-dbgapi": dbgapi.name if dbgapi else self.toolchain.platform.suite,
+            "amd-dbgapi": dbgapi.name if dbgapi else self.platform.suite,
             "image": self.toolchain.image.tag,
             "configure options": shlex.join(self.configure),
             "gdbproof's build scripts": digest({path.name: sha256(path) for path in SCRIPTS.iterdir()}),
@@ -118,7 +129,7 @@ class Plan:
         return {
             "recipe": self.recipe.name,
             "gdb_version": self.gdb_version,
-            "suite": self.toolchain.platform.suite,
+            "suite": self.platform.suite,
             "source": {"digest": self.source.digest, **self.source.origin},
             "patches": [{"name": patch.name, "sha256": sha256(patch.content)} for patch in self.patches],
             "patches_left_out": [asdict(each) for each in self.left_out],

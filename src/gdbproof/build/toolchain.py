@@ -17,24 +17,23 @@ class Toolchain:
     platform: Platform
     image: images.Image
     dbgapi: DbgapiRecipe | None
-    """The amd-dbgapi that is built from source and carried privately, if any."""
+    """The amd-dbgapi that is built from source and bundled in the artifact, if any."""
     dbgapi_source: sources.Source | None
 
 
 def toolchain(
     workspace: Workspace, platform: Platform, dbgapi: DbgapiRecipe | None, packages: tuple[str, ...] = ()
 ) -> Toolchain:
-    image = images.derive("compilers", images.platform_image(platform, workspace.archive))
-    image = images.derive(
-        "packages", image, packages=sorted(dbgapi.build_depends) if dbgapi else ["amd-dbgapi-dev"]
-    )
+    for_dbgapi = sorted(dbgapi.build_depends) if dbgapi else ["amd-dbgapi-dev"]
+    image = images.compilers_image(platform, workspace.archive)
+    image = images.derive("toolchain", image, packages=for_dbgapi)
     source = None
     if dbgapi:
         source = sources.from_origins(workspace, dbgapi.name, dbgapi.origins, platform.suite)
         files = {"dbgapi.tar": source.tarball}
         image = images.derive("dbgapi", image, files=files, network=False, prefix=PRIVATE_DBGAPI)
-    # Last, so that a recipe's own packages do not make amd-dbgapi compile again.
-    image = images.derive("packages", image, packages=["clang", *packages])
+    if packages:  # Last, so that they do not make amd-dbgapi compile again.
+        image = images.derive("packages", image, packages=packages)
     return Toolchain(platform, image, dbgapi, source)
 
 

@@ -34,8 +34,10 @@ _ENVIRONMENT = {
     "CCACHE_DEPEND": "1",
     "CCACHE_PCH_EXTSUM": "1",
     "CCACHE_SLOPPINESS": "pch_defines,time_macros",
-    "CCACHE_COMPILERCHECK": "string:{image}",
+    "CCACHE_COMPILERCHECK": "cat /gdbproof/compilers",
 }
+# Dependency lists leave out system headers, so their packages' versions count as part of the compiler's.
+_LIST_COMPILERS = "dpkg-query --show '*-dev' 'binutils*' 'clang*' 'g++*' 'gcc*' >/gdbproof/compilers"
 # make does not know that objects depend on these, nor on a file that is gone.
 _INVALIDATES_OBJECTS = re.compile(
     r"^(?!\S+ gdb/(?:testsuite|doc)/)"
@@ -61,10 +63,11 @@ def open_tree(workspace: Workspace, name: str, image: str) -> Iterator[Container
     with workspace.cache.lock(f"tree-{name}", f"the build tree {name}"):
         options = ContainerOptions(
             volumes={"/work": engine.volume(f"tree-{name}"), COMPILER_CACHE: engine.volume("ccache")},
-            env={variable: value.format(image=image) for variable, value in _ENVIRONMENT.items()},
+            env=_ENVIRONMENT,
         )
         with engine.container(image, options) as container:
             container.put("/gdbproof", {path.name: path for path in SCRIPTS.iterdir()})
+            container.run(["sh", "-c", _LIST_COMPILERS])
             yield container
 
 
@@ -100,6 +103,11 @@ class Compilation:
         )
         if not result.ok:
             raise self._failure(doing, result)
+
+    def compiled_by_gcc(self) -> list[str]:
+        """The objects that clang could not compile, in this build or in the earlier one that made them."""
+        found = self.machine.run(["find", BUILD, "-name", "*.by-gcc", "-printf", "%P\\n"])
+        return sorted(line.removesuffix(".by-gcc") for line in found.output.splitlines())
 
     def _take_state(self) -> _State:
         text = self.machine.run(["sh", "-c", 'cat "$0" && rm "$0"', _STATE]).output

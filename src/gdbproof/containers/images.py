@@ -72,7 +72,6 @@ Image = BaseImage | DerivedImage | UserImage
 
 @cache
 def _templates() -> jinja2.Environment:
-
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(DATA / "dockerfiles"),
         undefined=jinja2.StrictUndefined,
@@ -110,6 +109,11 @@ def platform_image(platform: Platform, archive: Archive) -> Image:
         files = apt.repository_files(archive.extra_packages)
         image = derive("local-packages", image, files=files, network=False, repository="extra-packages")
     return image
+
+
+def compilers_image(platform: Platform, archive: Archive) -> Image:
+    """GCC, clang and ROCm's basic libraries: the layer that the toolchain and the testbed share."""
+    return derive("compilers", platform_image(platform, archive))
 
 
 def ensure(workspace: Workspace, image: Image) -> str:

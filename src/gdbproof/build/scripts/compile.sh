@@ -1,9 +1,9 @@
 #!/bin/sh
-# Usage: compile.sh HEADER ARGUMENT...
+# Usage: compile.sh OBJECT HEADER ARGUMENT...
+# Compile with the precompiled HEADER. If GCC has to step in for another compiler, OBJECT.by-gcc records that.
 
 with_precompiled() {
-    header=$1 previous=
-    shift
+    previous=
     # What make passes with -include is in the precompiled header, and GDB 18 refuses to read it twice.
     for argument; do
         shift
@@ -13,5 +13,10 @@ with_precompiled() {
     ccache "$GDBPROOF_CXX" -include "$header" "$@" -w 2>/dev/null
 }
 
+record=$1.by-gcc header=$2
+shift 2
+[ ! -e "$record" ] || rm "$record"
+with_precompiled "$@" && exit
 # A file may clash with the precompiled headers, and errors are clearer without them: both get a plain compile.
-with_precompiled "$@" || { shift && exec ccache g++ "$@"; }
+[ "$GDBPROOF_CXX" = g++ ] || : >"$record"
+exec ccache g++ "$@"

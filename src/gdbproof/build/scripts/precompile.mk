@@ -1,4 +1,4 @@
-# Lies in gdb/, gdbserver/ and gdbsupport/ of the build tree as GNUmakefile, which make prefers to Makefile.
+# Installed in gdb/, gdbserver/ and gdbsupport/ of the build tree as GNUmakefile, which make prefers to Makefile.
 # Most of a compile goes into reading the same headers again, so they are compiled once.
 include Makefile
 
@@ -8,7 +8,7 @@ COMPILE_HEADER = 2>/dev/null $(GDBPROOF_CXX) -x c++-header -w $(INSTANTIATE) $(C
 
 # $(call precompile,NAME,HEADER,FLAGS,OBJECTS,GENERATED HEADERS)
 # A .gch differs from run to run, so ccache is given the digest of its text, in the .sum file.
-# A header that does not compile is done without; if the source is at fault, its objects' errors will say so.
+# If a header does not compile, the build goes on without it; if the source is at fault, its objects' errors will say so.
 define precompile
 precompiled/$1.h.gch: | $5
 	@echo "  PCH    $1"
@@ -18,12 +18,12 @@ precompiled/$1.h.gch: | $5
 -include precompiled/$1.h.gch.d
 ifneq ($(strip $4),)
 $4: precompiled/$1.h.gch
-$4: private override CXX = sh /gdbproof/compile.sh precompiled/$1.h
+$4: private override CXX = sh /gdbproof/compile.sh $$@ precompiled/$1.h
 endif
 endef
 
 ifeq ($(notdir $(CURDIR)),gdb)
-  # The manual is made apart: Debian's source has it blanked.
+  # stage.sh builds the manual, if there is one: Debian's source has it blanked.
   SUBDIRS = data-directory
   FLAGS = $(INTERNAL_CFLAGS) $(CXXFLAGS)
   OF_PYTHON = $(filter python/%,$(LIBGDB_OBS))

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Usage: stage.sh PREFIX [PRIVATE_DBGAPI]
-# Gather what is shipped in /work/stage/gdb, and list the Debian packages that it needs in /work/stage/depends.
+# Gather what is shipped in /work/stage/gdb, and write the packages that it needs to /work/stage/substvars.
 set -eu
 prefix=$1 private=${2-}
 stage=/work/stage
@@ -28,8 +28,9 @@ if grep -qs '^@node Top' /work/src/gdb/doc/gdb.texinfo; then
         cat /work/build/gdb/doc/gdb.info* >share/info/gdb.info || true
 fi
 
-find bin lib -type f -exec objdump --private-headers {} + 2>/dev/null |
-    awk '$1 == "NEEDED" { print $2 }' | sort -u |
-    while read -r library; do
-        [ -e "lib/$library" ] || echo "/usr/lib/x86_64-linux-gnu/$library"
-    done | xargs dpkg-query --search | cut -d: -f1 | sort -u >$stage/depends
+# dpkg-shlibdeps wants a source package around it. DEBIAN/ marks lib/ as part of the same binary package.
+mkdir DEBIAN ../debian
+: >../debian/control
+cd $stage
+find $stage/gdb/bin $stage/gdb/lib -type f \( -name gdb -o -name gdbserver -o -name '*.so*' \) \
+    -exec dpkg-shlibdeps --warnings=0 -O {} + >substvars
