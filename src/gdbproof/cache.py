@@ -1,4 +1,4 @@
-"""Things made once, kept by their inputs.
+"""The cache: downloads and build results, stored under a digest of their inputs.
 
 An entry is a folder with a manifest of its inputs and of its files' digests. It appears by one rename,
 so a killed run leaves nothing that a later run trusts.
@@ -23,6 +23,7 @@ from filelock import FileLock, Timeout
 from gdbproof.errors import BadInput
 from gdbproof.support import progress
 from gdbproof.support.files import GIB, sha256, write_atomically
+from gdbproof.support.machine import as_text
 
 Inputs = Mapping[str, str]
 MANIFEST = "manifest.json"
@@ -47,8 +48,8 @@ class Entry:
     @classmethod
     def read(cls, folder: Path) -> "Entry | None":
         try:
-            return cls(folder, msgspec.json.decode((folder / MANIFEST).read_bytes(), type=Manifest))
-        except (OSError, ValueError, msgspec.DecodeError):
+            return cls(folder, msgspec.convert(json.loads((folder / MANIFEST).read_bytes()), Manifest))
+        except (OSError, ValueError, msgspec.ValidationError):
             return None
 
     @property
@@ -100,11 +101,16 @@ class Cache:
     def default(cls) -> "Cache":
         root = os.environ.get("GDBPROOF_CACHE") or platformdirs.user_cache_path("gdbproof")
         limit = os.environ.get("GDBPROOF_CACHE_LIMIT")
-        return cls(Path(root).expanduser().resolve(), _parse_limit(limit) if limit else DEFAULT_LIMIT)
+        folder = Path(root).expanduser().resolve()
+        if as_text(str(folder)) != str(folder):  # An engine's settings and API are UTF-8.
+            raise BadInput(
+                f"the cache's path {as_text(str(folder))} is not UTF-8", hint="set GDBPROOF_CACHE to another"
+            )
+        return cls(folder, _parse_limit(limit) if limit else DEFAULT_LIMIT)
 
     @cached_property
     def id(self) -> str:
-        """Tells this cache's containers, images and volumes from anyone else's on a shared engine."""
+        """Labels this cache's containers, images and volumes, since an engine may be shared."""
         path = self.root / "id"
         with self.lock("id"):
             if not path.exists():
@@ -117,7 +123,7 @@ class Cache:
 
     @contextmanager
     def lock(self, name: str, what: str | None = None) -> Iterator[None]:
-        """Hold `name` against other runs. If `what` is given, a wait for it is announced."""
+        """Lock `name`. If `what` is given, a wait for the lock is announced with it."""
         lock = self.lock_file(name)
         try:
             lock.acquire(timeout=1 if what else -1)
@@ -130,7 +136,7 @@ class Cache:
             lock.release()
 
     def use(self, name: str) -> None:
-        """Keep `name` from being cleaned away for as long as this process lives."""
+        """Protect `name` from `clean` until this process exits."""
         _share_until_exit(self.root / "uses" / name)
 
     def last_used(self, name: str) -> float:
@@ -139,7 +145,7 @@ class Cache:
 
     @contextmanager
     def claim(self, name: str) -> Iterator[bool]:
-        """Whether no live run uses or holds `name`; if so, none can start to until the block ends."""
+        """Yields whether `name` is unused. If it is, no run can start to use it until the block ends."""
         (self.root / "uses").mkdir(parents=True, exist_ok=True)
         with (self.root / "uses" / name).open("a") as uses, ExitStack() as held:
             try:
@@ -166,8 +172,13 @@ class Cache:
             os.utime(entry.folder)
         return entry.folder
 
+    def wait_for(self, kind: str, title: str, inputs: Inputs) -> Path | None:
+        """Like `find`, but if another run is making the entry, wait for it first."""
+        with self.lock(f"{kind}-{digest(inputs)}", title):
+            return self.find(kind, inputs)
+
     def get(self, kind: str, title: str, inputs: Inputs, make: Callable[[Path], None]) -> Path:
-        """The folder of the entry; if there is none, `make` fills an empty one, in one run at a time."""
+        """The entry's folder. If it is missing, `make` fills an empty one while other runs wait."""
         folder = self._folder(kind, inputs)
         name = f"{kind}-{folder.name}"
         with self.lock(name, title):
@@ -176,7 +187,7 @@ class Cache:
             if folder.exists():
                 progress.warn(f"the cached {title} is corrupt; making it again")
                 shutil.rmtree(folder)
-            # Named as its lock is, so that a leftover can be told from work in progress.
+            # It has the name of its lock, so `clean` can tell a leftover from work in progress.
             attempts = self.root / "partial" / name
             shutil.rmtree(attempts, ignore_errors=True)
             # A killed run's child may still be writing to its own attempt.
@@ -184,8 +195,9 @@ class Cache:
             partial.mkdir(parents=True)
             try:
                 make(partial)
-                manifest = Manifest(title, dict(inputs), _digests(partial))
-                (partial / MANIFEST).write_bytes(msgspec.json.encode(manifest))
+                manifest = Manifest(as_text(title), dict(inputs), _digests(partial))
+                # Unlike msgspec, json can write and read back a file name that is not UTF-8.
+                (partial / MANIFEST).write_text(json.dumps(msgspec.structs.asdict(manifest)))
                 folder.parent.mkdir(parents=True, exist_ok=True)
                 partial.rename(folder)
             finally:

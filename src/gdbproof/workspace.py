@@ -42,7 +42,6 @@ class Workspace:
 
     @cached_property
     def engine(self) -> Engine:
-
         return self._resources.enter_context(open_engine(self.engine_name, self.cache))
 
     @contextmanager

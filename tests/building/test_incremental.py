@@ -1,6 +1,7 @@
 """Speed never changes the answer: each input rebuilds what it must, on a real engine."""
 
 import json
+import os
 import re
 import tarfile
 
@@ -138,6 +139,30 @@ def test_a_patch_that_does_not_apply_is_named(toy):
     result = toy.build("--patch", first, "--patch", second)
     assert result.returncode == 2
     assert "second.patch does not apply" in result.stderr
+
+
+def test_names_that_are_not_utf8_work_and_leave_the_cache_sound(toy):
+    odd = os.fsdecode(b"caf\xe9")
+    patch = toy.patch("gdb/infrun.c", "42", "43", called=f"{odd}.patch")
+    repository = toy.repository.rename(toy.folder / odd)
+    recipe = toy.recipe.rename(repository / f"toy{odd[-1]}.toml")
+    for _ in ("built", "cached"):
+        assert toy.run("build", recipe, "--no-verify", "--git", repository, "--patch", patch).returncode == 0
+        assert toy.report["provenance"]["patches"][0]["name"] == "caf\\xe9.patch"
+    assert toy.says() == "hello 43"
+
+
+def test_a_recipes_patch_is_applied_unless_pristine_and_must_fit_its_own_source(toy):
+    toy.patch("gdb/infrun.c", "42", "43", called="fix.patch")
+    toy.write_recipe('patches = ["fix.patch"]')
+    toy.build()
+    assert toy.says() == "hello 43"
+    toy.build("--pristine")
+    assert toy.says() == "hello 42"
+
+    (toy.folder / "fix.patch").write_text((toy.folder / "fix.patch").read_text().replace("42", "41"))
+    result = toy.build()
+    assert (result.returncode, "fix.patch does not apply" in result.stderr) == (2, True)
 
 
 def test_a_feature_that_configure_dropped_fails_before_the_compile(toy):

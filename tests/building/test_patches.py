@@ -70,6 +70,16 @@ def test_a_users_patch_may_build_on_the_recipes(plan, toy_source):
     assert plan(patches=(further,)) == (["fix.patch", "change.patch"], [])
 
 
+@pytest.mark.parametrize("committed", [True, False])
+def test_debians_patches_are_not_ignored_in_silence(plan, toy_source, capsys, committed):
+    (toy_source.repository / "debian/patches").mkdir(parents=True)
+    (toy_source.repository / "debian/patches/series").write_text("broken.patch\n")
+    if committed:
+        toy_source.commit("Package it")
+    plan(git=f"file://{toy_source.repository}" if committed else str(toy_source.repository))
+    assert "debian/patches, which are not applied; `gdbproof package PATH`" in capsys.readouterr().err
+
+
 def test_a_tarball_is_a_source(plan, toy_source):
     tarball = toy_source.folder / os.fsdecode(b"snapshot-\xe9.tgz")
     toy_source.git("archive", "--prefix=gdb-15.1/", f"--output={tarball}", "HEAD")

@@ -41,7 +41,7 @@ class Artifact:
 
     @classmethod
     def read(cls, path: Path, *, trusted: bool = False) -> "Artifact":
-        """One that is not from the cache is read to its end, and must unpack inside its folder."""
+        """Unless it is `trusted`, every member is checked to unpack inside the artifact's folder."""
         check_file(path, "artifact", SIZE_LIMIT)
         try:
             with tarfile.open(path, "r:gz") as tar:

@@ -1,20 +1,24 @@
-"""Carrying out a plan, unless the cache has its result."""
+"""Building a plan into an artifact, or finding that in the cache."""
 
-import json
 import shlex
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from gdbproof import __version__
-from gdbproof.build import compiler_cache, history
+from gdbproof.build import history
 from gdbproof.build.artifact import PROVENANCE, TOP, Artifact
+from gdbproof.build.compilation import Compilation
 from gdbproof.build.plan import PREFIX, BuildOptions, Plan
 from gdbproof.build.toolchain import PRIVATE_DBGAPI, installed_dbgapi, installed_packages
-from gdbproof.build.tree import STAGE, Compilation, open_tree
+from gdbproof.build.tree import STAGE, open_tree, saved_compiler_cache
 from gdbproof.cache import Cache, Inputs
 from gdbproof.containers import images
 from gdbproof.containers.jobs import job_count
+from gdbproof.errors import BadInput
+from gdbproof.recipe import load_recipe
 from gdbproof.support import progress
 from gdbproof.support.files import sha256
 from gdbproof.workspace import Workspace
@@ -33,25 +37,37 @@ def build_artifact(
     """`remember` makes this the recipe's last build."""
     cache, name = workspace.cache, plan.recipe.name
     title = f"GDB {plan.gdb_version} ({plan.profile})"
-    previous = history.last_build(cache, name) if remember else None
-    if remember:
-        history.remember(cache, name, history.LastBuild(plan.inputs, tree_name(plan), options.keep))
+    this_build = history.LastBuild(plan.inputs, tree_name(plan), options.keep)
+    compiled = False
 
     def compile_into(folder: Path) -> None:
-        if remember:
-            progress.say(f"building {name}: {_why(previous, plan.inputs)}")
+        nonlocal compiled
+        compiled = True
+        if remember:  # With the entry's lock held, so that `last_artifact` can wait for it.
+            progress.say(f"building {name}: {_why(history.last_build(cache, name), plan.inputs)}")
+            history.remember(cache, name, this_build)
         _compile(workspace, plan, options, title, folder / _FILE)
 
-    if artifact := cached_artifact(cache, plan.inputs, name):
+    artifact = _artifact_in(cache.get(KIND, title, plan.inputs, compile_into), name)
+    if not compiled:
         progress.say(f"{title} is cached: nothing to compile")
-        return artifact
-
-    folder = cache.get(KIND, title, plan.inputs, compile_into)
-    artifact = _artifact_in(folder, name)
+        if remember:
+            history.remember(cache, name, this_build)
     if objects := artifact.provenance["compiler_fallbacks"]:
         some = ", ".join(objects[:3]) + (f" and {len(objects) - 3} more" if objects[3:] else "")
         progress.warn(f"g++ compiled {some}, as {plan.compiler} could not with the precompiled headers")
-    return artifact
+    # Other options can give the same artifact, such as --pristine and a patch that does not apply.
+    return replace(artifact, provenance=artifact.provenance | plan.provenance)
+
+
+def last_artifact(cache: Cache, recipe: str) -> Artifact:
+    """The result of the last build of a recipe, by its name or path. A build in progress is waited for."""
+    name = load_recipe(recipe).name
+    last = history.last_build(cache, name)
+    if last and (folder := cache.wait_for(KIND, f"the build of {name}", last.inputs)):
+        return _artifact_in(folder, name)
+    why = "its last build failed, or has left the cache" if last else "it has not been built"
+    raise BadInput(f"there is no {name} to verify: {why}", hint=f"run `gdbproof build {recipe}`")
 
 
 def cached_artifact(cache: Cache, inputs: Inputs, recipe_name: str) -> Artifact | None:
@@ -81,10 +97,10 @@ def _compile(workspace: Workspace, plan: Plan, options: BuildOptions, title: str
     private = plan.toolchain.dbgapi
     with open_tree(workspace, tree_name(plan), image) as container:
         dbgapi_version = installed_dbgapi(container)
-        plan.dbgapi_range.check(dbgapi_version, private.name if private else plan.toolchain.platform.suite)
+        plan.dbgapi_range.check(dbgapi_version, private.name if private else plan.platform.suite)
         jobs = options.jobs or job_count(container)
         with (
-            compiler_cache.carried_in(options.compiler_cache, container),
+            saved_compiler_cache(options.compiler_cache, container),
             workspace.step(f"compiling {title} with -j{jobs}", "build") as log,
         ):
             compilation = Compilation(container, plan, jobs, log)
@@ -100,7 +116,9 @@ def _compile(workspace: Workspace, plan: Plan, options: BuildOptions, title: str
                 "packages": installed_packages(container),
             }
             patches = {f"{TOP}/share/patches/{sha256(p.content)}.patch": p.content for p in plan.patches}
-            container.put(STAGE, {PROVENANCE: json.dumps(provenance, indent=2).encode(), **patches})
+            container.put(
+                STAGE, {PROVENANCE: msgspec.json.format(msgspec.json.encode(provenance)), **patches}
+            )
             members = [PROVENANCE, *(f"{TOP}/{part}" for part in ("bin", "include", "lib", "share"))]
             compilation.run(
                 "packing", ["tar", "--use-compress-program=pigz -1", "-cf", _FILE, *members], cwd=STAGE
@@ -126,6 +144,6 @@ def _provenance(plan: Plan, dbgapi_version: str) -> dict[str, Any]:
         "dbgapi": {
             "version": dbgapi_version,
             "private": dbgapi_source is not None,
-            "source": dbgapi_source.origin if dbgapi_source else plan.toolchain.platform.suite,
+            "source": dbgapi_source.origin if dbgapi_source else plan.platform.suite,
         },
     }

@@ -1,4 +1,4 @@
-"""Each recipe's last build: what a recipe means as a target, and what a rebuild is compared with."""
+"""A record of each recipe's last build, for `verify RECIPE`, `shell --build` and the reason for a rebuild."""
 
 from pathlib import Path
 

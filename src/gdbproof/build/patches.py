@@ -18,7 +18,7 @@ from gdbproof.errors import BadInput
 from gdbproof.sources import Source
 from gdbproof.support import localtools, progress
 from gdbproof.support.files import MIB, read_bytes, sha256
-from gdbproof.support.machine import LocalMachine
+from gdbproof.support.machine import LocalMachine, as_text
 
 PATCH_LIMIT = 64 * MIB
 _SUFFIXES = (".patch", ".diff", ".eml", ".mbox")
@@ -92,8 +92,7 @@ def _read_file(path: Path) -> Iterator[Patch]:
     diffs = [diff for diff in map(_decoded, parts, mails) if _HUNK.search(diff)]
     if not diffs and not _COVER_LETTER.search(str(mails[0].get("Subject", ""))):
         raise BadInput(f"{path} is not a patch", hint="make one with `git diff` or `diff -u`, saved as UTF-8")
-    # The name goes into JSON, which cannot hold bytes that are not UTF-8.
-    name = os.fsencode(path.name).decode(errors="replace")
+    name = as_text(path.name)
     for number, diff in enumerate(diffs, 1):
         # patch(1) copes with CRLF, but takes a missing last line end for damage.
         whole = diff if diff.endswith(b"\n") else diff + b"\n"

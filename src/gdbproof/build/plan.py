@@ -1,5 +1,6 @@
-"""Everything that decides what a build gives, settled before an engine is needed."""
+"""The plan of a build: its source, patches, toolchain and configure line. Making one needs no engine."""
 
+import os
 import shlex
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -95,7 +96,7 @@ class Plan:
 
     @property
     def compiler(self) -> str:
-        """For the C++ that has precompiled headers; GCC compiles the rest."""
+        """The compiler of GDB's own C++. GCC compiles the C libraries."""
         return "clang++" if self.profile == "quick" else "g++"
 
     @property
@@ -125,7 +126,7 @@ class Plan:
 
     @property
     def provenance(self) -> dict[str, Any]:
-        """What holds for an artifact and a package alike."""
+        """The part that an artifact and a package have in common."""
         return {
             "recipe": self.recipe.name,
             "gdb_version": self.gdb_version,
@@ -139,17 +140,10 @@ class Plan:
 def make_plan(workspace: Workspace, recipe: Recipe, options: BuildOptions) -> Plan:
     recipe_patches = read_patches(map(Path, recipe.patches))
     user_patches = read_patches(options.patches)
-    suite = options.suite or recipe.suite
+    platform = Platform(options.suite or recipe.suite)
     dbgapi = _choose_dbgapi(recipe, options)
     source = _fetch_source(workspace, recipe, options)
-    facts = sources.survey(workspace.cache, source)
-    if facts.version != recipe.version:
-        progress.warn(
-            f"this source is GDB {facts.version}, not {recipe.version}; it is reported as {facts.version}"
-        )
-    if not facts.dbgapi_at_least:
-        raise BadInput(f"GDB {facts.version} predates AMD GPU support", hint="build GDB 14 or later")
-    dbgapi_range = DbgapiRange.known_for(facts.version, recipe, configure_needs=facts.dbgapi_at_least)
+    dbgapi_range = _check_source(workspace, recipe, options, source)
     if dbgapi:
         dbgapi_range.check(dbgapi.version, dbgapi.name)
     if options.pristine:
@@ -158,12 +152,12 @@ def make_plan(workspace: Workspace, recipe: Recipe, options: BuildOptions) -> Pl
         patches, left_out = choose_patches(
             workspace.cache, source, recipe_patches, user_patches, optional=options.replaces_source
         )
-    tools = toolchain(workspace, Platform(suite), dbgapi, recipe.build_depends)
+    tools = toolchain(workspace, platform, dbgapi, recipe.build_depends)
     return Plan(recipe, source, dbgapi_range, patches, left_out, tools, options.profile)
 
 
 def _choose_dbgapi(recipe: Recipe, options: BuildOptions) -> DbgapiRecipe | None:
-    # The recipe's choice makes up for its own suite's library, and says nothing of another suite's.
+    # The recipe's choice holds for its own suite only: another suite's library may be new enough.
     name = options.dbgapi or (recipe.dbgapi.source if options.suite in (None, recipe.suite) else None)
     return load_dbgapi(name) if name and name != SUITES_DBGAPI else None
 
@@ -185,3 +179,23 @@ def _fetch_source(workspace: Workspace, recipe: Recipe, options: BuildOptions) -
         kinds = ", ".join(dict.fromkeys(map(kind_of, recipe.origins)))
         raise BadInput(f"{recipe.name} has no {options.origin} origin", hint=f"give --from one of: {kinds}")
     return sources.from_origins(workspace, f"GDB {recipe.version}", origins, options.suite or recipe.suite)
+
+
+def _check_source(
+    workspace: Workspace, recipe: Recipe, options: BuildOptions, source: sources.Source
+) -> DbgapiRange:
+    """Refuse or warn of a source that the recipe does not expect. Returns the amd-dbgapi that it needs."""
+    facts = sources.survey(workspace.cache, source)
+    if facts.version != recipe.version:
+        progress.warn(
+            f"this source is GDB {facts.version}, not {recipe.version}; it is reported as {facts.version}"
+        )
+    if not facts.dbgapi_at_least:
+        raise BadInput(f"GDB {facts.version} predates AMD GPU support", hint="build GDB 14 or later")
+    uncommitted = options.git and os.path.isdir(f"{options.git}/debian/patches")  # noqa: PTH112  (A long URL.)
+    if facts.has_debian_patches or uncommitted:
+        progress.warn(
+            "this source has debian/patches, which are not applied; "
+            "`gdbproof package PATH` builds a tree with its own rules and patches"
+        )
+    return DbgapiRange.known_for(facts.version, recipe, configure_needs=facts.dbgapi_at_least)

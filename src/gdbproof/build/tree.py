@@ -1,31 +1,24 @@
 """The kept build tree: a volume in which make compiles only what changed.
 
 /work/pristine is the unpacked source, /work/src the same with patches, and /work/build the objects.
-/work/state.json says what they were made from. It is absent while they change, so that what a killed
-build left is never trusted.
+/work/state.json says what they were made from. It is absent while they change, so the next build
+starts afresh after one that was killed.
 """
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-
-import msgspec
+from pathlib import Path
 
 from gdbproof.build import history
-from gdbproof.build.patches import Patch
-from gdbproof.build.plan import SCRIPTS, Plan
-from gdbproof.cache import digest
-from gdbproof.causes.explain import explain_text
+from gdbproof.build.plan import SCRIPTS
 from gdbproof.engine import Container, ContainerOptions
-from gdbproof.errors import BadInput, BuildFailed, GdbproofError, NotReady
+from gdbproof.errors import BadInput
 from gdbproof.recipe import load_recipe
 from gdbproof.support import progress
-from gdbproof.support.machine import Completed, Machine
-from gdbproof.workspace import Log, Workspace
+from gdbproof.support.machine import Machine
+from gdbproof.workspace import Workspace
 
 SOURCE, BUILD, STAGE, COMPILER_CACHE = "/work/src", "/work/build", "/work/stage", "/ccache"
-_PRISTINE, _STATE = "/work/pristine", "/work/state.json"
 _ENVIRONMENT = {
     "CONFIG_SITE": "/gdbproof/config.site",
     "CCACHE_DIR": COMPILER_CACHE,
@@ -38,27 +31,11 @@ _ENVIRONMENT = {
 }
 # Dependency lists leave out system headers, so their packages' versions count as part of the compiler's.
 _LIST_COMPILERS = "dpkg-query --show '*-dev' 'binutils*' 'clang*' 'g++*' 'gcc*' >/gdbproof/compilers"
-# make does not know that objects depend on these, nor on a file that is gone.
-_INVALIDATES_OBJECTS = re.compile(
-    r"^(?!\S+ gdb/(?:testsuite|doc)/)"
-    r"(?:del\. |\S+ (?:.*/)?(?:configure[^/]*|config\.[^/]*|Makefile\.in|development\.sh)$)",
-    re.MULTILINE,
-)
-_RULES = SCRIPTS / "precompile.mk"
-_WRITTEN_IN_CXX = ("gdb", "gdbserver", "gdbsupport")
-_MACHINE_FAULTS = {"build-oom", "disk-full"}
-
-
-class _State(msgspec.Struct, frozen=True):
-    source: str = ""
-    setup: str = ""
-    """Empty until configure has been seen to keep the feature."""
 
 
 @contextmanager
 def open_tree(workspace: Workspace, name: str, image: str) -> Iterator[Container]:
     """A container of the toolchain image on the tree `name`, with no network, for one run at a time."""
-
     engine = workspace.engine
     with workspace.cache.lock(f"tree-{name}", f"the build tree {name}"):
         options = ContainerOptions(
@@ -71,118 +48,7 @@ def open_tree(workspace: Workspace, name: str, image: str) -> Iterator[Container
             yield container
 
 
-@dataclass(frozen=True)
-class Compilation:
-    machine: Machine
-    plan: Plan
-    jobs: int
-    log: Log
-
-    def bring_up_to_date(self) -> None:
-        before = self._take_state()
-        state = _State(self.plan.source.digest, digest(self.plan.setup))
-        if before.source != state.source:
-            self._unpack()
-        try:
-            changes = self._sync(self.plan.patches)
-        except BadInput:
-            self._save(_State(state.source, before.setup))
-            raise
-        if before.setup != state.setup or _INVALIDATES_OBJECTS.search(changes):
-            self._configure()
-        try:
-            self.run("compiling GDB", ["make", f"-j{self.jobs}", "all-gdb", "all-gdbserver"], cwd=BUILD)
-        except BuildFailed:
-            self._save(state)  # After an error in the source, the other objects are sound.
-            raise
-        self._save(state)
-
-    def run(self, doing: str, argv: Sequence[str], cwd: str = "/work") -> None:
-        result = self.machine.run(
-            argv, cwd=cwd, env={"GDBPROOF_CXX": self.plan.compiler}, watch=self.log.write
-        )
-        if not result.ok:
-            raise self._failure(doing, result)
-
-    def compiled_by_gcc(self) -> list[str]:
-        """The objects that clang could not compile, in this build or in the earlier one that made them."""
-        found = self.machine.run(["find", BUILD, "-name", "*.by-gcc", "-printf", "%P\\n"])
-        return sorted(line.removesuffix(".by-gcc") for line in found.output.splitlines())
-
-    def _take_state(self) -> _State:
-        text = self.machine.run(["sh", "-c", 'cat "$0" && rm "$0"', _STATE]).output
-        try:
-            return msgspec.json.decode(text, type=_State)
-        except msgspec.DecodeError:
-            return _State()
-
-    def _save(self, state: _State) -> None:
-        self.machine.put("/work", {"state.json": msgspec.json.encode(state)})
-
-    def _unpack(self) -> None:
-        self.log.write("unpacking the source\n")
-        self.machine.put("/tmp", {"source.tar": self.plan.source.tarball})
-        self._empty(_PRISTINE)
-        unpack = ["tar", "-xf", "/tmp/source.tar", "--strip-components=1", "--no-same-owner"]
-        self.run("unpacking the source", unpack, cwd=_PRISTINE)
-
-    def _empty(self, folder: str) -> None:
-        self.run(f"emptying {folder}", ["sh", "-c", 'rm -rf "$0" && mkdir "$0"', folder])
-
-    def _sync(self, patches: Sequence[Patch]) -> str:
-        files = {f"{number}.patch": patch.content for number, patch in enumerate(patches, 1)}
-        if files:
-            self.machine.put("/tmp", files)
-        argv = ["sh", "/gdbproof/sync-source.sh", *(f"/tmp/{name}" for name in files)]
-        result = self.machine.run(argv, watch=self.log.write)
-        if 100 < result.exit_code <= 100 + len(patches) and "No space left" not in result.output:
-            raise BadInput(
-                f"{patches[result.exit_code - 101].name} does not apply to GDB {self.plan.gdb_version}:\n"
-                + "\n".join(result.output.splitlines()[-8:]),
-                hint="refresh it against this source, with paths for `patch -p1` such as a/gdb/infrun.c",
-            )
-        if not result.ok:
-            raise self._failure("copying the source", result)
-        return self.machine.run(["cat", "/work/changes"]).output
-
-    def _configure(self) -> None:
-        self._empty(BUILD)
-        self.run("configure", [f"{SOURCE}/configure", *self.plan.configure], cwd=BUILD)
-        self.machine.put(BUILD, {f"{part}/GNUmakefile": _RULES.read_bytes() for part in _WRITTEN_IN_CXX})
-        # GDB's own configure runs on one core, so gdbserver and opcodes keep the others busy.
-        targets = ["configure-gdb", "all-gdbserver", "all-opcodes", "all-libctf", "all-libdecnumber"]
-        self.run("configuring GDB", ["make", f"-j{self.jobs}", *targets], cwd=BUILD)
-        if not self.machine.run(["grep", "-q", "^#define HAVE_AMD_DBGAPI 1", f"{BUILD}/gdb/config.h"]).ok:
-            raise BuildFailed(
-                "configure succeeded but left out AMD GPU support: gdb/config.h lacks HAVE_AMD_DBGAPI",
-                hint="keep --with-amd-dbgapi, and amdgcn-amd-amdhsa in --enable-targets; "
-                "check the recipe's configure options and the patches",
-                log=self.log.path,
-            )
-
-    def _failure(self, doing: str, result: Completed) -> GdbproofError:
-
-        message = f"{doing} failed:\n{_first_error(result.output)}"
-        if {
-            finding.cause for finding in explain_text(result.output)
-        } & _MACHINE_FAULTS or result.exit_code > 128:
-            hint = "the machine is at fault, not the source: free disk or memory, or pass a lower --jobs"
-            return NotReady(message, hint=hint, log=self.log.path)
-        hint = f"`gdbproof shell {self.plan.recipe.name} --build` opens the build tree"
-        return BuildFailed(message, hint=hint, log=self.log.path)
-
-
-def _first_error(output: str) -> str:
-    """The compiler's first error, with the source lines that it quotes; failing that, the end."""
-    lines = output.splitlines()
-    for number, line in enumerate(lines):
-        if re.search(r"(?:^|: )(?:fatal )?error: ", line):
-            quoted = [each for each in lines[number + 1 : number + 4] if re.match(r" *[0-9]* \|", each)]
-            return "\n".join([line[:400], *quoted])
-    return "\n".join(line[:400] for line in lines[-8:])
-
-
-# What is changed by hand must not reach an artifact, so the tree gets its state back only if nothing was.
+# Manual edits must not reach an artifact, so state.json is put back only if there were none.
 _SET_STATE_ASIDE = "mv /work/state.json /gdbproof/; touch /gdbproof/arrived"
 _RESTORE_STATE = """
 [ -z "$(find /work/*/ -cnewer /gdbproof/arrived -print -quit)" ] || exit 1
@@ -193,6 +59,7 @@ exit 0
 
 @contextmanager
 def open_last_tree(workspace: Workspace, recipe: str) -> Iterator[Container]:
+    """The tree of the recipe's last build, for an interactive shell."""
     name = load_recipe(recipe).name
     missing = BadInput(f"there is no build tree of {name}", hint=f"run `gdbproof build {recipe} --keep`")
     last = history.last_build(workspace.cache, name)
@@ -207,3 +74,26 @@ def open_last_tree(workspace: Workspace, recipe: str) -> Iterator[Container]:
             progress.say(
                 "the tree was changed by hand, so the next build starts afresh; --patch keeps a change"
             )
+
+
+@contextmanager
+def saved_compiler_cache(file: Path | None, machine: Machine) -> Iterator[None]:
+    """Restore ccache's files from `file` if that exists, and save them there after a build that succeeds."""
+    if file and file.is_file():
+        with progress.step("restoring the compiler cache"):
+            machine.put("/tmp", {"ccache.tar": file})
+            # ccache checks each entry as it reads it, so a damaged file cannot spoil the build.
+            if not machine.run(["tar", "-xf", "/tmp/ccache.tar", "-C", COMPILER_CACHE, "--no-same-owner"]).ok:
+                progress.warn(f"{file} is not a whole compiler cache; it is left as it is, and not saved to")
+                file = None
+    yield
+    if file:
+        with progress.step("saving the compiler cache"):
+            # Status 1 means that another build wrote to the cache meanwhile.
+            if machine.run(["tar", "-cf", "/tmp/ccache.tar", "-C", COMPILER_CACHE, "."]).exit_code > 1:
+                progress.warn("could not pack the compiler cache; is the engine's disk full?")
+                return
+            file.parent.mkdir(parents=True, exist_ok=True)
+            partial = file.with_name(f".{file.name}.partial")
+            machine.get("/tmp/ccache.tar", partial)
+            partial.replace(file)

@@ -28,7 +28,7 @@ class Item:
     title: str
     size: int
     use: str
-    """The name under which runs use it."""
+    """Its name for `Cache.use` and `Cache.claim`."""
     remove: Callable[[], None]
     last_used: float = 0
     kept: bool = False
@@ -56,7 +56,7 @@ def local_items(cache: Cache) -> Iterator[Item]:
 
 
 def volume_items(inventory: Inventory, *, measure: bool) -> Iterator[Item]:
-    """Without `measure`, sizes taken within the last hour will do."""
+    """Unless `measure` is set, sizes measured within the last hour are reused."""
     cache = inventory.engine.run.cache
     volumes = inventory.volumes()
     record = cache.root / "volume-sizes.json"

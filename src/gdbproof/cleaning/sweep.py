@@ -1,4 +1,4 @@
-"""Choosing what goes, and removing it unless a live run is using it."""
+"""Choosing what to remove from the cache, and removing it unless a run is using it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -64,7 +64,7 @@ def _remove(cache: Cache, item: Item, dry_run: bool) -> Fate:
 
 
 def keep_within_limit(workspace: Workspace) -> None:
-    """For after a build that compiled. What this run has used stays."""
+    """Shrink the cache to its limit after a build. What this run has used stays."""
     cache = workspace.cache
     items = [*local_items(cache), *volume_items(Inventory(workspace.engine), measure=False)]
     if gone := [each for each in sweep(cache, items) if each.goes and each.kind in LIMITED]:

@@ -4,17 +4,21 @@ from textwrap import indent
 
 import click
 
-from gdbproof.build.patches import read_patches
 from gdbproof.build.plan import BuildOptions
 from gdbproof.cli.build_options import SeveralPatches, recipe_options
-from gdbproof.cli.options import RunOptions, group, run_options, selection_options, testbed_options
+from gdbproof.cli.options import group
 from gdbproof.cli.output import print_json
+from gdbproof.cli.run_options import RunOptions, run_options, selection_options, testbed_options
 from gdbproof.errors import ExitCode
-from gdbproof.recipe import load_recipe
-from gdbproof.sources.git import local_repository
 from gdbproof.testbed.options import VerifyOptions
-from gdbproof.workflows.bisect import Bisection, Judge, bisect, recipe_for
-from gdbproof.workflows.verify import check_options
+from gdbproof.workflows.bisect import Bisection, BisectOptions, bisect
+
+_dejagnu_option = click.option(
+    "--dejagnu",
+    metavar="PATTERN",
+    multiple=True,
+    help="Also run GDB's own tests that match. Only failures that the good commit lacks count.",
+)
 
 
 @click.command("bisect", cls=SeveralPatches)
@@ -25,7 +29,7 @@ from gdbproof.workflows.verify import check_options
 @click.option("--bad", metavar="REF", required=True, help="A later commit that fails.")
 @click.option("--recipe", help="How to build. Default: the recipe of the bad commit's version.")
 @group("build", BuildOptions, *recipe_options)
-@group("checks", VerifyOptions, *selection_options, *testbed_options)
+@group("checks", VerifyOptions, *selection_options, _dejagnu_option, *testbed_options)
 @run_options
 def command(
     clone: str,
@@ -40,20 +44,11 @@ def command(
 
     Both ends are confirmed first, and commits that do not build are skipped. Run it again to resume.
     """
-
-    check_options(checks)
-    read_patches(build.patches)
-    repository = local_repository(clone)
-    good, bad = repository.require_commit(good), repository.require_commit(bad)
     out = run.out or Path("out", "bisect")
-    judge = Judge(
-        repository,
-        load_recipe(recipe) if recipe else recipe_for(repository, bad),
-        build,
-        checks,
+    found = bisect(
         lambda commit: replace(run, out=out / commit[:12]).workspace("bisect"),
+        BisectOptions(clone=clone, good=good, bad=bad, recipe=recipe, build=build, checks=checks),
     )
-    found = bisect(repository, good, bad, judge)
     first_bad = found.suspects[0].commit if len(found.suspects) == 1 else None
     if run.as_json:
         print_json({"schema": 1, "first_bad": first_bad, "suspects": found.suspects, "trials": found.trials})
@@ -63,7 +58,6 @@ def command(
 
 
 def _print(found: Bisection) -> None:
-
     if len(found.suspects) == 1:
         click.echo("the first bad commit is")
     else:

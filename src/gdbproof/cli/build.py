@@ -1,18 +1,26 @@
+from collections.abc import Sequence
+
 import click
 
 from gdbproof.build.plan import BuildOptions
 from gdbproof.cli.build_options import SeveralPatches, build_options
-from gdbproof.cli.options import RunOptions, run_options, verify_options
 from gdbproof.cli.reported import run_reported
+from gdbproof.cli.run_options import RunOptions, run_options, verify_options
 from gdbproof.testbed.options import VerifyOptions
 from gdbproof.testbed.targets import target_name
 from gdbproof.workflows import build as workflow
 
 
+def run_name(arguments: Sequence[str]) -> str:
+    return target_name(arguments)
+
+
 @click.command("build", cls=SeveralPatches)
 @click.argument("recipe")
 @click.option(
-    "--no-verify", is_flag=True, help="Only build. The report then shows nothing, and is not green."
+    "--no-verify",
+    is_flag=True,
+    help="Only build, and run no check. The report's verdict is then not 'passed'.",
 )
 @build_options
 @verify_options
@@ -22,9 +30,8 @@ def command(recipe: str, no_verify: bool, build: BuildOptions, checks: VerifyOpt
 
     RECIPE is a name from `gdbproof list`, or the path of a TOML file.
     """
-
     return run_reported(
         run,
-        target_name([recipe]),
+        run_name([recipe]),
         lambda workspace: workflow.build(workspace, recipe, build, None if no_verify else checks),
     )

@@ -11,7 +11,7 @@ from gdbproof.workflows.clean import clean
 
 
 @click.command("clean")
-@click.option("--all", "everything", is_flag=True, help="Remove all that this cache has made, images too.")
+@click.option("--all", "everything", is_flag=True, help="Remove everything, images included.")
 @click.option("--dry-run", "-n", is_flag=True, help="Only show the sizes, and what would be removed.")
 @engine_option
 @json_option
@@ -40,7 +40,6 @@ def command(everything: bool, dry_run: bool, engine: str | None, as_json: bool) 
 
 
 def _print_kinds(items: list[Swept], dry_run: bool) -> None:
-
     def amount(some: list[Swept]) -> str:
         return f"{human_size(sum(item.size for item in some))} ({len(some)})" if some else "-"
 

@@ -12,7 +12,6 @@ from gdbproof.recipe import kind_of, load_recipe, recipe_names
 @json_option
 def command(as_json: bool) -> None:
     """List the recipes, and what is cached."""
-
     cache = Cache.default()
     recipes, rows = [], []
     for recipe in map(load_recipe, recipe_names()):

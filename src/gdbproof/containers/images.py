@@ -1,10 +1,12 @@
-"""Images as data. A tag is a digest of all that goes into the image, so it is known with no engine."""
+"""Describing and making images. A tag is a digest of the image's inputs, so it is known without an engine."""
 
 import os
 import re
 import shlex
 import tarfile
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
@@ -13,7 +15,7 @@ import jinja2
 
 from gdbproof.cache import digest
 from gdbproof.containers import apt
-from gdbproof.errors import BadInput, NotReady
+from gdbproof.errors import BadInput, GdbproofError, NotReady
 from gdbproof.platform import Platform
 from gdbproof.support import localtools, progress
 from gdbproof.support.archive import Archive
@@ -138,6 +140,27 @@ def ensure(workspace: Workspace, image: Image) -> str:
             with progress.step(f"importing {image.platform.suite}"):
                 engine.import_image(tarball, image.tag)
     return image.tag
+
+
+@contextmanager
+def made_meanwhile(workspace: Workspace, image: Image) -> Iterator[None]:
+    """Make the image in the background. A failure is left for a later `ensure` to meet and report."""
+
+    def make() -> None:
+        with suppress(GdbproofError, OSError):
+            ensure(workspace, image)
+
+    if workspace.engine.image_id(image.tag):
+        yield
+        return
+    thread = threading.Thread(target=make, daemon=True)
+    thread.start()
+    try:
+        yield
+    except GdbproofError:  # The next run needs the image too. Only an interrupt abandons it.
+        thread.join()
+        raise
+    thread.join()
 
 
 def pool_mirror(workspace: Workspace, platform: Platform) -> str:

@@ -1,4 +1,4 @@
-"""What a GDB source is, read from the source itself."""
+"""Reading a GDB source tarball's version and requirements."""
 
 import lzma
 import re
@@ -16,20 +16,23 @@ from gdbproof.support.tarballs import checked_members
 
 UNPACKED_LIMIT = 8 * GIB
 MEMBER_LIMIT = 1_000_000
-_VERSION, _CONFIGURE = "gdb/version.in", "gdb/configure.ac"
+_WANTED = _VERSION, _CONFIGURE, _SERIES = "gdb/version.in", "gdb/configure.ac", "debian/patches/series"
 
 
 class GdbFacts(msgspec.Struct, frozen=True):
     version: str
     dbgapi_at_least: str | None
     """What its configure asks for; None if this GDB predates the feature."""
+    has_debian_patches: bool = False
 
 
 def survey(cache: Cache, source: Source) -> GdbFacts:
+    """Check that the tarball is GDB and safe to unpack, and read its facts. The answer is cached."""
+
     def record(folder: Path) -> None:
         (folder / "facts.json").write_bytes(msgspec.json.encode(_read_facts(source)))
 
-    folder = cache.get("survey", "survey of a source", {"source": source.digest}, record)
+    folder = cache.get("source-facts", "facts about a source", {"source": source.digest}, record)
     return msgspec.json.decode((folder / "facts.json").read_bytes(), type=GdbFacts)
 
 
@@ -40,9 +43,11 @@ def _read_facts(source: Source) -> GdbFacts:
     except (tarfile.TarError, EOFError, ValueError, lzma.LZMAError, zlib.error) as error:
         raise BadInput(f"cannot use the source from {url}: {error}", hint=hint) from error
     if not (version := re.match(r"\s*([0-9][\w.+~-]{0,60})", texts.get(_VERSION, ""), re.ASCII)):
+        if _SERIES in texts:
+            hint = "this is a Debian packaging tree: build it with `gdbproof package PATH`"
         raise BadInput(f"the source from {url} is not GDB: it has no {_VERSION}", hint=hint)
     needs = re.search(r"amd-dbgapi >= ([0-9.]+)", texts.get(_CONFIGURE, ""))
-    return GdbFacts(version[1].replace(".DATE", ""), needs[1] if needs else None)
+    return GdbFacts(version[1].replace(".DATE", ""), needs[1] if needs else None, _SERIES in texts)
 
 
 def _read_members(tarball: Path) -> dict[str, str]:
@@ -50,6 +55,6 @@ def _read_members(tarball: Path) -> dict[str, str]:
     with tarfile.open(tarball) as tar:
         for member in checked_members(tar, UNPACKED_LIMIT, MEMBER_LIMIT):
             name = "/".join(PurePosixPath(member.name).parts[1:])
-            if name in (_VERSION, _CONFIGURE) and member.isfile() and (content := tar.extractfile(member)):
+            if name in _WANTED and member.isfile() and (content := tar.extractfile(member)):
                 texts[name] = content.read(MIB).decode(errors="replace")
     return texts

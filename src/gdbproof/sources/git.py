@@ -1,8 +1,10 @@
-"""A git repository, here or elsewhere, read without changing it."""
+"""Reading a local or remote git repository, without changing it."""
 
+import os
 import re
 import shutil
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +14,7 @@ from gdbproof.errors import BadInput, GdbproofError, NotReady
 from gdbproof.sources.download import SILENCE_SECONDS, Unavailable
 from gdbproof.support import localtools, progress
 from gdbproof.support.files import sha256
-from gdbproof.support.machine import Completed, LocalMachine
+from gdbproof.support.machine import Completed, LocalMachine, as_text
 
 FETCH_SECONDS = 3600
 _ENVIRONMENT = {
@@ -53,10 +55,34 @@ class Repository:
             f'{self.path} has no commit "{ref}"', hint="name a tag, a branch or a commit that it has"
         )
 
+    def subject(self, commit: str) -> str:
+        return self.git("log", "-1", "--no-show-signature", "--format=%s", commit, "--")
+
     def export(self, commit: str, tarball: Path) -> None:
         # The tarball is only ever unpacked again, so speed matters more than size.
         settings = ["-c", "tar.tar.gz.command=gzip -1cn", "-c", "core.autocrlf=false"]
         self.git(*settings, "archive", "--format=tar.gz", "--prefix=source/", f"--output={tarball}", commit)
+
+
+def first_bad_commits(
+    repository: Repository, good: str, bad: str, verdict: Callable[[str], str]
+) -> list[str]:
+    """Run git bisect in a temporary clone. `verdict` says whether a commit is good, bad or to skip.
+
+    Returns the first bad commit or, if skipped commits hide it, all the candidates.
+    """
+    with tempfile.TemporaryDirectory(prefix="gdbproof-bisect-") as folder:
+        clone = Repository(Path(folder))
+        clone.git("clone", "--quiet", "--bare", "--shared", "--", str(repository.path), ".")
+        answer = clone.attempt("bisect", "start", "--no-checkout", bad, good, "--")
+        while answer.ok and answer.output.startswith("Bisecting:"):
+            commit = clone.require_commit("BISECT_HEAD")
+            answer = clone.attempt("bisect", verdict(commit), commit)
+        if answer.ok:
+            return [clone.require_commit("refs/bisect/bad")]
+    if candidates := re.findall(r"^[0-9a-f]{40,64}$", answer.output, re.MULTILINE):
+        return candidates
+    raise BadInput(f"git cannot bisect: {answer.output.strip()}", hint="choose another --good or --bad")
 
 
 def is_url(location: str) -> bool:
@@ -64,8 +90,8 @@ def is_url(location: str) -> bool:
 
 
 def shown(url: str) -> str:
-    """Without the token that a CI job's address may carry: reports get attached to bugs."""
-    return re.sub(r"^(https?://)[^/]*@", r"\1", url)
+    """The URL for a report, without the access token that CI systems put in it."""
+    return re.sub(r"^(https?://)[^/]*@", r"\1", as_text(url))
 
 
 def local_repository(location: str) -> Repository:
@@ -82,7 +108,7 @@ def local_repository(location: str) -> Repository:
 @contextmanager
 def fetched(cache: Cache, url: str, ref: str) -> Iterator[tuple[Repository, str]]:
     """The cache's copy of a remote repository, and the commit that `ref` is there now."""
-    name = f"git-{sha256(url.encode(errors='replace'))[:16]}"
+    name = f"git-{sha256(os.fsencode(url))[:16]}"
     repository = Repository(cache.root / "git" / name)
     with cache.lock(name, shown(url)):
         with progress.step(f"fetching {ref} from {shown(url)}"):

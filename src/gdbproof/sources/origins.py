@@ -1,4 +1,4 @@
-"""Getting source from the first origin that has it."""
+"""Getting source from a recipe's origins, a git repository or a file."""
 
 import shutil
 from collections.abc import Sequence
@@ -16,6 +16,7 @@ from gdbproof.sources import git
 from gdbproof.sources.download import SIZE_LIMIT, Unavailable, download
 from gdbproof.support import progress
 from gdbproof.support.files import check_file, sha256
+from gdbproof.support.machine import as_text
 from gdbproof.workspace import Workspace
 
 KIND = "source"
@@ -98,7 +99,7 @@ def _from_commit(cache: Cache, repository: git.Repository, commit: str, url: str
             repository.export(commit, folder / "source.tar.gz")
 
     folder = cache.get(KIND, f"commit {commit[:12]}", {"commit": commit}, export)
-    origin = {"kind": "git", "url": git.shown(url), "ref": ref, "commit": commit}
+    origin = {"kind": "git", "url": git.shown(url), "ref": as_text(ref), "commit": commit}
     return Source(folder / "source.tar.gz", f"git:{commit}", origin)
 
 
@@ -129,7 +130,7 @@ def _fetch(cache: Cache, title: str, origin: Origin, url: str) -> Source:
 
 
 def _verified(tarball: Path, url: str, expected: str) -> str:
-    # No other origin is tried: a mismatch is something that the user must know of.
+    # No other origin is tried, because the user must hear of a mismatch.
     if (actual := sha256(tarball)) != expected:
         raise BadInput(
             f"wrong checksum for {url}\nthe recipe has sha256 {expected}\nthe file has   sha256 {actual}",

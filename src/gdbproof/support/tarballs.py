@@ -1,4 +1,4 @@
-"""Walking a tarball from elsewhere, before anything unpacks it."""
+"""Checking the members of an untrusted tarball before it is unpacked."""
 
 import tarfile
 from collections.abc import Iterator

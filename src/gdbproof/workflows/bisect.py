@@ -1,10 +1,9 @@
-"""Finding the commit that broke a check: git bisect, on a clone of its own, with incremental builds.
+"""`gdbproof bisect`: find the commit that broke a check, with git bisect and incremental builds.
 
-Each commit's result is cached by its inputs, so running the same command again resumes a bisection.
+Builds are cached, so the same command resumes a bisection. Verdicts are not: they also depend on the GPU,
+its health, the simulator and the testbed, so the checks run again.
 """
 
-import re
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,22 +11,33 @@ from typing import Literal
 
 import msgspec
 
+from gdbproof.build.artifact import Artifact
 from gdbproof.build.builder import build_artifact
-from gdbproof.build.plan import SCRIPTS, BuildOptions, make_plan
-from gdbproof.cache import Inputs
-from gdbproof.checking.runner import CHECKS
+from gdbproof.build.plan import BuildOptions, make_plan
 from gdbproof.cleaning.sweep import keep_within_limit
+from gdbproof.comparison.differences import trend
 from gdbproof.errors import BadInput, BuildFailed, ExitCode, NotReady
+from gdbproof.platform import Platform
 from gdbproof.recipe import Recipe, load_recipe, recipe_names, version_key
 from gdbproof.report.files import write_reports
-from gdbproof.results import Check
-from gdbproof.sources.git import Repository
+from gdbproof.results import Check, Report
+from gdbproof.sources.git import Repository, first_bad_commits, local_repository
 from gdbproof.support import progress
-from gdbproof.support.files import sha256
 from gdbproof.testbed.options import VerifyOptions
+from gdbproof.testbed.provision import check_gpu_first
 from gdbproof.testbed.targets import ArtifactTarget
-from gdbproof.workflows.verify import verify_target
+from gdbproof.workflows.verify import check_options, verify_target
 from gdbproof.workspace import Workspace
+
+
+@dataclass(frozen=True, kw_only=True)
+class BisectOptions:
+    clone: str
+    good: str
+    bad: str
+    recipe: str | None
+    build: BuildOptions
+    checks: VerifyOptions
 
 
 class Trial(msgspec.Struct, frozen=True):
@@ -41,72 +51,137 @@ class Trial(msgspec.Struct, frozen=True):
 class Bisection(msgspec.Struct, frozen=True):
     trials: list[Trial]
     suspects: list[Trial]
-    """The first bad commit; or, where commits that do not build hide it, all that it may be."""
+    """The first bad commit or, if commits that do not build hide it, all the candidates."""
 
 
-@dataclass(frozen=True)
-class Judge:
-    repository: Repository
-    recipe: Recipe
-    build_options: BuildOptions
-    checks: VerifyOptions
-    workspace_for: Callable[[str], Workspace]
+def bisect(workspace_for: Callable[[str], Workspace], options: BisectOptions) -> Bisection:
+    """`workspace_for` gives each commit its own output folder."""
+    check_options(options.checks)
+    repository = local_repository(options.clone)
+    good, bad = repository.require_commit(options.good), repository.require_commit(options.bad)
+    if repository.attempt("merge-base", "--is-ancestor", bad, good).ok:
+        raise BadInput("the bad commit is not later than the good one", hint="are --good and --bad swapped?")
+    recipe = load_recipe(options.recipe) if options.recipe else _recipe_for(repository, bad)
+    tester = _Tester(workspace_for, repository, recipe, options)
+    baseline = tester.verify_end(good, "good")
+    _confirm(tester.record(good, baseline, baseline), "good")
+    _confirm(tester.record(bad, tester.verify_end(bad, "bad"), baseline), "bad")
+    suspects = first_bad_commits(repository, good, bad, lambda commit: tester.test(commit, baseline).verdict)
+    return Bisection(list(tester.trials.values()), [tester.trials[commit] for commit in suspects])
 
-    def __call__(self, commit: str) -> Trial:
-        workspace = self.workspace_for(commit)
 
-        def record(folder: Path) -> None:
-            with workspace:
-                (folder / "trial.json").write_bytes(msgspec.json.encode(self._try(workspace, commit)))
+class _Tester:
+    """Builds and verifies commits, and keeps the list of trials."""
 
-        folder = workspace.cache.get(
-            "trial", f"trial of {commit[:12]}", self._inputs(workspace, commit), record
-        )
-        trial = msgspec.json.decode((folder / "trial.json").read_bytes(), type=Trial)
-        progress.say(f"{commit[:12]} {trial.subject}: {trial.verdict}")
+    def __init__(
+        self,
+        workspace_for: Callable[[str], Workspace],
+        repository: Repository,
+        recipe: Recipe,
+        options: BisectOptions,
+    ) -> None:
+        self.workspace_for = workspace_for
+        self.repository = repository
+        self.recipe = recipe
+        self.options = options
+        self.trials: dict[str, Trial] = {}
+
+    def verify_end(self, commit: str, claimed: str) -> Report:
+        """Here a mistake in the options ends the run. Between the ends it would only skip a commit."""
+        with self.workspace_for(commit) as workspace:
+            platform = Platform(self.options.build.suite or self.recipe.suite)
+            check_gpu_first(workspace, platform, self.options.checks)
+            try:
+                artifact = self._build(workspace, commit, retry=True)
+            except BuildFailed as error:
+                message = f"the {claimed} commit {commit[:12]} does not build: {error.message}"
+                raise BuildFailed(message, hint=f"give --{claimed} one that does", log=error.log) from error
+            return self._verify(workspace, commit, artifact)
+
+    def test(self, commit: str, baseline: Report) -> Trial:
+        with self.workspace_for(commit) as workspace:
+            try:
+                artifact = self._build(workspace, commit, retry=False)
+            except (BuildFailed, BadInput) as error:
+                return self._add(Trial(commit, self.repository.subject(commit), "skip", error.message))
+            return self.record(commit, self._verify(workspace, commit, artifact), baseline)
+
+    def record(self, commit: str, report: Report, baseline: Report) -> Trial:
+        subject = self.repository.subject(commit)
+        if failed := failures(report, baseline):
+            return self._add(Trial(commit, subject, "bad", failed[0].reason, failed))
+        if (report.gpu, report.gpu_architectures) != (baseline.gpu, baseline.gpu_architectures):
+            raise NotReady(
+                f"{commit[:12]} passed, but not on the GPU that the good commit ran on",
+                hint="run `gdbproof doctor`, then this command again",
+            )
+        return self._add(Trial(commit, subject, "good"))
+
+    def _add(self, trial: Trial) -> Trial:
+        progress.say(f"{trial.commit[:12]} {trial.subject}: {trial.verdict}")
+        self.trials[trial.commit] = trial
         return trial
 
-    def _inputs(self, workspace: Workspace, commit: str) -> Inputs:
-        folders = (CHECKS, SCRIPTS, *self.checks.scenarios)
-        files = [path for folder in folders for path in sorted(folder.rglob("*")) if path.suffix != ".pyc"]
-        return {
-            "commit": commit,
-            "settings": repr(
-                (self.recipe, replace(self.build_options, jobs=None), self.checks, workspace.archive)
-            ),
-            "files": " ".join(
-                sha256(path)[:16] for path in (*files, *self.build_options.patches) if path.is_file()
-            ),
-        }
-
-    def _try(self, workspace: Workspace, commit: str) -> Trial:
-        subject = _subject(self.repository, commit)
-        options = replace(self.build_options, git=str(self.repository.path), ref=commit)
+    def _build(self, workspace: Workspace, commit: str, *, retry: bool) -> Artifact:
+        """Unless `retry` is set, a build that has failed before is not run again."""
+        options = replace(self.options.build, git=str(self.repository.path), ref=commit)
+        plan = make_plan(workspace, self.recipe, options)
+        if not retry and (known := workspace.cache.find("build-failure", plan.inputs)):
+            raise BuildFailed((known / "error").read_text(encoding="utf-8"), hint="build another commit")
         try:
-            artifact = build_artifact(
-                workspace, make_plan(workspace, self.recipe, options), options, remember=False
-            )
-        except (BuildFailed, BadInput) as error:
-            return Trial(commit, subject, "skip", error.message)
+            artifact = build_artifact(workspace, plan, options, remember=False)
+        except BuildFailed as error:
+            message = error.message
+
+            def store(folder: Path) -> None:
+                (folder / "error").write_text(message, encoding="utf-8")
+
+            workspace.cache.get("build-failure", f"failed build of {commit[:12]}", plan.inputs, store)
+            raise
         keep_within_limit(workspace)
-        report = verify_target(workspace, ArtifactTarget.of(artifact), self.checks)
+        return artifact
+
+    def _verify(self, workspace: Workspace, commit: str, artifact: Artifact) -> Report:
+        report = verify_target(workspace, ArtifactTarget.of(artifact), self.options.checks)
         write_reports(report, workspace.out)
-        if report.exit_code == ExitCode.NOTHING_CHECKED:
-            raise BadInput(
-                "no check ran, so no commit can be judged", hint="choose one that runs here with -k"
-            )
-        if report.exit_code not in (ExitCode.PASSED, ExitCode.FAILED):
-            broken = next(check for check in report.checks if check.status == "error")
-            kind = BadInput if report.exit_code == ExitCode.BAD_INPUT else NotReady
-            raise kind(
-                f"{broken.id} could not judge {commit[:12]}: {broken.reason}",
-                hint="mend that, then run again",
-            )
-        failed = tuple(check for check in report.checks if check.status == "failed")
-        return Trial(commit, subject, "bad" if failed else "good", failed[0].reason if failed else "", failed)
+        require_verdict(report, commit)
+        return report
 
 
-def recipe_for(repository: Repository, commit: str) -> Recipe:
+def require_verdict(report: Report, commit: str) -> None:
+    """End the bisection if the report shows neither a pass nor a failure of the GDB."""
+    if report.exit_code in (ExitCode.PASSED, ExitCode.FAILED):
+        return
+    if report.exit_code == ExitCode.NOTHING_CHECKED:
+        raise BadInput("no check ran, so no commit can be judged", hint="choose one that runs here with -k")
+    kind = BadInput if report.exit_code == ExitCode.BAD_INPUT else NotReady
+    if report.error:
+        raise kind(f"could not judge {commit[:12]}: {report.error.message}", hint=report.error.hint)
+    broken = next(check for check in report.checks if check.status == "error")
+    raise kind(f"{broken.id} could not judge {commit[:12]}: {broken.reason}", hint="fix that, then run again")
+
+
+def failures(report: Report, baseline: Report) -> tuple[Check, ...]:
+    """The checks that make a commit bad. GDB's own tests count only if worse than in `baseline`."""
+    before = {check.id: check.status for check in baseline.checks}
+    return tuple(
+        check
+        for check in report.checks
+        if check.status == "failed"
+        and (not check.results or trend(before.get(check.id), check.status) == "regression")
+    )
+
+
+def _confirm(trial: Trial, claimed: str) -> None:
+    if trial.verdict != claimed:
+        found = f"fails {trial.failed[0].id}: {trial.reason}" if trial.failed else "passes every check"
+        raise BadInput(
+            f"the {claimed} commit {trial.commit[:12]} {found}",
+            hint=f"choose another --{claimed}, or other checks with -k or --scenario",
+        )
+
+
+def _recipe_for(repository: Repository, commit: str) -> Recipe:
     """The newest recipe whose major version is not past the commit's."""
     version = repository.attempt("show", f"{commit}:gdb/version.in")
     if not version.ok:
@@ -114,40 +189,5 @@ def recipe_for(repository: Repository, commit: str) -> Recipe:
             f"{repository.path} is not GDB: it has no gdb/version.in", hint="name a clone of binutils-gdb"
         )
     recipes = sorted(map(load_recipe, recipe_names()), key=lambda recipe: version_key(recipe.version))
-    suiting = [each for each in recipes if version_key(each.version)[0] <= version_key(version.output)[0]]
-    return suiting[-1] if suiting else recipes[0]
-
-
-def bisect(repository: Repository, good: str, bad: str, judge: Callable[[str], Trial]) -> Bisection:
-    if repository.attempt("merge-base", "--is-ancestor", bad, good).ok:
-        raise BadInput("the bad commit is not later than the good one", hint="are --good and --bad swapped?")
-    trials = {good: _confirmed(judge(good), "good"), bad: _confirmed(judge(bad), "bad")}
-    with tempfile.TemporaryDirectory(prefix="gdbproof-bisect-") as folder:
-        clone = Repository(Path(folder))
-        clone.git("clone", "--quiet", "--bare", "--shared", "--", str(repository.path), ".")
-        answer = clone.attempt("bisect", "start", "--no-checkout", bad, good, "--")
-        while answer.ok and answer.output.startswith("Bisecting:"):
-            commit = clone.require_commit("BISECT_HEAD")
-            trials[commit] = judge(commit)
-            answer = clone.attempt("bisect", trials[commit].verdict, commit)
-        if answer.ok:
-            suspects = [clone.require_commit("refs/bisect/bad")]
-        elif not (suspects := re.findall(r"^[0-9a-f]{40,64}$", answer.output, re.MULTILINE)):
-            raise BadInput(f"git cannot bisect: {answer.output.strip()}", hint="choose other ends")
-    return Bisection(list(trials.values()), [trials[commit] for commit in suspects])
-
-
-def _confirmed(trial: Trial, claimed: str) -> Trial:
-    end = f"the {claimed} commit {trial.commit[:12]}"
-    if trial.verdict == "skip":
-        raise BuildFailed(f"{end} does not build: {trial.reason}", hint=f"give --{claimed} one that does")
-    if trial.verdict != claimed:
-        found = f"fails {trial.failed[0].id}: {trial.reason}" if trial.failed else "passes every check"
-        raise BadInput(
-            f"{end} {found}", hint=f"choose another --{claimed}, or other checks with -k or --scenario"
-        )
-    return trial
-
-
-def _subject(repository: Repository, commit: str) -> str:
-    return repository.git("log", "-1", "--no-show-signature", "--format=%s", commit, "--")
+    fitting = [each for each in recipes if version_key(each.version)[0] <= version_key(version.output)[0]]
+    return fitting[-1] if fitting else recipes[0]

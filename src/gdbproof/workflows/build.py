@@ -1,6 +1,7 @@
 """`gdbproof build`: from a recipe to an artifact and its verdict."""
 
 import shutil
+from contextlib import ExitStack
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,13 +11,14 @@ from gdbproof.build.builder import build_artifact, cached_artifact
 from gdbproof.build.plan import BuildOptions, Plan, make_plan
 from gdbproof.checking.dejagnu_tests import load_testsuite
 from gdbproof.cleaning.sweep import keep_within_limit
+from gdbproof.containers import images
 from gdbproof.errors import ExitCode
 from gdbproof.platform import Platform
 from gdbproof.recipe import load_recipe
 from gdbproof.results import Report, make_report
 from gdbproof.support import progress
 from gdbproof.testbed.options import VerifyOptions
-from gdbproof.testbed.provision import check_gpu_first
+from gdbproof.testbed.provision import check_gpu_first, tools_image
 from gdbproof.testbed.targets import ArtifactTarget
 from gdbproof.workflows.verify import check_options, verify_target
 from gdbproof.workspace import Workspace
@@ -32,24 +34,32 @@ def build(workspace: Workspace, name: str, options: BuildOptions, checks: Verify
     if checks and checks.dejagnu:  # A pattern that matches nothing is refused before the compile.
         load_testsuite(workspace.cache, plan.source, plan.patches).select(checks.dejagnu)
     tarball = workspace.out / f"{recipe.name}.tar.gz"
-    artifact = _build_into(tarball, workspace, plan, options)
+    tarball.unlink(missing_ok=True)
+    artifact = _compile(workspace, plan, options, prepare_testbed=bool(checks and not checks.testbed))
+    _deliver(artifact, tarball)
+    if options.keep:
+        progress.say(f"the build tree is kept; `gdbproof shell {recipe.name} --build` opens it")
     report = (
         verify_target(workspace, ArtifactTarget.of(artifact), checks) if checks else _unverified(artifact)
     )
     return replace(report, artifacts=(tarball.name,))
 
 
-def _build_into(tarball: Path, workspace: Workspace, plan: Plan, options: BuildOptions) -> Artifact:
-    tarball.unlink(missing_ok=True)
-    was_cached = cached_artifact(workspace.cache, plan.inputs, plan.recipe.name)
-    artifact = build_artifact(workspace, plan, options)
-    if not was_cached:
-        keep_within_limit(workspace)
+def _compile(workspace: Workspace, plan: Plan, options: BuildOptions, *, prepare_testbed: bool) -> Artifact:
+    if cached_artifact(workspace.cache, plan.inputs, plan.recipe.name):
+        return build_artifact(workspace, plan, options)  # It starts no engine.
+    with ExitStack() as stack:
+        if prepare_testbed:
+            images.ensure(workspace, plan.toolchain.image)  # First, as the two share their lower layers.
+            stack.enter_context(images.made_meanwhile(workspace, tools_image(workspace, plan.platform)))
+        artifact = build_artifact(workspace, plan, options)
+    keep_within_limit(workspace)
+    return artifact
+
+
+def _deliver(artifact: Artifact, tarball: Path) -> None:
     tarball.parent.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(artifact.path, tarball.with_name(f".{tarball.name}")).replace(tarball)
-    if options.keep:
-        progress.say(f"the build tree is kept; `gdbproof shell {plan.recipe.name} --build` opens it")
-    return artifact
 
 
 def _unverified(artifact: Artifact) -> Report:

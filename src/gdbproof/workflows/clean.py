@@ -1,4 +1,4 @@
-"""`gdbproof clean`: the cache's folder, its embedded engine, and the engine that a run would use now."""
+"""`gdbproof clean`: free space in the cache's folder, its embedded engine and the current engine."""
 
 import shutil
 from contextlib import ExitStack
@@ -18,7 +18,7 @@ from gdbproof.support import progress
 class Cleaning:
     items: list[Swept]
     other_engines: list[str]
-    """Those that the cache has used, and that were not asked."""
+    """Engines that this cache has used before, and that were not cleaned."""
 
 
 def clean(cache: Cache, engine: str | None, *, everything: bool, dry_run: bool) -> Cleaning:
@@ -37,7 +37,7 @@ def _open(stack: ExitStack, cache: Cache, address: str, dry_run: bool) -> Invent
         raise NotReady(
             "the embedded engine is no longer installed", hint="`gdbproof clean --all` removes its storage"
         )
-    # Only starting it ends the services that killed runs left of the embedded engine.
+    # Starting the embedded engine is what stops the services that killed runs left behind.
     tidy = address == EMBEDDED and not dry_run
     return Inventory(stack.enter_context(open_engine(address, cache, tidy=tidy)))
 
