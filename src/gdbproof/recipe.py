@@ -16,6 +16,7 @@ RECIPES = DATA / "recipes"
 Version = Annotated[str, Meta(pattern=r"^[0-9]{1,9}(\.[0-9]{1,9})*\Z")]
 Sha256 = Annotated[str, Meta(pattern=r"^[0-9a-fA-F]{64}\Z")]
 Package = Annotated[str, Meta(pattern=r"^[a-z0-9][a-z0-9.+-]+\Z")]
+FilePath = Annotated[str, Meta(pattern=r"^[^\0]+\Z")]
 
 
 class _Table(Struct, frozen=True, forbid_unknown_fields=True):
@@ -65,7 +66,7 @@ class Recipe(_Table, frozen=True):
     """Options that follow the standard ones, and so override them."""
     build_depends: tuple[Package, ...] = ()
     name: str = ""
-    patches: tuple[str, ...] = ()
+    patches: tuple[FilePath, ...] = ()
     """Fixes that this GDB needs. In the file, their paths are relative to it; `load_recipe` resolves them."""
 
 

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from gdbproof.cli.commands import run
 from gdbproof.containers.jobs import jobs_within
 from gdbproof.recipe import DbgapiRange, load_recipe, recipe_names
 
@@ -22,10 +23,29 @@ def test_a_recipe_ends_with_its_release_tag(name):
     assert recipe.origins[-1].tag == f"gdb-{recipe.version}-release"
 
 
-def test_an_unknown_recipe_gets_a_suggestion(toy_source):
-    result = toy_source.run("build", "gdb16")
-    assert result.returncode == 2
-    assert 'did you mean "gdb-16"' in result.stderr
+@pytest.fixture
+def refusal(toy_source, monkeypatch, capsys):
+    """Run `gdbproof build` in this process, which is quicker. It must exit 2; returns what it printed."""
+    monkeypatch.chdir(toy_source.folder)
+    for name, value in toy_source.env.items():
+        monkeypatch.setenv(name, str(value))
+
+    def build(*arguments):
+        assert run(["build", "--no-verify", *arguments]) == 2
+        return capsys.readouterr().err
+
+    return build
+
+
+def test_an_unknown_recipe_gets_a_suggestion(refusal):
+    assert 'did you mean "gdb-16"' in refusal("gdb16")
+
+
+@pytest.mark.parametrize("order", [("toy.toml", "--patch", "a", "b"), ("--patch", "a", "b", "toy.toml")])
+def test_one_patch_option_takes_several_files(toy_source, refusal, order):
+    toy_source.patch("gdb/infrun.c", "42", "43", called="a")
+    (toy_source.folder / "b").write_text("Dear maintainer")
+    assert "b is not a patch" in refusal(*order)
 
 
 @pytest.mark.parametrize(
@@ -36,17 +56,18 @@ def test_an_unknown_recipe_gets_a_suggestion(toy_source):
         ('[dbgapi]\nsource = "rocdbgapi-6.4"', 'did you mean "rocdbgapi-6.4.3"'),
         ('configure = "x"', "`configure`"),
         ('build_depends = ["a; rm -r /"]', "build_depends"),
+        ('patches = ["gone.patch"]', "cannot read the patch"),
+        ('patches = ["a\\u0000"]', "`patches[0]`"),
         ("configure = [", "not valid TOML"),
         ("# " + "x" * 2**20, "larger than 1 MiB"),
     ],
     ids=lambda value: value[:20],
 )
-def test_a_bad_recipe_is_refused(toy_source, extra, expected):
+def test_a_bad_recipe_is_refused(toy_source, refusal, extra, expected):
     toy_source.write_recipe(extra)
-    result = toy_source.build()
-    assert result.returncode == 2
-    assert expected in result.stderr
-    assert result.stderr.count("error:") == 1
+    printed = refusal("toy.toml")
+    assert expected in printed
+    assert printed.count("error:") == 1
 
 
 def test_a_recipe_saved_on_windows_is_the_same_recipe(toy_source):
@@ -63,16 +84,16 @@ def test_a_recipe_saved_on_windows_is_the_same_recipe(toy_source):
         (["--suite", "trixie; true"], "not the name of a suite"),
         (["--dbgapi", "rocdbgapi-6.4.3"], "GDB 15.1 needs amd-dbgapi older than 0.75.0"),
         (["--patch", "toy.toml"], "is not a patch"),
+        (["--tarball", "toy.toml", "--ref", "v1"], "--tarball cannot go with"),
         (["--git", "toy source/gdb"], "not a git repository"),
         (["--git", "toy source", "--ref", "--help"], "has no commit"),
     ],
 )
-def test_bad_arguments_are_refused_before_an_engine_is_needed(toy_source, arguments, expected):
-    result = toy_source.build(*arguments)
-    assert result.returncode == 2
-    assert expected in result.stderr
+def test_bad_arguments_are_refused_before_an_engine_is_needed(refusal, arguments, expected):
+    assert expected in refusal("toy.toml", *arguments)
 
 
+@pytest.mark.slow
 def test_a_dead_engine_is_the_machines_fault(toy_source):
     result = toy_source.build()
     assert result.returncode == 4

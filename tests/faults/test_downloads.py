@@ -6,6 +6,8 @@ import pytest
 
 from gdbproof.sources import download
 
+pytestmark = pytest.mark.slow
+
 
 def got_the_source(result):
     return "container engine" in result.stderr

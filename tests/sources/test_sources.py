@@ -1,10 +1,7 @@
 """Origins, against a local repository and a loopback server."""
 
-import functools
-import http.server
 import io
 import tarfile
-import threading
 
 import pytest
 
@@ -18,12 +15,8 @@ from gdbproof.workspace import Workspace
 
 
 @pytest.fixture
-def server(tmp_path):
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as listening:
-        threading.Thread(target=listening.serve_forever, args=(0.01,)).start()
-        yield f"http://127.0.0.1:{listening.server_port}"
-        listening.shutdown()
+def server(tmp_path, serve):
+    return serve(tmp_path)
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from gdbproof.cache import Cache
+from gdbproof.errors import BadInput
 
 MAKE_ENTRY = """
 import os, signal, sys
@@ -55,6 +56,7 @@ def test_a_cache_that_was_never_used_is_not_even_made(clean, tmp_path):
     assert not (tmp_path / "cache").exists()
 
 
+@pytest.mark.slow
 def test_the_least_recently_used_go_first(user, clean):
     for name in ("first", "second", "third", "first"):
         user(name).communicate()
@@ -65,6 +67,7 @@ def test_the_least_recently_used_go_first(user, clean):
     assert clean(**small) == {"third": "stays", "first": "stays"}
 
 
+@pytest.mark.slow
 def test_what_a_live_run_uses_stays(user, clean):
     user("idle").communicate()
     with user("busy"):
@@ -72,6 +75,7 @@ def test_what_a_live_run_uses_stays(user, clean):
     assert clean("--all") == {"busy": "removed"}
 
 
+@pytest.mark.slow
 def test_a_killed_write_is_never_trusted_and_is_cleaned(user, clean, tmp_path):
     user("half", "die").communicate()
     assert Cache(tmp_path / "cache").entries() == []
@@ -92,6 +96,7 @@ def test_a_users_own_files_in_the_caches_folder_stay(clean, tmp_path):
     assert all(path.exists() for path in own)
 
 
+@pytest.mark.slow
 def test_the_table_shows_sizes(user, gdbproof, env):
     user("thing").communicate()
     lines = gdbproof("clean", "--all", "--dry-run", env=env).stdout.splitlines()
@@ -108,10 +113,10 @@ def test_the_limit_as_people_write_it(text, limit, monkeypatch):
 
 
 @pytest.mark.parametrize("text", ["20", "-1G", "infG", "twenty gigabytes"])
-def test_a_limit_that_is_no_size_is_refused(text, gdbproof, env):
-    result = gdbproof("clean", env=env | {"GDBPROOF_CACHE_LIMIT": text})
-    assert result.returncode == 2
-    assert "GDBPROOF_CACHE_LIMIT" in result.stderr
+def test_a_limit_that_is_no_size_is_refused(text, monkeypatch):
+    monkeypatch.setenv("GDBPROOF_CACHE_LIMIT", text)
+    with pytest.raises(BadInput, match="GDBPROOF_CACHE_LIMIT"):
+        Cache.default()
 
 
 @pytest.mark.engine
