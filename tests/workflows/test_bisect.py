@@ -35,6 +35,8 @@ def test_only_new_failures_of_gdbs_own_tests_count():
     flawed = report(one="FAIL", two="PASS")
     assert not failures(flawed, flawed)
     assert failures(flawed, report(one="PASS", two="PASS"))
+    (worse,) = failures(report(one="FAIL", two="FAIL"), flawed)
+    assert worse.reason == "newly failing: two"
 
 
 def arguments(toy, good="v1", bad="main"):

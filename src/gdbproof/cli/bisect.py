@@ -8,17 +8,16 @@ from gdbproof.build.plan import BuildOptions
 from gdbproof.cli.build_options import SeveralPatches, recipe_options
 from gdbproof.cli.options import group
 from gdbproof.cli.output import print_json
-from gdbproof.cli.run_options import RunOptions, run_options, selection_options, testbed_options
+from gdbproof.cli.run_options import (
+    RunOptions,
+    dejagnu_option,
+    run_options,
+    selection_options,
+    testbed_options,
+)
 from gdbproof.errors import ExitCode
 from gdbproof.testbed.options import VerifyOptions
 from gdbproof.workflows.bisect import Bisection, BisectOptions, bisect
-
-_dejagnu_option = click.option(
-    "--dejagnu",
-    metavar="PATTERN",
-    multiple=True,
-    help="Also run GDB's own tests that match. Only failures that the good commit lacks count.",
-)
 
 
 @click.command("bisect", cls=SeveralPatches)
@@ -29,7 +28,7 @@ _dejagnu_option = click.option(
 @click.option("--bad", metavar="REF", required=True, help="A later commit that fails.")
 @click.option("--recipe", help="How to build. Default: the recipe of the bad commit's version.")
 @group("build", BuildOptions, *recipe_options)
-@group("checks", VerifyOptions, *selection_options, _dejagnu_option, *testbed_options)
+@group("checks", VerifyOptions, *selection_options, dejagnu_option, *testbed_options)
 @run_options
 def command(
     clone: str,
@@ -43,6 +42,7 @@ def command(
     """Find the commit that broke a check.
 
     Both ends are confirmed first, and commits that do not build are skipped. Run it again to resume.
+    With --dejagnu, only the failures that the good commit does not have count.
     """
     out = run.out or Path("out", "bisect")
     found = bisect(

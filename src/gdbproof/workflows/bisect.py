@@ -15,11 +15,11 @@ from gdbproof.build.artifact import Artifact
 from gdbproof.build.builder import build_artifact
 from gdbproof.build.plan import BuildOptions, make_plan
 from gdbproof.cleaning.sweep import keep_within_limit
-from gdbproof.comparison.differences import trend
 from gdbproof.errors import BadInput, BuildFailed, ExitCode, NotReady
 from gdbproof.platform import Platform
 from gdbproof.recipe import Recipe, load_recipe, recipe_names, version_key
-from gdbproof.report.files import write_reports
+from gdbproof.report.files import stamped, write_reports
+from gdbproof.report.regressions import compare_checks
 from gdbproof.results import Check, Report
 from gdbproof.sources.git import Repository, first_bad_commits, local_repository
 from gdbproof.support import progress
@@ -143,7 +143,7 @@ class _Tester:
 
     def _verify(self, workspace: Workspace, commit: str, artifact: Artifact) -> Report:
         report = verify_target(workspace, ArtifactTarget.of(artifact), self.options.checks)
-        write_reports(report, workspace.out)
+        write_reports(stamped(report), workspace.out)
         require_verdict(report, commit)
         return report
 
@@ -163,12 +163,12 @@ def require_verdict(report: Report, commit: str) -> None:
 
 def failures(report: Report, baseline: Report) -> tuple[Check, ...]:
     """The checks that make a commit bad. GDB's own tests count only if worse than in `baseline`."""
-    before = {check.id: check.status for check in baseline.checks}
+    changes = compare_checks(baseline.checks, report.checks)
+    worse = {change.id: change.reason for change in changes if change.trend == "regression"}
     return tuple(
-        check
+        msgspec.structs.replace(check, reason=worse.get(check.id, check.reason))
         for check in report.checks
-        if check.status == "failed"
-        and (not check.results or trend(before.get(check.id), check.status) == "regression")
+        if check.status == "failed" and (check.id in worse or not check.results)
     )
 
 
