@@ -8,7 +8,7 @@ import click
 from click.shell_completion import BashComplete, FishComplete, ZshComplete
 
 from gdbproof import __version__
-from gdbproof.cli import cli
+from gdbproof.cli.commands import cli
 
 COMPLETIONS = {"gdbproof": BashComplete, "_gdbproof": ZshComplete, "gdbproof.fish": FishComplete}
 ENVIRONMENT = {

@@ -1,11 +1,60 @@
 import hashlib
+import io
+import re
 import shutil
 import subprocess
+import tarfile
 from pathlib import Path
 
 import pytest
 
 ELF_PROGRAM = Path(shutil.which("true")).read_bytes()
+HERE = Path(__file__).parent
+
+
+@pytest.fixture
+def tree(tmp_path):
+    """A tree with debian/ alone, laid out as gdb's is. Its source, standin/, compiles in a moment."""
+    debian = shutil.copytree(HERE / "packaging", tmp_path / "work/my tree/debian")
+    (debian / "control").write_text((debian / "control.in").read_text().replace("@TS@", ""))
+    return debian.parent
+
+
+@pytest.fixture
+def orig(tree):
+    """The orig tarball, beside the tree."""
+    path = tree.with_name("gdb_16.3.orig.tar.gz")
+    with tarfile.open(path, "w:gz") as tar:
+        tar.add(HERE / "standin", "gdb-16.3")
+    return path
+
+
+@pytest.fixture
+def pack(tmp_path, orig):
+    """Make a tree's debian/ into a source package, and give its .dsc. Nothing is checked."""
+
+    def run(tree, *, source="gdb", member=None):
+        version = re.search(r"\((\S+)\)|$", (tree / "debian/changelog").read_text())[1] or "16.3-1"
+        version = version if re.fullmatch(r"[\d.]+-[\w.+~]+", version, re.ASCII) else "16.3-1"
+        folder = tmp_path / "source packages"
+        folder.mkdir(exist_ok=True)
+        upstream = shutil.copy(orig, folder / f"{source}_{version.partition('-')[0]}.orig.tar.gz")
+        files = [upstream, folder / f"{source}_{version}.debian.tar.gz"]
+        with tarfile.open(files[1], "w:gz", compresslevel=1) as tar:
+            tar.add(tree / "debian", "debian")
+            if member:
+                tar.addfile(member, io.BytesIO(bytes(member.size)))
+        dsc = folder / f"{source}_{version}.dsc"
+        lists = f"Checksums-Sha256:\n{checksums(files, 'sha256')}Files:\n{checksums(files, 'md5')}"
+        dsc.write_text(f"Format: 3.0 (quilt)\nSource: {source}\nVersion: {version}\n{lists}")
+        return dsc
+
+    return run
+
+
+def checksums(files, algorithm, middle=""):
+    digests = {file: hashlib.new(algorithm, file.read_bytes()).hexdigest() for file in files}
+    return "".join(f" {digests[file]} {file.stat().st_size} {middle}{file.name}\n" for file in files)
 
 
 @pytest.fixture
@@ -35,14 +84,11 @@ def make_deb(tmp_path):
 @pytest.fixture
 def make_changes():
     def make(*files):
-        def rows(algorithm, middle=""):
-            digests = {file: hashlib.new(algorithm, file.read_bytes()).hexdigest() for file in files}
-            return "".join(f" {digests[file]} {file.stat().st_size} {middle}{file.name}\n" for file in files)
-
         changes = files[0].with_name("upload.changes")
         changes.write_text(
             "Format: 1.8\nSource: gdb\nVersion: 1.0-1\nArchitecture: amd64\nDistribution: trixie\n"
-            f"Checksums-Sha256:\n{rows('sha256')}Files:\n{rows('md5', 'devel optional ')}"
+            f"Checksums-Sha256:\n{checksums(files, 'sha256')}"
+            f"Files:\n{checksums(files, 'md5', 'devel optional ')}"
         )
         return changes
 

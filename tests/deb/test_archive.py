@@ -1,8 +1,6 @@
 import hashlib
 import subprocess
-import threading
-from functools import partial
-from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 
@@ -17,7 +15,7 @@ PAST = "Valid-Until: Thu, 02 Jan 2020 00:00:00 UTC\n"
 
 
 @pytest.fixture
-def publish(tmp_path, make_deb):
+def publish(tmp_path, make_deb, serve):
     """Serve a signed repository of one package, and give its source line and its armoured key."""
     folder = tmp_path / "repository"
     folder.mkdir()
@@ -38,12 +36,9 @@ def publish(tmp_path, make_deb):
         key = tmp_path / "the key"
         # As an editor on Windows would save it.
         key.write_text(gpg("--armor", "--export"), encoding="utf-8-sig", newline="\r\n")
-        return f"deb http://127.0.0.1:{server.server_port}/ ./", key
+        return f"deb {serve(folder)}/ ./", key
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield publish
-        server.shutdown()
+    yield publish
     subprocess.run(["gpgconf", "--homedir", tmp_path / "gnupg", "--kill", "gpg-agent"], check=True)
 
 
@@ -54,7 +49,7 @@ def installs(workspace, archive, *packages):
 
 
 def test_without_options_a_suite_is_its_base_image():
-    assert images.platform_image(Platform("trixie"), Archive()) == images.BaseImage("trixie", Archive())
+    assert images.platform_image(Platform("trixie"), Archive()) == images.BaseImage(Platform(), Archive())
 
 
 @pytest.mark.parametrize(
@@ -63,7 +58,9 @@ def test_without_options_a_suite_is_its_base_image():
 )
 def test_an_add_on_suite_lies_on_its_base(suite, base):
     assert Platform(suite).base.suite == base
-    assert images.platform_image(Platform(suite), Archive()).parent == images.BaseImage(base, Archive())
+    assert images.platform_image(Platform(suite), Archive()).parent == images.BaseImage(
+        Platform(base), Archive()
+    )
 
 
 @pytest.mark.parametrize("option", ["trusted=yes", "arch=amd64 allow-insecure=yes", "check-valid-until=no"])
@@ -119,8 +116,8 @@ def test_an_expired_repository_is_accepted_on_request(workspace, publish):
 
 
 @pytest.mark.e2e
-def test_a_named_mirror_serves_the_base_image_and_its_apt(workspace):
-    usual, asked = images.pool_mirror(workspace, "trixie"), []
+def test_a_named_mirror_serves_the_base_image_and_its_apt(workspace, serve):
+    usual, asked = images.pool_mirror(workspace, Platform()), []
 
     class Redirect(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -129,10 +126,7 @@ def test_a_named_mirror_serves_the_base_image_and_its_apt(workspace):
             self.send_header("Location", usual + self.path)
             self.end_headers()
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Redirect) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        base = images.platform_image(Platform("trixie"), Archive(f"http://127.0.0.1:{server.server_port}"))
-        images.ensure(workspace, images.derive("packages", base, packages=["hello"]))
-        server.shutdown()
+    base = images.platform_image(Platform("trixie"), Archive(serve(Redirect)))
+    images.ensure(workspace, images.derive("packages", base, packages=["hello"]))
     assert any("/libc6_" in path for path in asked)
     assert any("/hello_" in path for path in asked)

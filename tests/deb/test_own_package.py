@@ -7,13 +7,18 @@ from pathlib import Path
 import pytest
 
 from gdbproof import __version__
-from gdbproof.cli import COMMANDS
+from gdbproof.cli.commands import COMMANDS
 from gdbproof.containers import images
-from gdbproof.deb.dpkgbuild import BuildSettings, SourceTree, build_packages, builder_image
+from gdbproof.deb.autopkgtest import Autopkgtest
+from gdbproof.deb.builder import Builder
 from gdbproof.deb.lintian import check_lintian
-from gdbproof.engine import ContainerOptions
+from gdbproof.deb.settings import BuildSettings
+from gdbproof.deb.tree import read_tree
 from gdbproof.platform import Platform
 from gdbproof.support.archive import Archive
+from gdbproof.support.changesfile import read_changes
+from gdbproof.support.debfile import installable
+from gdbproof.testbed.options import VerifyOptions
 
 CHECKOUT = Path(__file__).parents[2]
 # What each shell offers for `gdbproof pack`.
@@ -35,7 +40,7 @@ COMPLETE = {
 
 
 def test_the_changelog_has_the_version_of_the_code():
-    assert SourceTree(CHECKOUT).changelog.version == __version__
+    assert read_tree(CHECKOUT).version == __version__
 
 
 @pytest.mark.e2e
@@ -45,21 +50,25 @@ def test_it_builds_installs_and_runs_on_the_libraries_of_trixie(workspace, tmp_p
         if (CHECKOUT / name).is_file():
             (tmp_path / "tree" / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(CHECKOUT / name, tmp_path / "tree" / name)
-    tree = SourceTree(tmp_path / "tree")
-    changes = build_packages(
-        workspace, tree, builder_image(tree, "trixie", Archive()), BuildSettings(), tmp_path
-    )
-    lintian = check_lintian(workspace, changes, "trixie")
+    builder = Builder(workspace, Platform(), BuildSettings())
+    source = builder.source_package(read_tree(tmp_path / "tree"), {})
+    changes = builder.build(source)
+    lintian = check_lintian(workspace, changes, Platform())
     assert lintian.status == "passed", lintian.detail
+    debs = installable(read_changes(changes))
+    tests = Autopkgtest(workspace, Platform(), source, VerifyOptions(no_simulate=True)).check(debs)
+    assert [(test.id, test.status) for test in tests] == [
+        ("autopkgtest/smoke", "passed"),
+        ("autopkgtest/simulator", "passed"),
+    ], tests
 
-    (deb,) = tmp_path.glob("*.deb")
-    needs = ["gcc", "g++", "gdb", "libc6-dev", "man-db", "fish", "zsh"]
+    (deb,) = (deb.path for deb in debs if deb.package == "gdbproof")
+    needs = ["man-db", "fish", "zsh"]
     image = images.derive("packages", images.platform_image(Platform("trixie"), Archive()), packages=needs)
-    tag = images.ensure(workspace, images.derive("debs", image, files={"debs/gdbproof.deb": deb}))
-    with workspace.engine.container(tag, ContainerOptions(host_config={"cap_add": ["SYS_PTRACE"]})) as system:
-        system.put("/tmp", {"smoke": CHECKOUT / "debian/tests/smoke"})
-        smoke = system.run(["/tmp/smoke"])
-        assert smoke.ok, smoke.output
+    tag = images.ensure(
+        workspace, images.derive("debs", image, files={"debs/gdbproof.deb": deb}, may_remove=False)
+    )
+    with workspace.engine.container(tag) as system:
         manual = system.run(["man", "gdbproof"]).output
         assert all(f"   {command} [OPTIONS]" in manual for command in COMMANDS), manual
         for shell, script in COMPLETE.items():

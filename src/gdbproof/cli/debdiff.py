@@ -1,16 +1,19 @@
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
-from gdbproof.cli.options import RunOptions, jobs_option, run_options, verify_options
+from gdbproof.cli.options import jobs_option
 from gdbproof.cli.output import print_json
 from gdbproof.cli.reported import run_reported
-from gdbproof.deb.debdiff.proposal import Request, propose
+from gdbproof.cli.run_options import RunOptions, run_options, verify_options
+from gdbproof.deb.debdiff.proposal import Proposal, Request
 from gdbproof.errors import BadInput, ExitCode
+from gdbproof.platform import Platform
 from gdbproof.report.files import REPORT_JSON
 from gdbproof.support import progress
 from gdbproof.testbed.options import VerifyOptions
-from gdbproof.workflows.debdiff import build_and_prove
+from gdbproof.workflows.debdiff import build_debdiff, write_debdiff
 
 DEFAULT_BUILD_SUITE = "trixie"
 
@@ -40,52 +43,67 @@ def command(
     checks: VerifyOptions,
     run: RunOptions,
 ) -> int:
-    """Write the change that turns the feature on in Debian's gdb.
+    """Write the change that turns on AMD GPU support in Debian's gdb.
 
-    SUITE_OR_DSC is a suite, such as trixie, or the .dsc of a gdb source package.
+    SUITE_OR_DSC is a suite, such as sid, or the .dsc of a gdb source package.
     The result, out/NAME/NAME.debdiff, closes Debian bug #1081225.
     """
-
-    if origin.endswith(".dsc") or "/" in origin:
-        if source_version:
-            raise BadInput("a .dsc has only one version", hint="leave --source-version out")
-        name = Path(origin).stem.strip(".")[:100] or "gdb"
-        request = Request(Path(origin), suite or (DEFAULT_BUILD_SUITE if build else None), None, package)
-    else:
-        if suite not in (None, origin):
-            raise BadInput(f"two suites are named: {origin} and {suite}", hint="--suite goes with a .dsc")
-        name = f"gdb-{origin}"
-        request = Request(None, origin, source_version, package)
-
-    if build:
-        return run_reported(run, name, lambda space: build_and_prove(space, name, request, jobs, checks))
-    if jobs or checks != VerifyOptions():
+    dsc = Path(origin) if _is_dsc(origin) else None
+    if dsc and source_version:
+        raise BadInput("a .dsc has only one version", hint="leave --source-version out")
+    if not dsc and suite not in (None, origin):
+        raise BadInput(f"two suites are named: {origin} and {suite}", hint="--suite goes with a .dsc")
+    if not build and (jobs or checks != VerifyOptions()):
         raise BadInput("--jobs and the options of the checks need --build", hint="add it, or leave them out")
-
-    with run.workspace(name) as workspace:
-        proposal = propose(workspace, request)
-    path = workspace.out / f"{name}.debdiff"
-    proposal.write(path)
-    if (report := workspace.out / REPORT_JSON).exists():
-        progress.warn(f"{report} and its summary are of an earlier debdiff; --build proves this one")
-    if run.as_json:
-        print_json(
-            {
-                "schema": 1,
-                "debdiff": path,
-                "dsc": proposal.source.dsc,
-                "source_version": proposal.source.version,
-                "package": package,
-                "files": list(proposal.edited),
-                "added_lines": proposal.added_lines,
-                "dbgapi": proposal.dbgapi,
-                "warning": proposal.warning,
-            }
+    named = suite if dsc else origin
+    platform = None if named is None else Platform(named)
+    build_platform = (platform or Platform(DEFAULT_BUILD_SUITE)) if build else None
+    request = Request(dsc, platform, source_version, package, build_platform)
+    name = run_name([origin])
+    path = run.workspace(name).out / f"{name}.debdiff"
+    if build:
+        return run_reported(
+            run, name, lambda workspace: build_debdiff(workspace, request, path, jobs, checks)
         )
-    elif proposal.edited:
-        click.echo(f"{path}: adds {proposal.added_lines} lines to gdb {proposal.source.version}")
-        click.echo("".join(f"  {file}\n" for file in proposal.edited), nl=False)
-        click.echo(f"It applies with `patch -p1` to the unpacked {proposal.source.dsc}")
-    else:
-        click.echo(f"nothing to change: gdb {proposal.source.version} has the feature, so {path} is empty")
+    with run.workspace(name) as workspace:
+        proposal = write_debdiff(workspace, request, path)
+    if (report := workspace.out / REPORT_JSON).exists():
+        progress.warn(f"{report} and its summary are of an earlier debdiff; --build tests this one")
+    (_print_json if run.as_json else _print_text)(proposal, path)
     return ExitCode.PASSED
+
+
+def run_name(arguments: Sequence[str]) -> str:
+    origin = arguments[0]
+    return (Path(origin).stem.strip(".")[:100] or "gdb") if _is_dsc(origin) else f"gdb-{origin}"
+
+
+def _is_dsc(origin: str) -> bool:
+    return origin.endswith(".dsc") or "/" in origin
+
+
+def _print_json(proposal: Proposal, path: Path) -> None:
+    print_json(
+        {
+            "schema": 1,
+            "debdiff": path,
+            "dsc": proposal.source.dsc,
+            "source_version": str(proposal.source.version),
+            "package": proposal.request.package,
+            "files": list(proposal.edited),
+            "added_lines": proposal.added_lines,
+            "dbgapi": proposal.dbgapi,
+            "warning": proposal.dbgapi_warning,
+            "warnings": proposal.warnings,
+        }
+    )
+
+
+def _print_text(proposal: Proposal, path: Path) -> None:
+    source = proposal.source
+    if not proposal.edited:
+        click.echo(f"nothing to change: {source.title} has the feature, so {path} is empty")
+        return
+    click.echo(f"{path}: adds {proposal.added_lines} lines to {source.title}")
+    click.echo("".join(f"  {file}\n" for file in proposal.edited), nl=False)
+    click.echo(f"It applies with `patch -p1` to the unpacked {source.dsc}")

@@ -1,51 +1,99 @@
+import dataclasses
+import os
 import re
+from collections.abc import Sequence
+from pathlib import Path
 
 import click
 
 from gdbproof.build.plan import BuildOptions
-from gdbproof.cli.build_options import recipe_options, source_options
-from gdbproof.cli.options import RunOptions, group, run_options, verify_options
+from gdbproof.cli.build_options import SeveralPatches, recipe_options, source_options
+from gdbproof.cli.options import group
 from gdbproof.cli.reported import run_reported
-from gdbproof.recipe import load_recipe
+from gdbproof.cli.run_options import RunOptions, run_options, verify_options
+from gdbproof.errors import BadInput
+from gdbproof.recipe import load_recipe, recipe_names
 from gdbproof.results import Report
 from gdbproof.testbed.options import VerifyOptions
 from gdbproof.testbed.targets import target_name
-from gdbproof.workflows.package import PackageOptions, package
+from gdbproof.workflows.package import PackageOptions, package_recipe, package_tree
 from gdbproof.workspace import Workspace
 
+_profile_option = click.option(
+    "--profile",
+    type=click.Choice(["quick", "release"]),
+    default="release",
+    help="quick has -O0, no debug information and nocheck, and skips lintian, upgrade and purge. "
+    "Default: release.",
+)
 
-def _revision(context: click.Context, parameter: click.Parameter, value: str) -> str:
-    if not re.fullmatch(r"[0-9][A-Za-z0-9.+~]{0,60}", value):
+
+def _revision(context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
+    if value is not None and not re.fullmatch(r"[0-9][A-Za-z0-9.+~]{0,60}", value):
         raise click.BadParameter("it starts with a digit, and has only letters, digits and . + ~")
     return value
 
 
-@click.command("package")
-@click.argument("recipe")
-@click.option("--reproducible", is_flag=True, help="Build twice with no compiler cache, and compare.")
-@click.option("--revision", default="1", callback=_revision, help="The Debian revision. Default: 1.")
+@click.command("package", cls=SeveralPatches)
+@click.argument("argument", metavar="PATH_OR_RECIPE")
+@click.option("--reproducible", is_flag=True, help="Also build twice with reprotest, and compare.")
+@click.option("--revision", callback=_revision, help="The Debian revision of a recipe's package. Default: 1.")
 @click.option("--no-verify", is_flag=True, help="Check the packages as packages, but not the GDB in them.")
-@group("build", BuildOptions, *source_options, *recipe_options)
+@group("build", BuildOptions, _profile_option, *source_options, *recipe_options)
 @verify_options
 @run_options
 def command(
-    recipe: str,
+    argument: str,
     reproducible: bool,
-    revision: str,
+    revision: str | None,
     no_verify: bool,
     build: BuildOptions,
     checks: VerifyOptions,
     run: RunOptions,
 ) -> int:
-    """Make Debian packages of a recipe's GDB, and check them.
+    """Build Debian packages of GDB in a clean container, and check them.
 
-    It is a release build that installs beside Debian's gdb. The maintainer is DEBFULLNAME and DEBEMAIL,
+    PATH is a folder with debian/, or a .dsc. It is built with its own rules and patches, for the suite in its
+    changelog or --suite, and is never changed. From inside the tree, the results go to ../out/NAME.
+
+    A RECIPE gives a package that installs beside Debian's gdb. Its maintainer is DEBFULLNAME and DEBEMAIL,
     or else git's user.
     """
+    name, options = (
+        run_name([argument]),
+        PackageOptions(build, revision or "1", reproducible, checks, not no_verify),
+    )
 
     def action(workspace: Workspace) -> Report:
+        if not _is_path(argument):
+            return package_recipe(workspace, load_recipe(argument), options)
+        if revision or build != BuildOptions(profile=build.profile, suite=build.suite, jobs=build.jobs):
+            raise BadInput(
+                "--revision, --patch, --pristine, --dbgapi and the choice of source go with a recipe only",
+                hint="a tree has its own: edit debian/changelog, debian/patches or debian/control",
+            )
+        return package_tree(workspace, Path(argument), name, options)
 
-        options = PackageOptions(build, revision, reproducible, None if no_verify else checks)
-        return package(workspace, load_recipe(recipe), options)
+    return run_reported(dataclasses.replace(run, out=run.out or default_out([argument])), name, action)
 
-    return run_reported(run, target_name([recipe]), action)
+
+def run_name(arguments: Sequence[str]) -> str:
+    if not _is_path(arguments[0]):
+        return target_name(arguments)
+    return target_name([Path(arguments[0]).resolve().name.removesuffix(".dsc")])
+
+
+def default_out(arguments: Sequence[str]) -> Path:
+    """out/NAME, but beside the tree if that would be inside it."""
+    tree, out = Path(arguments[0]).resolve(), Path("out", run_name(arguments))
+    if _is_path(arguments[0]) and Path.cwd().is_relative_to(tree):
+        return Path(os.path.relpath(tree.parent / out))
+    return out
+
+
+def _is_path(argument: str) -> bool:
+    """Whether it is meant as a tree or a .dsc. A recipe's name wins over a folder of that name."""
+    if argument in recipe_names() or argument.endswith(".toml"):
+        return False
+    is_folder, is_file = os.path.isdir(argument), os.path.isfile(argument)  # noqa: PTH112, PTH113  (Overlong names.)
+    return argument.endswith(".dsc") or is_folder or ("/" in argument and not is_file)

@@ -1,30 +1,33 @@
-"""A package's life on a system that has Debian's own GDB: install, upgrade and purge, as checks."""
+"""Installing, purging and upgrading packages in a minimal container, as checks.
+
+piuparts does this more thoroughly, but it must mount file systems, which needs a privileged container.
+"""
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from gdbproof.containers import images
 from gdbproof.engine import ContainerOptions
 from gdbproof.errors import NotReady
 from gdbproof.platform import Platform
 from gdbproof.results import Check, Status
-from gdbproof.support.debfile import Deb
+from gdbproof.support.debfile import Deb, outside_dependencies
+from gdbproof.support.logs import why_failed
 from gdbproof.support.machine import Machine
-from gdbproof.workspace import Workspace
+from gdbproof.workspace import Log, Workspace
 
+STAGES = ("install", "upgrade", "purge")
 _FOLDER = "/tmp/packages"
 _APT = ("apt-get", "--yes", "--no-install-recommends", "-o", "Dpkg::Use-Pty=0")
-_SYSTEM_PACKAGES = ("gdb", "gdbserver")
-_NO_START = "the package did not install"
+_DEBIANS_GDB = ("gdb", "gdbserver")
 # Every run of apt changes these.
-_BOOKKEEPING = ("/tmp", "/run", "/var/cache", "/var/log", "/var/lib/apt", "/var/lib/dpkg")
+_BOOKKEEPING = ("/tmp", "/run", "/var/cache", "/var/log", "/var/lib/apt", "/var/lib/dpkg", "/etc/ld.so.cache")
 _LIST_FILES = [
     *("find", "/", "-xdev"),
     *(word for folder in _BOOKKEEPING for word in ("-path", folder, "-prune", "-o")),
     *("-type", "d", "-printf", r"%p/\n", "-o", "-printf", r"%p (%s bytes, time %Ts)\n"),
 ]
-# No earlier release is at hand, so a copy stands in for one: a lower version, and a file since dropped.
 _MAKE_OLDER = r"""
 dpkg-deb --raw-extract "$1" older
 sed --in-place 's/^Version: .*/&~older/' older/DEBIAN/control
@@ -34,89 +37,136 @@ dpkg-deb -Znone --build older older.deb
 
 
 class _Fault(Exception):
+    """The packages fail the check."""
+
     def __init__(self, reason: str, detail: str = "") -> None:
         self.reason = reason
         self.detail = detail
 
 
-@dataclass
+@dataclass(frozen=True)
 class _System:
     machine: Machine
-    log: Callable[[str], None]
+    log: Log
     debs: Sequence[Deb]
-    """The GDB's package comes first."""
-    files_before: set[str] = field(default_factory=set)
+    private_gdb: Deb | None
+    files_at_start: set[str]
 
     def run(self, argv: Sequence[str], failure: str) -> str:
-        result = self.machine.run(argv, cwd=_FOLDER, watch=self.log)
-        if not result.ok:
-            raise _Fault(failure, result.output[-4000:])
-        return result.output
-
-    def files(self) -> set[str]:
-        return set(self.machine.run(_LIST_FILES).output.splitlines())
+        result = self.machine.run(argv, cwd=_FOLDER, watch=self.log.write)
+        if result.ok:
+            return result.output
+        if any(sign in result.output for sign in ("Failed to fetch", "No space left on device")):
+            hint = "the packages are not at fault: check the network, --mirror and the disk"
+            raise NotReady(f"apt failed: {why_failed(result)}", hint=hint, log=self.log.path)
+        raise _Fault(failure, result.output[-4000:])
 
     def install_and_start(self, failure: str) -> None:
-        self.run([*_APT, "install", "--no-remove", *(f"./{deb.file_name}" for deb in self.debs)], failure)
-        # Starting Python makes GDB write byte code, which a purge must remove too.
-        self.run(
-            [self.debs[0].package, "-nx", "-batch", "-ex", "python import gdb"], "its GDB does not start"
-        )
+        files = [f"./{deb.file_name}" for deb in self.debs]
+        self.run([*_APT, "install", "--no-remove", "--allow-downgrades", "--reinstall", *files], failure)
+        if self.private_gdb:
+            # Starting Python makes GDB write byte code, which a purge must remove too.
+            start = [self.private_gdb.package, "-nx", "-batch", "-ex", "python import gdb"]
+            self.run(start, "its GDB does not start")
+        elif any(deb.package == "gdb" for deb in self.debs):
+            self.run(["env", "PYTHONDONTWRITEBYTECODE=1", "gdb", "--version"], "gdb does not start")
+
+
+def _files(machine: Machine) -> set[str]:
+    return set(machine.run(_LIST_FILES).output.splitlines())
 
 
 def _install(system: _System) -> str:
-    # Dependencies may stay after a purge, so they go in before the files are listed.
-    if depends := system.debs[0].control.get("Depends"):
-        system.run([*_APT, "satisfy", "--no-remove", depends], "apt cannot install its dependencies")
-    system.files_before = system.files()
+    if not system.private_gdb:
+        system.install_and_start("apt cannot install the packages")
+        return "apt installs the packages on a minimal system"
     system.install_and_start("apt cannot install it beside Debian's gdb and gdbserver")
-    if changed := sorted(system.files_before - system.files()):
+    if changed := sorted(system.files_at_start - _files(system.machine)):
         raise _Fault(f"installing it changed {changed[0]}", "\n".join(changed))
     return "installs beside Debian's gdb and gdbserver, and changes no file of the system"
 
 
+def _purge(system: _System) -> str:
+    system.run([*_APT, "purge", *(deb.package for deb in system.debs)], "apt cannot purge the packages")
+    if differing := sorted(_files(system.machine) ^ system.files_at_start):
+        raise _Fault(f"the purge did not restore the system: {differing[0]}", "\n".join(differing))
+    return "leaves nothing behind"
+
+
 def _upgrade(system: _System) -> str:
-    gdb, *others = system.debs
-    dropped = f"/usr/share/{gdb.package}/dropped-in-the-next-version"
-    system.run(["sh", "-ec", _MAKE_OLDER, "sh", gdb.file_name, dropped], "it cannot be repacked")
-    removals = [f"{deb.package}-" for deb in others]
-    system.run([*_APT, "install", "--allow-downgrades", "./older.deb", *removals], "it cannot be replaced")
+    system.run([*_APT, "update"], "apt cannot read the archive")
+    in_archive = [deb.package for deb in system.debs if _is_in_archive(system.machine, deb.package)]
+    if system.private_gdb or not in_archive:
+        return _upgrade_from_a_copy(system)
+    system.run([*_APT, "install", *in_archive], "apt cannot install the archive's packages")
+    shown = "gdb" if "gdb" in in_archive else in_archive[0]
+    version = system.machine.run(["dpkg-query", "--show", "--showformat=${Version}", shown]).output
+    system.install_and_start(f"apt cannot upgrade from the archive's {shown} {version}")
+    return f"replaces the archive's {shown} {version}"
+
+
+def _is_in_archive(machine: Machine, package: str) -> bool:
+    return "Packages" in machine.run(["apt-cache", "madison", package]).output
+
+
+def _upgrade_from_a_copy(system: _System) -> str:
+    """The archive has no earlier version, so a copy stands in: a lower version, and a file since dropped."""
+    deb = system.private_gdb or system.debs[0]
+    dropped = f"/usr/share/{deb.package}/dropped-in-the-next-version"
+    system.run(["sh", "-ec", _MAKE_OLDER, "sh", deb.file_name, dropped], "it cannot be repacked")
+    others = [each.file_name for each in system.debs if each != deb]
+    # The others may depend on the exact version of this one.
+    system.run(
+        ["dpkg", "--install", "--force-depends", "older.deb", *others], "its older copy does not install"
+    )
     system.install_and_start("apt cannot upgrade to it")
     system.run(["test", "!", "-e", dropped], "the upgrade left a file of the older version")
     return "upgrades from a copy of itself that is marked as older"
 
 
-def _purge(system: _System) -> str:
-    system.run([*_APT, "purge", *(deb.package for deb in system.debs)], "apt cannot purge it")
-    if differing := sorted(system.files() ^ system.files_before):
-        raise _Fault(f"the purge did not restore the system: {differing[0]}", "\n".join(differing))
-    return "leaves nothing behind"
+def with_dependencies(workspace: Workspace, image: images.Image, debs: Sequence[Deb]) -> str:
+    """The tag of `image` with what the packages depend on, or without if apt finds that impossible."""
+    bare = images.ensure(workspace, image)
+    if not (relations := outside_dependencies(debs)):
+        return bare
+    try:
+        return images.ensure(workspace, images.derive("dependencies", image, relations=relations))
+    except NotReady as error:
+        if "Depends: " not in error.message:
+            raise
+        return bare  # Installing the packages fails in the same way, and that is the check's result.
 
 
-def check_lifecycle(workspace: Workspace, debs: Sequence[Deb], suite: str) -> list[Check]:
-    """`debs` starts with the GDB's package, which has a command of its own name."""
-    image = images.derive(
-        "packages", images.platform_image(Platform(suite), workspace.archive), packages=_SYSTEM_PACKAGES
-    )
-    tag = images.ensure(workspace, image)
+def check_lifecycle(
+    workspace: Workspace,
+    debs: Sequence[Deb],
+    platform: Platform,
+    *,
+    beside_debians_gdb: bool,
+    install_only: bool = False,
+) -> list[Check]:
+    """With `beside_debians_gdb`, the first package has a GDB under its own name, and must replace nothing."""
+    image = images.platform_image(platform, workspace.archive)
+    if beside_debians_gdb:
+        image = images.derive("packages", image, packages=_DEBIANS_GDB)
+    # Dependencies may stay after a purge, so they go in before the files are listed.
+    tag = with_dependencies(workspace, image, debs)
     options = ContainerOptions(network=True, env={"DEBIAN_FRONTEND": "noninteractive"})
-    checks: list[Check] = []
-    with (
-        workspace.engine.container(tag, options) as container,
-        workspace.step("installing, upgrading and purging", "lifecycle") as log,
-    ):
+    title = "installing the packages" if install_only else "installing, purging and upgrading the packages"
+    with workspace.engine.container(tag, options) as container, workspace.step(title, "lifecycle") as log:
         container.put(_FOLDER, {deb.file_name: deb.path for deb in debs})
-        if not container.run([*_APT, "update"], watch=log.write).ok:
-            raise NotReady(
-                "apt cannot reach the archive", hint="check the network, or --mirror", log=log.path
-            )
-        system = _System(container, log.write, debs)
-        for name, stage in {"install": _install, "upgrade": _upgrade, "purge": _purge}.items():
-            if checks and checks[0].status != "passed":
-                checks.append(Check(id=f"package/{name}", level="binary", status="skipped", reason=_NO_START))
-            else:
-                checks.append(_judge(name, stage, system))
-    return checks
+        system = _System(container, log, debs, debs[0] if beside_debians_gdb else None, _files(container))
+        install = _judge("install", _install, system)
+        if install_only:
+            return [install]
+        if install.status != "passed":
+            return [install, *(skipped(name, "the packages did not install") for name in STAGES[1:])]
+        purge = _judge("purge", _purge, system)
+        return [install, _judge("upgrade", _upgrade, system), purge]
+
+
+def skipped(name: str, reason: str) -> Check:
+    return Check(id=f"package/{name}", level="binary", status="skipped", reason=reason)
 
 
 def _judge(name: str, stage: Callable[[_System], str], system: _System) -> Check:
@@ -125,7 +175,7 @@ def _judge(name: str, stage: Callable[[_System], str], system: _System) -> Check
     try:
         status, reason, detail = "passed", stage(system), ""
     except _Fault as fault:
-        status, reason, detail = "failed", f"{system.debs[0].package}: {fault.reason}", fault.detail
+        status, reason, detail = "failed", fault.reason, fault.detail
     seconds = time.monotonic() - started
     return Check(
         id=f"package/{name}", level="binary", status=status, reason=reason, detail=detail, seconds=seconds

@@ -1,4 +1,4 @@
-"""lintian's opinion of a build, as a check."""
+"""Running lintian on a build, as a check."""
 
 import time
 from collections import Counter
@@ -15,10 +15,10 @@ from gdbproof.workspace import Workspace
 _COMMAND = ("lintian", "--allow-root", "--fail-on=none", "--display-info", "--tag-display-limit=0")
 
 
-def check_lintian(workspace: Workspace, changes: Path, suite: str) -> Check:
+def check_lintian(workspace: Workspace, changes: Path, platform: Platform) -> Check:
     """Errors fail the check; warnings and notes are its detail."""
     started = time.monotonic()
-    lines = _run_lintian(workspace, changes, suite).splitlines()
+    lines = _run_lintian(workspace, changes, platform).splitlines()
     counts = Counter(line[:2] for line in lines)
     errors = [line for line in lines if line.startswith("E:")]
     summary = f"errors: {len(errors)}, warnings: {counts['W:']}, notes: {counts['I:']}"
@@ -32,10 +32,10 @@ def check_lintian(workspace: Workspace, changes: Path, suite: str) -> Check:
     )
 
 
-def _run_lintian(workspace: Workspace, changes: Path, suite: str) -> str:
+def _run_lintian(workspace: Workspace, changes: Path, platform: Platform) -> str:
     """It takes minutes over GDB's source, so its output is cached."""
     image = images.derive(
-        "packages", images.platform_image(Platform(suite), workspace.archive), packages=["lintian"]
+        "packages", images.platform_image(platform, workspace.archive), packages=["lintian"]
     )
 
     def run(folder: Path) -> None:
@@ -49,6 +49,11 @@ def _run_lintian(workspace: Workspace, changes: Path, suite: str) -> str:
                 raise NotReady("lintian could not read the packages", hint="see its log", log=log.path)
         (folder / "output").write_bytes(log.path.read_bytes())
 
-    inputs = {"changes": sha256(changes), "image": image.tag, "command": " ".join(_COMMAND)}
+    inputs = {
+        "platform": platform.key,
+        "changes": sha256(changes),
+        "image": image.tag,
+        "command": " ".join(_COMMAND),
+    }
     entry = workspace.cache.get("lintian", f"lintian's report on {changes.name}", inputs, run)
     return (entry / "output").read_text(encoding="utf-8")

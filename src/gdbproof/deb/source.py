@@ -1,90 +1,182 @@
-"""The Debian source package of a recipe's GDB, from debian/templates/package/."""
+"""A Debian source package: a .dsc with its tarballs, checked, and unpacked by dpkg-source."""
 
-import json
+import lzma
 import re
-from email.utils import formatdate
+import shutil
+import tarfile
+import tempfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from gdbproof.build.plan import FEATURE_OPTIONS, Plan
-from gdbproof.cache import Cache
-from gdbproof.deb.dpkgbuild import SourceTree
-from gdbproof.deb.templates import render
-from gdbproof.errors import BadInput
+from debian.deb822 import Dsc
+from debian.debian_support import Version
+
+from gdbproof.deb.suite import open_suite
+from gdbproof.errors import BadInput, NotReady
+from gdbproof.platform import Platform
 from gdbproof.sources import Source
-from gdbproof.support.files import sha256
+from gdbproof.support import localtools, progress
+from gdbproof.support.changesfile import read_changes
+from gdbproof.support.files import GIB, MIB, check_file, read_text, sha256
+from gdbproof.support.logs import why_failed
+from gdbproof.support.machine import Files, LocalMachine
+from gdbproof.support.tarballs import checked_members
+from gdbproof.workspace import Workspace
 
-_COMPRESSIONS = (".gz", ".bz2", ".xz")
+DSC_LIMIT = 1 * MIB
+TARBALL_LIMIT = 2 * GIB
+PACKAGING_LIMIT = 64 * MIB
+PACKAGING_FILES_LIMIT = 100_000
+PACKAGE_NAME = r"[a-z0-9][a-z0-9+.-]+"
 
-
-def package_name(recipe_name: str) -> str:
-    """gdb-16-amdgpu for gdb-16. It is also the name of the command."""
-    name = recipe_name.lower().replace("_", "-")
-    return f"{name}-amdgpu" if re.match(r"gdb\b", name) else f"gdb-{name}-amdgpu"
-
-
-def configure_options(plan: Plan) -> list[str]:
-    """The plan's, less its compilers and their flags: a package takes those from dpkg-buildflags."""
-    return [*FEATURE_OPTIONS, *plan.recipe.configure]
-
-
-def source_tree(cache: Cache, plan: Plan, maintainer: str, revision: str) -> SourceTree:
-    """It is cached, so that the date in its changelog, and with it the packages, stay the same."""
-    package, upstream = package_name(plan.recipe.name), _upstream_version(plan)
-    patches = {_patch_name(number, patch.name): patch.content for number, patch in enumerate(plan.patches, 1)}
-    dbgapi = plan.toolchain.dbgapi
-    values: dict[str, Any] = {
-        "package": package,
-        "gdbserver": package.replace("gdb", "gdbserver", 1),
-        "version": f"{upstream}-{revision}",
-        "gdb_version": plan.gdb_version,
-        "source_digest": plan.source.digest,
-        "distribution": plan.toolchain.platform.base.suite.replace("sid", "unstable"),
-        "maintainer": maintainer,
-        "dbgapi": dbgapi,
-        "build_depends": sorted({*plan.recipe.build_depends, *(dbgapi.build_depends if dbgapi else ())}),
-        "configure": configure_options(plan),
-        "patches": list(patches),
-    }
-
-    def write(folder: Path) -> None:
-        texts = render("package", date=formatdate(localtime=True), **values)
-        files = {name: text.encode() for name, text in texts.items()}
-        files[f"{package}.1"] = files.pop("manual.1")
-        if patches:
-            files |= {f"patches/{name}": content for name, content in patches.items()}
-            files["patches/series"] = "".join(f"{name}\n" for name in patches).encode()
-        for name, content in files.items():
-            path = folder / "tree/debian" / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content)
-            path.chmod(0o755 if name == "rules" else 0o644)
-
-    undated = json.dumps(render("package", date="", **values))
-    inputs = {"debian": sha256(undated.encode()), "patches": plan.inputs["patches"]}
-    folder = cache.get("debian", f"packaging of {package}", inputs, write)
-    tarballs = {f"{package}_{upstream}.orig.tar{_compression(plan.source)}": plan.source.tarball}
-    if library := plan.toolchain.dbgapi_source:
-        tarballs[f"{package}_{upstream}.orig-amd-dbgapi.tar{_compression(library)}"] = library.tarball
-    return SourceTree(folder / "tree", tarballs)
+_FETCH_AGAIN = "make or fetch the source package again; `apt-get source --download-only gdb` gives Debian's"
 
 
-def _upstream_version(plan: Plan) -> str:
-    """GDB's version in the letters that dpkg allows; one name never stands for two commits."""
-    version = re.sub(r"[^A-Za-z0-9.+~]", ".", plan.gdb_version.removesuffix("-git"))
-    commit = plan.source.origin.get("commit")
-    return f"{version}+git{commit[:10]}" if commit else version
+@dataclass(frozen=True)
+class SourcePackage:
+    dsc: Path
+    fields: Dsc
+    tarballs: Mapping[str, Path]
+    """All the files that it lists, by name."""
+
+    @property
+    def name(self) -> str:
+        return str(self.fields["Source"])
+
+    @property
+    def version(self) -> Version:
+        return Version(self.fields["Version"])
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} {self.version}"
+
+    @property
+    def digest(self) -> str:
+        """It covers the tarballs too, since the .dsc has their checksums."""
+        return sha256(self.fields.dump().encode())
+
+    @property
+    def files(self) -> Files:
+        """What `dpkg-source --extract source.dsc` needs. The .dsc is without its signature."""
+        return {"source.dsc": self.fields.dump().encode(), **self.tarballs}
+
+    @property
+    def orig_tarballs(self) -> dict[str, Path]:
+        return {name: file for name, file in self.tarballs.items() if ".orig" in name}
+
+    @contextmanager
+    def unpacked(self, *, patched: bool) -> Iterator[Path]:
+        """The source in a temporary folder on this machine."""
+        localtools.require({"dpkg-source": "dpkg-dev"}, "to unpack a source package")
+        with tempfile.TemporaryDirectory(prefix="gdbproof-") as scratch:
+            LocalMachine().put(scratch, self.files)
+            options = ["--no-check", "--no-copy", *([] if patched else ["--skip-patches"])]
+            with progress.step(f"unpacking the source of {self.title}"):
+                argv = ["dpkg-source", *options, "--extract", "source.dsc", "source"]
+                result = LocalMachine().run(argv, cwd=scratch, env={"LC_ALL": "C.UTF-8"})
+            if not result.ok:
+                raise source_failure(f"cannot unpack {self.dsc}", result.output)
+            yield Path(scratch, "source")
 
 
-def _patch_name(number: int, name: str) -> str:
-    """In a series file, a space ends the name and # starts a comment."""
-    return f"{number:04}-{re.sub(r'[^A-Za-z0-9._+-]+', '-', name)[:60]}"
-
-
-def _compression(source: Source) -> str:
-    if source.tarball.suffix not in _COMPRESSIONS:
-        raise BadInput(
-            f"{source.origin['url']} cannot be the tarball of a Debian source package",
-            hint=f"give the recipe an origin whose address ends in {', '.join(_COMPRESSIONS)}",
+def source_failure(problem: str, output: str, log: Path | None = None) -> BadInput | NotReady:
+    """The error for a failure of dpkg-source."""
+    if "No space left on device" in output:
+        return NotReady(f"{problem}: the disk is full", hint="free some space", log=log)
+    if patch := re.search(r"debian/patches/(\S+) subprocess ", output):
+        hunks = re.findall(r"^(?:Hunk .* FAILED.*|can't find file.*|Reversed .*)", output, re.MULTILINE)
+        return BadInput(
+            "\n".join([f"debian/patches/{patch[1]} does not apply", *dict.fromkeys(hunks[:8])]),
+            hint="refresh it with quilt (dpkg-source allows no fuzz), or take it out of the series",
+            log=log,
         )
-    return source.tarball.suffix
+    errors = re.findall(r"^dpkg-source: error: (.*)", output, re.MULTILINE) or [output.strip()[-400:]]
+    return BadInput(f"{problem}: {errors[0]}", hint="mend the source package, or fetch it again", log=log)
+
+
+def read_source_package(path: Path) -> SourcePackage:
+    fields = Dsc([line.rstrip() for line in read_text(path, ".dsc", DSC_LIMIT).splitlines()])
+    patterns = {"Source": PACKAGE_NAME, "Version": r"([0-9]+:)?[0-9][A-Za-z0-9.+~-]*"}
+    for name, pattern in patterns.items():
+        if not re.fullmatch(pattern, fields.get(name, "")):
+            raise BadInput(f"{path} is not a .dsc: it has no valid {name} field", hint=_FETCH_AGAIN)
+    if not isinstance(fields.get("Checksums-Sha256"), list):
+        raise BadInput(f"{path} is not a .dsc: it lacks Checksums-Sha256", hint=_FETCH_AGAIN)
+    try:
+        fields.dump()
+    except (KeyError, ValueError) as error:
+        raise BadInput(f"{path} is not a .dsc: a list of files is cut short", hint=_FETCH_AGAIN) from error
+    tarballs = _checked_files(path, fields)
+    for name, file in tarballs.items():
+        if ".debian.tar." in name:
+            _check_packaging(file)
+    return SourcePackage(path, fields, tarballs)
+
+
+def _checked_files(path: Path, fields: Dsc) -> dict[str, Path]:
+    files = {}
+    for entry in fields["Checksums-Sha256"]:
+        name = entry.get("name", "")
+        if not re.fullmatch(r"\w[\w.+~-]*", name) or name in files:
+            raise BadInput(f"{path} lists {name!r}, which is not one plain file name", hint=_FETCH_AGAIN)
+        file = files[name] = path.with_name(name)
+        if not file.is_file():
+            raise BadInput(f"{path} lists {name}, which is not beside it", hint=_FETCH_AGAIN)
+        check_file(file, "tarball", TARBALL_LIMIT)
+        if sha256(file) != entry["sha256"]:
+            raise BadInput(f"{file} does not have the checksum that {path.name} gives it", hint=_FETCH_AGAIN)
+    return files
+
+
+def _check_packaging(tarball: Path) -> None:
+    try:
+        with tarfile.open(tarball) as tar:
+            list(checked_members(tar, PACKAGING_LIMIT, PACKAGING_FILES_LIMIT))
+    except (tarfile.TarError, lzma.LZMAError, zlib.error, EOFError, OSError, ValueError) as error:
+        raise BadInput(f"cannot use {tarball}: {error}", hint=_FETCH_AGAIN) from error
+
+
+def gdb_source(workspace: Workspace, origin: Path | Platform, version: str | None = None) -> Source:
+    """The source, with Debian's patches applied, of a .dsc, of a .changes file or of a suite's gdb.
+
+    `version` chooses among a suite's versions; the default is the newest.
+    """
+    dsc = _dsc_of(origin) if isinstance(origin, Path) else _suites_dsc(workspace, origin, version)
+    package = read_source_package(dsc)
+
+    def pack(entry: Path) -> None:
+        with package.unpacked(patched=True) as tree:
+            shutil.rmtree(tree / ".pc", ignore_errors=True)
+            argv = ["tar", "--use-compress-program=gzip -1", "-cf", str(entry / "source.tar.gz"), tree.name]
+            if not (result := LocalMachine().run(argv, cwd=str(tree.parent))).ok:
+                raise NotReady(f"cannot pack the source: {why_failed(result)}", hint="check the cache's disk")
+
+    entry = workspace.cache.get("patched-source", f"source of {package.title}", {"dsc": package.digest}, pack)
+    about = {"kind": "dsc", "url": dsc.name, "version": str(package.version)}
+    return Source(entry / "source.tar.gz", f"dsc:{package.digest}", about)
+
+
+def _dsc_of(path: Path) -> Path:
+    if path.suffix != ".changes":
+        return path
+    beside = path.with_name(f"{path.stem.rpartition('_')[0]}.dsc")
+    dsc = next((file for file in read_changes(path) if file.suffix == ".dsc"), beside)
+    if not dsc.is_file():
+        raise BadInput(f"{path} lists no source package", hint=f"put {dsc.name} and its tarballs beside it")
+    return dsc
+
+
+def _suites_dsc(workspace: Workspace, platform: Platform, version: str | None) -> Path:
+    def download(entry: Path) -> None:
+        with open_suite(workspace, platform) as suite:
+            suite.download_source("gdb", version, entry)
+
+    if not version:
+        with open_suite(workspace, platform) as suite:
+            version = suite.source_versions("gdb")[-1]
+    inputs = {"platform": platform.key, "version": version}
+    return next(workspace.cache.get("suite-source", f"gdb {version}", inputs, download).glob("*.dsc"))

@@ -1,4 +1,4 @@
-"""Reading a .changes file, and holding the files beside it to its word."""
+"""Reading a .changes file, and checking the sizes and checksums of the files that it lists."""
 
 import hashlib
 from pathlib import Path

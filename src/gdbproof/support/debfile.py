@@ -7,7 +7,7 @@ import os
 import re
 import tarfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -102,6 +102,26 @@ def read_deb(path: Path) -> Deb:
         if not re.fullmatch(pattern, control.get(name, "")):
             raise _damaged(path, f"it has no control file with a valid {name} field")
     return Deb(path, control)
+
+
+def installable(files: Iterable[Path]) -> list[Deb]:
+    """The packages among a build's files, without debug symbols."""
+    debs = (read_deb(file) for file in files if file.suffix == ".deb")
+    return [deb for deb in debs if not deb.is_debug_symbols]
+
+
+def outside_dependencies(debs: Sequence[Deb]) -> list[str]:
+    """What these packages need of other packages, as sorted relations such as "libc6 (>= 2.38)"."""
+
+    def relations(*fields: str) -> set[str]:
+        texts = (deb.control.get(field, "") for deb in debs for field in fields)
+        return {" ".join(each.split()) for text in texts for each in text.split(",")} - {""}
+
+    def names(relation: str) -> set[str]:
+        return {re.split(r"[ (:]", alternative.strip())[0] for alternative in relation.split("|")}
+
+    own = {name for relation in relations("Package", "Provides") for name in names(relation)}
+    return sorted(relation for relation in relations("Pre-Depends", "Depends") if not names(relation) & own)
 
 
 def _damaged(path: Path, problem: str) -> BadInput:

@@ -2,26 +2,42 @@
 
 import dataclasses
 import shlex
+from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
 from gdbproof.build.plan import BuildOptions, Plan, make_plan
+from gdbproof.build.toolchain import installed_dbgapi
 from gdbproof.cleaning.sweep import keep_within_limit
-from gdbproof.deb.dpkgbuild import SourceTree
+from gdbproof.deb import dbgapi
+from gdbproof.deb.autopkgtest import Autopkgtest
+from gdbproof.deb.builder import Builder, deliver
+from gdbproof.deb.debdiff.change import enabled_package
+from gdbproof.deb.lifecycle import check_lifecycle, skipped
+from gdbproof.deb.lintian import check_lintian
 from gdbproof.deb.maintainer import find_maintainer
-from gdbproof.deb.release import make_release
-from gdbproof.deb.source import configure_options, package_name, source_tree
+from gdbproof.deb.orig import find_orig
+from gdbproof.deb.recipe_packaging import configure_options, package_name, recipe_tarballs, recipe_tree
+from gdbproof.deb.reproducible import check_reproducible
+from gdbproof.deb.settings import profile_settings
+from gdbproof.deb.source import SourcePackage, read_source_package
+from gdbproof.deb.tree import PackagingTree, read_tree
 from gdbproof.errors import ExitCode
 from gdbproof.platform import Platform
 from gdbproof.recipe import Recipe
-from gdbproof.results import Report, make_report, with_checks
+from gdbproof.results import Check, Report, make_report, with_checks
+from gdbproof.support.debfile import Deb, installable
 from gdbproof.testbed.options import VerifyOptions
 from gdbproof.testbed.packages import check_expectations, packages_target
 from gdbproof.testbed.provision import check_gpu_first
 from gdbproof.workflows.verify import check_options, verify_target
 from gdbproof.workspace import Workspace
+
+_LEFT_OUT_BY_QUICK = "left out by --profile quick, whose packages (-O0, nocheck) are not for upload"
 
 
 @dataclass(frozen=True)
@@ -29,41 +45,154 @@ class PackageOptions:
     build: BuildOptions
     revision: str
     reproducible: bool
-    checks: VerifyOptions | None
-    """None leaves the GDB unverified."""
+    checks: VerifyOptions
+    verify: bool
+    """Whether to verify the GDB, after its packages have been checked."""
 
 
-def package(workspace: Workspace, recipe: Recipe, options: PackageOptions) -> Report:
-    maintainer = find_maintainer()
-    if options.checks:
-        check_options(options.checks, for_packages=True)
-        check_expectations(options.checks.expect, [package_name(recipe.name)])
-        check_gpu_first(workspace, Platform(options.build.suite or recipe.suite), options.checks)
-    plan = make_plan(workspace, recipe, options.build)
-    tree = source_tree(workspace.cache, plan, maintainer, options.revision)
-    release = make_release(workspace, plan, tree, reproducible=options.reproducible, jobs=options.build.jobs)
+@dataclass(frozen=True)
+class Packages:
+    """A build, as delivered to the output folder."""
+
+    builder: Builder
+    source: SourcePackage
+    files: Sequence[Path]
+    """The .changes file, then all that it lists."""
+    dbgapi_files: Sequence[Path] = ()
+    """The same of the amd-dbgapi that gdbproof supplied, if it did."""
+
+    @property
+    def debs(self) -> list[Deb]:
+        """What a user would install."""
+        library = [deb for deb in installable(self.dbgapi_files) if deb.package != dbgapi.PACKAGE]
+        return [*installable(self.files), *library]
+
+
+def package_tree(workspace: Workspace, path: Path, name: str, options: PackageOptions) -> Report:
+    """`path` is a packaging tree or a .dsc."""
+    source = None if path.is_dir() or path.suffix != ".dsc" else read_source_package(path)
+    tree, enabled_in = _read_packaging(source or path)
+    platform = Platform(options.build.suite) if options.build.suite else tree.platform
+    checks = expecting(enabled_in, options.checks)
+    if options.verify:
+        _check_first(workspace, platform, checks, [each.get("Package", "") for each in tree.control[1:]])
+    origin = source or find_orig(workspace, tree, platform)
+    builder = Builder(workspace, platform, profile_settings(options.build.profile, tree), options.build.jobs)
+    builder, dbgapi_files = dbgapi.supply(builder, needed=dbgapi.is_too_old_for(tree, workspace, platform))
+    source = origin if isinstance(origin, SourcePackage) else builder.source_package(tree, origin)
+    packages = Packages(builder, source, deliver(builder.build(source), workspace.out), dbgapi_files)
     keep_within_limit(workspace)
-    provenance = _provenance(plan, tree)
-    if options.checks and release.installs:
-        arguments = [str(release.changes), f"apt:{plan.toolchain.platform.suite}"]
-        target = packages_target(arguments, workspace, options.checks)
-        target = dataclasses.replace(target, provenance=target.provenance | provenance)
-        report = verify_target(workspace, target, options.checks)
+    found = _check_packages(packages, options, beside_debians_gdb=False)
+    if _installs(found):
+        found += Autopkgtest(workspace, platform, source, checks).check(packages.debs)
+    provenance = {"source": {"version": str(source.version), "dsc_sha256": source.digest, "path": str(path)}}
+    return _report(name, packages, found, dataclasses.replace(options, checks=checks), provenance)
+
+
+def package_recipe(workspace: Workspace, recipe: Recipe, options: PackageOptions) -> Report:
+    maintainer = find_maintainer()
+    platform = Platform(options.build.suite or recipe.suite)
+    if options.verify:
+        _check_first(workspace, platform, options.checks, [package_name(recipe.name)])
+    plan = make_plan(workspace, recipe, options.build)
+    tree = recipe_tree(workspace.cache, plan, maintainer, options.revision)
+    builder = Builder(workspace, platform, profile_settings(options.build.profile, tree), options.build.jobs)
+    if not plan.toolchain.dbgapi:
+        with workspace.engine.container(builder.ensure_image(tree.control[0])) as container:
+            plan.dbgapi_range.check(installed_dbgapi(container), platform.suite)
+    source = builder.source_package(tree, recipe_tarballs(plan))
+    packages = Packages(builder, source, deliver(builder.build(source), workspace.out))
+    keep_within_limit(workspace)
+    found = _check_packages(packages, options, beside_debians_gdb=True)
+    return _report(recipe.name, packages, found, options, _recipe_provenance(plan))
+
+
+def expecting(enabled_in: str | None, options: VerifyOptions) -> VerifyOptions:
+    """gdb passes the feature on to gdb-multiarch, so both must have it, unless it is in that one alone."""
+    if enabled_in == "gdb-multiarch" and not options.expect:
+        return dataclasses.replace(options, expect=(enabled_in,))
+    return options
+
+
+def verify_packages(packages: Packages, name: str, options: VerifyOptions) -> Report:
+    workspace, platform = packages.builder.workspace, packages.builder.platform
+    arguments = [*(str(deb.path) for deb in packages.debs), f"apt:{platform.suite}"]
+    target = dataclasses.replace(packages_target(arguments, workspace, options), name=name)
+    return verify_target(workspace, target, options)
+
+
+def _read_packaging(origin: SourcePackage | Path) -> tuple[PackagingTree, str | None]:
+    """The tree, and the package in which its rules turn the feature on."""
+    with (
+        origin.unpacked(patched=False) if isinstance(origin, SourcePackage) else nullcontext(origin) as folder
+    ):
+        tree = read_tree(folder)
+        return tree, enabled_package(tree.text("debian/rules"))
+
+
+def _check_first(workspace: Workspace, platform: Platform, options: VerifyOptions, names: list[str]) -> None:
+    """Refuse now what would otherwise be refused after the build."""
+    check_options(options, for_packages=True)
+    check_expectations(options.expect, names)
+    check_gpu_first(workspace, platform, options)
+
+
+def _check_packages(packages: Packages, options: PackageOptions, *, beside_debians_gdb: bool) -> list[Check]:
+    workspace, platform = packages.builder.workspace, packages.builder.platform
+    quick = options.build.profile == "quick"
+    checks = [
+        skipped("lintian", _LEFT_OUT_BY_QUICK)
+        if quick
+        else check_lintian(workspace, packages.files[0], platform),
+        *check_lifecycle(
+            workspace, packages.debs, platform, beside_debians_gdb=beside_debians_gdb, install_only=quick
+        ),
+        *(skipped(name, _LEFT_OUT_BY_QUICK) for name in ("upgrade", "purge") if quick),
+    ]
+    if options.reproducible:
+        checks.append(check_reproducible(packages.builder, packages.source))
+    return checks
+
+
+def _installs(checks: Sequence[Check]) -> bool:
+    return any(check.id == "package/install" and check.status == "passed" for check in checks)
+
+
+def _report(
+    name: str,
+    packages: Packages,
+    checks: Sequence[Check],
+    options: PackageOptions,
+    provenance: dict[str, Any],
+) -> Report:
+    """Verify the GDB, if it is asked for and possible, and put the package checks before its checks."""
+    builder = packages.builder
+    if options.verify and _installs(checks):
+        report = verify_packages(packages, name, options.checks)
     else:
-        report = make_report("", ExitCode.PASSED, gdb_version=plan.gdb_version, provenance=provenance)
-    report = with_checks(report, (*release.checks, *report.checks))
-    return replace(report, name=recipe.name, artifacts=tuple(file.name for file in release.files))
+        version = provenance.get("gdb_version", packages.source.version.upstream_version)
+        report = make_report(name, ExitCode.PASSED, gdb_version=version)
+    about = {
+        "suite": builder.platform.suite,
+        "profile": options.build.profile,
+        "package": packages.source.title,
+        "build_environment": dict(builder.settings.env),
+    }
+    files = (*packages.files, *packages.dbgapi_files)
+    return replace(
+        with_checks(report, (*checks, *report.checks)),
+        provenance=report.provenance | provenance | about,
+        artifacts=tuple(str(file.relative_to(builder.workspace.out)) for file in files),
+    )
 
 
-def _provenance(plan: Plan, tree: SourceTree) -> dict[str, Any]:
+def _recipe_provenance(plan: Plan) -> dict[str, Any]:
     """The .buildinfo file has the rest: every build dependency's version."""
-    dbgapi, dbgapi_source = plan.toolchain.dbgapi, plan.toolchain.dbgapi_source
+    private, source = plan.toolchain.dbgapi, plan.toolchain.dbgapi_source
     return {
         **plan.provenance,
-        "profile": "release",
-        "package": f"{tree.changelog.package} {tree.changelog.version}",
         "configure": shlex.join(["configure", *configure_options(plan)]),
-        "dbgapi": {"version": dbgapi.version, "private": True, "source": dbgapi_source.origin}
-        if dbgapi and dbgapi_source
+        "dbgapi": {"version": private.version, "private": True, "source": source.origin}
+        if private and source
         else {"private": False, "source": plan.toolchain.platform.suite},
     }

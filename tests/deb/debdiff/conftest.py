@@ -1,12 +1,9 @@
-import hashlib
-import io
 import json
-import shutil
 import subprocess
-import tarfile
-from pathlib import Path
 
 import pytest
+
+from gdbproof.cli import commands
 
 
 @pytest.fixture(autouse=True)
@@ -16,31 +13,18 @@ def author(monkeypatch):
 
 
 @pytest.fixture
-def tree(tmp_path):
-    """An unpacked source package whose debian/ is laid out as gdb's is."""
-    debian = tmp_path / "tree/debian"
-    shutil.copytree(Path(__file__).with_name("packaging"), debian)
-    (debian / "control").write_text((debian / "control.in").read_text().replace("@TS@", ""))
-    return debian.parent
+def gdbproof(tmp_path, monkeypatch, capsys):
+    """Run the command in this process, which is quicker."""
+    monkeypatch.chdir(tmp_path)
 
-
-@pytest.fixture
-def pack(tmp_path):
-    """Make a tree into a source package, and give its .dsc."""
-
-    def run(tree, *, name="gdb_16.3-1", source="gdb", member=None):
-        folder = tmp_path / "source packages"
-        folder.mkdir(exist_ok=True)
-        files = [folder / "gdb_16.3.orig.tar.gz", folder / f"{name}.debian.tar.gz"]
-        tarfile.open(files[0], "w:gz").close()
-        with tarfile.open(files[1], "w:gz", compresslevel=1) as tar:
-            tar.add(tree / "debian", "debian")
-            if member:
-                tar.addfile(member, io.BytesIO(bytes(member.size)))
-        sums = [f" {hashlib.sha256(f.read_bytes()).hexdigest()} {f.stat().st_size} {f.name}\n" for f in files]
-        dsc = folder / f"{name}.dsc"
-        dsc.write_text(f"Format: 3.0 (quilt)\nSource: {source}\nChecksums-Sha256:\n{''.join(sums)}")
-        return dsc
+    def run(*arguments, env=None):
+        for name, value in (env or {}).items():
+            monkeypatch.setenv(name, value)
+        capsys.readouterr()
+        exit_code = commands.run(list(map(str, arguments)))
+        printed = capsys.readouterr()
+        assert "a fault in gdbproof" not in printed.err
+        return subprocess.CompletedProcess(arguments, exit_code, printed.out, printed.err)
 
     return run
 

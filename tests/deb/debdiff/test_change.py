@@ -1,11 +1,17 @@
 """What the debdiff does to the packaging."""
 
+import shutil
 import subprocess
 
 import pytest
 from debian.changelog import Changelog
 from debian.deb822 import Deb822, PkgRelation
 
+from gdbproof.support.files import DATA
+
+pytestmark = pytest.mark.slow
+
+FIX = DATA / "recipes/patches/frame-without-cfa-rule.patch"
 PLAIN = ["--prefix=/usr", "--prefix=/usr --enable-targets=all"]
 
 
@@ -70,7 +76,6 @@ def test_it_is_small_and_only_adds(tree, patch):
     lines = [line for line in answer["text"].splitlines() if not line.startswith(("--- ", "+++ "))]
     assert not [line for line in lines if line.startswith("-")]
     assert sum(line.startswith("+") for line in lines) == answer["added_lines"] < 200
-    assert "gdbproof" not in answer["text"]
 
 
 def test_control_does_not_look_out_of_date_to_make(tree, patch):
@@ -85,28 +90,41 @@ def test_its_own_result_needs_no_change(tree, patch, package):
     assert (again["text"], again["files"], again["source_version"]) == ("", [], "16.3-1.1")
 
 
-@pytest.mark.parametrize(
-    ("address", "version", "expected"),
-    [
-        ("contributor@example.org", "16.3-1", "16.3-1.1"),
-        ("contributor@example.org", "16.3-1.9", "16.3-1.10"),
-        ("packagers@example.org", "16.3-1", "16.3-2"),
-        ("packagers@example.org", "18.1-3~bpo13+1", "18.1-3~bpo13+2"),
-    ],
-)
-def test_changelog_closes_the_bug(tree, patch, address, version, expected):
-    path = tree / "debian/changelog"
-    path.write_text(path.read_text().replace("16.3-1", version))
+def test_the_changelog_closes_the_bug_and_keeps_a_name_as_text(tree, patch):
     name = 'Ünï "$HOME" {{ name }}'
-    patch(tree, env={"DEBFULLNAME": name, "DEBEMAIL": address})
-    entry, earlier = Changelog(path.read_text(), strict=True)
-    assert (str(entry.version), entry.bugs_closed, entry.author) == (
-        expected,
-        [1081225],
-        f"{name} <{address}>",
-    )
-    assert ("  * Non-maintainer upload." in entry.changes()) == address.startswith("contributor")
-    assert str(earlier.version) == version
+    patch(tree, env={"DEBFULLNAME": name})
+    entry, earlier = Changelog((tree / "debian/changelog").read_text(), strict=True)
+    assert (entry.bugs_closed, entry.author) == ([1081225], f"{name} <contributor@example.org>")
+    assert str(earlier.version) == "16.3-1"
+
+
+def test_the_crash_fix_goes_last_in_the_series(tree, patch):
+    patch(tree)
+    assert (tree / "debian/patches/series").read_text() == f"greeting.patch\n{FIX.name}\n"
+    assert (tree / "debian/patches" / FIX.name).read_bytes() == FIX.read_bytes()
+
+
+def test_a_packaging_with_the_feature_gets_the_fix_alone(tree, patch):
+    patch(tree)
+    (tree / "debian/patches" / FIX.name).unlink()
+    (tree / "debian/patches/series").write_text("greeting.patch")
+    assert patch(tree)["files"] == ["debian/changelog", f"debian/patches/{FIX.name}", "debian/patches/series"]
+
+
+def test_the_fix_is_recognised_under_another_name(tree, patch):
+    shutil.copy(FIX, tree / "debian/patches/upstream-1234.diff")
+    (tree / "debian/patches/series").write_text("upstream-1234.diff -p1\n")
+    assert "debian/patches" not in patch(tree)["text"]
+
+
+def test_gdb_18_needs_no_fix(tree, patch):
+    changelog = tree / "debian/changelog"
+    changelog.write_text(changelog.read_text().replace("16.3", "18.1"))
+    assert "debian/patches" not in patch(tree)["text"]
+
+
+def test_the_architectures_that_were_not_built_are_named(tree, patch):
+    assert "on amd64, arm64, ppc64el, but this run builds nothing" in patch(tree)["warnings"][-1]
 
 
 def test_existing_autopkgtests_are_kept(tree, patch):
@@ -114,7 +132,12 @@ def test_existing_autopkgtests_are_kept(tree, patch):
     (tree / "debian/tests/control").write_text("Tests: smoke\nDepends: @")
     patch(tree)
     tests = list(Deb822.iter_paragraphs((tree / "debian/tests/control").read_text(), use_apt_pkg=False))
-    assert [test["Tests"] for test in tests] == ["smoke", "amdgpu-support", "amdgpu-kernel"]
+    assert [test.get("Tests") or test["Features"] for test in tests] == [
+        "smoke",
+        "amdgpu-support",
+        "test-name=amdgpu-kernel",
+    ]
+    assert tests[1]["Restrictions"] == "superficial"
     assert ["skippable" in test.get("Restrictions", "") for test in tests] == [False, False, True]
 
 

@@ -1,6 +1,7 @@
 """Debian's real gdb, from the mirror."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -17,12 +18,13 @@ def test_trixie(gdbproof, tmp_path, patch):
     assert {"debian/control", "debian/control.in", "debian/rules"} < set(answer["files"])
 
     tree = tmp_path / "unpacked"
-    tree.mkdir()
-    (tarball,) = (tmp_path / answer["dsc"]).parent.glob("*.debian.tar.*")
-    subprocess.run(["tar", "--extract", "--file", tarball], cwd=tree, check=True)
+    subprocess.run(["dpkg-source", "--no-check", "--extract", answer["dsc"], tree], check=True)
     subprocess.run(
         ["patch", "-p1", "--fuzz=0", "--input", tmp_path / answer["debdiff"]], cwd=tree, check=True
     )
+    subprocess.run(["dpkg-source", "--before-build", tree], check=True)
+    assert "case CFA_UNSET" in (tree / "gdb/dwarf2/frame.c").read_text()
+    assert re.match(r"gdb \(16\S+\+deb13u\d+\) trixie;", (tree / "debian/changelog").read_text())
     assert patch(tree)["text"] == ""
 
 

@@ -4,6 +4,8 @@ import tarfile
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def refused(gdbproof, tmp_path):
@@ -37,9 +39,9 @@ def test_file_named_outside_the_folder(tree, pack, refused):
     assert "not one plain file name" in refused(dsc)
 
 
-@pytest.mark.parametrize("name", ["../outside", "/outside", "debian/../../outside", "gdb/main.c"])
+@pytest.mark.parametrize("name", ["../outside", "/outside", "debian/../../outside"])
 def test_member_outside_debian(tree, pack, refused, name):
-    assert "not a regular file under debian/" in refused(pack(tree, member=tarfile.TarInfo(name)))
+    assert "would unpack outside its folder" in refused(pack(tree, member=tarfile.TarInfo(name)))
 
 
 def test_packaging_past_the_limit(tree, pack, refused):
@@ -69,8 +71,8 @@ def test_not_a_dsc(tmp_path, refused, content):
         ("rules", "--prefix=/usr", "--enable-targets=avr", "list of targets of its own"),
         ("rules", "--enable-targets=all", "--enable-targets=avr", "--enable-targets=all"),
         ("control", "Build-Depends", "Build-Conflicts", "no Build-Depends"),
-        ("control", "libexpat1-dev", "amd-dbgapi-dev | other", "with an alternative"),
-        ("control", "libexpat1-dev", "other | amd-dbgapi-dev", "with an alternative"),
+        ("control", "libc6-dev", "amd-dbgapi-dev | other", "with an alternative"),
+        ("control", "libc6-dev", "other | amd-dbgapi-dev", "with an alternative"),
         ("rules", "--prefix=/usr", "--with-amd-dbgapi", "amdgcn is not among gdb's targets"),
         ("rules", "--prefix=/usr", "--with-amd-dbgapi --enable-targets=amdgcn", "no build dependency"),
     ],

@@ -1,25 +1,20 @@
 """The edits to debian/, as pure text. Each touches one place and leaves every other byte alone."""
 
+import io
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 
-from debian.changelog import Changelog
-from debian.deb822 import Deb822
-
-from gdbproof.deb.debdiff.unified import split_lines
+from gdbproof.build.patches import Patch
+from gdbproof.deb import dbgapi
+from gdbproof.deb.debdiff.changelog import Upload, add_changes
 from gdbproof.deb.templates import render
 from gdbproof.errors import BadInput
 
 BUG = 1081225
 OPT_OUT_PROFILE = "pkg.gdb.no-amdgpu"
-DBGAPI_PACKAGE = "amd-dbgapi-dev"
-# GDB 16 to 18 need API 0.75. Debian numbers the package by ROCm's release, and that is 6.2.
-DBGAPI_MINIMUM = "6.2~"
-DBGAPI_ARCHITECTURES = ("amd64", "arm64", "ppc64el")
-NO_GPU_TEST = "amdgpu-support"
-GPU_TEST = "amdgpu-kernel"
+SERIES = "debian/patches/series"
 
 
 @dataclass(frozen=True)
@@ -27,22 +22,40 @@ class Change:
     package: str
     """gdb, which passes the feature on to gdb-multiarch, or gdb-multiarch alone."""
     architectures: tuple[str, ...]
+    fix: Patch | None
+    """The patch against the crash when a wave stops, if this source lacks it."""
+    upload: Upload
     author: str
     date: str
 
     def apply(self, files: Mapping[str, str]) -> dict[str, str]:
-        """The new text of the files that change; none if the packaging has the feature already."""
+        """The new text of the files that change; none if the packaging needs nothing."""
+        edits: dict[str, str] = {}
+        changes: list[str] = []
         if enabled := enabled_package(files["debian/rules"]):
             _refuse_half_a_change(enabled, files)
+        else:
+            edits |= self._enable(files)
+            changes += [
+                f"  * Enable AMD GPU debugging in {self.package} on {', '.join(self.architectures)}.",
+                f"    The build profile {OPT_OUT_PROFILE} turns it off. (Closes: #{BUG})",
+                "  * d/tests: Test AMD GPU support, without a GPU and with one.",
+            ]
+        if self.fix:
+            series = files.get(SERIES, "").rstrip("\n")
+            edits[f"debian/patches/{self.fix.name}"] = self.fix.content.decode()
+            edits[SERIES] = f"{series}\n{self.fix.name}\n".lstrip("\n")
+            changes += [f"  * d/p/{self.fix.name}: Do not crash when a GPU wave stops."]
+        if not edits:
             return {}
-        values = {
-            "package": self.package,
-            "architectures": " ".join(self.architectures),
-            "profile": OPT_OUT_PROFILE,
-        }
-        dependency = (
-            f"{DBGAPI_PACKAGE} (>= {DBGAPI_MINIMUM}) [{values['architectures']}] <!cross !{OPT_OUT_PROFILE}>"
-        )
+        old, control = files["debian/changelog"], files["debian/control"]
+        changelog = add_changes(old, control, changes, self.upload, self.author, self.date)
+        return {"debian/changelog": changelog, **edits}
+
+    def _enable(self, files: Mapping[str, str]) -> dict[str, str]:
+        architectures = " ".join(self.architectures)
+        values = {"package": self.package, "architectures": architectures, "profile": OPT_OUT_PROFILE}
+        dependency = f"{dbgapi.PACKAGE} (>= {dbgapi.MINIMUM}) [{architectures}] <!cross !{OPT_OUT_PROFILE}>"
         # control.in goes first. If patch wrote it later than control, `debian/rules clean` would
         # generate control again, and lose what was changed there alone (17.2-1 has such changes).
         controls = [name for name in ("debian/control.in", "debian/control") if name in files]
@@ -50,35 +63,15 @@ class Change:
         if other_tests := files.get("debian/tests/control", "").rstrip("\n"):
             tests["control"] = f"{other_tests}\n\n{tests['control']}"
         return {
-            "debian/changelog": self._changelog(files["debian/changelog"], files["debian/control"]),
             **{name: _add_build_dependency(name, files[name], dependency) for name in controls},
             "debian/rules": _add_options(files["debian/rules"], render("debdiff/options", **values)["rules"]),
             **{f"debian/tests/{name}": text for name, text in tests.items()},
         }
 
-    def _changelog(self, text: str, control: str) -> str:
-        latest = Changelog(text, max_blocks=1)
-        source = Deb822(control)
-        address = self.author[self.author.rfind("<") :]
-        is_uploader = address in f"{source.get('Maintainer')} {source.get('Uploaders')}"
-        entry = Changelog()
-        entry.new_block(
-            package=latest.package,
-            version=_next_version(str(latest.version), is_uploader),
-            distributions="UNRELEASED",
-            urgency="medium",
-            author=self.author,
-            date=self.date,
-            changes=[
-                "",
-                *([] if is_uploader else ["  * Non-maintainer upload."]),
-                f"  * Enable AMD GPU debugging in {self.package} on {', '.join(self.architectures)}.",
-                f"    The build profile {OPT_OUT_PROFILE} turns it off. (Closes: #{BUG})",
-                "  * d/tests: Test AMD GPU support, without a GPU and with one.",
-                "",
-            ],
-        )
-        return f"{entry}\n{text}"
+
+def split_lines(text: str) -> list[str]:
+    """Lines as patch(1) counts them; str.splitlines would also end one at a form feed."""
+    return io.StringIO(text, newline="\n").readlines()
 
 
 def enabled_package(rules: str) -> str | None:
@@ -96,26 +89,18 @@ def _statements(text: str) -> list[str]:
 
 
 def _refuse_half_a_change(package: str, files: Mapping[str, str]) -> None:
-    """The option alone is the trap of the bug, and must not be taken for the feature."""
+    """The option alone does nothing, which is how the bug arose. It must not be taken for the feature."""
     for_gdb = [line for line in _statements(files["debian/rules"]) if not line.startswith("multiarch_")]
     if package == "gdb" and not re.search("amdgcn|--enable-targets=all", "".join(for_gdb)):
         problem = "amdgcn is not among gdb's targets, so configure ignores it"
-    elif DBGAPI_PACKAGE not in "".join(_statements(files["debian/control"])):
-        problem = f"debian/control has no build dependency on {DBGAPI_PACKAGE}"
+    elif dbgapi.PACKAGE not in "".join(_statements(files["debian/control"])):
+        problem = f"debian/control has no build dependency on {dbgapi.PACKAGE}"
     else:
         return
     raise BadInput(
         f"debian/rules has --with-amd-dbgapi, but {problem}",
         hint="remove the option; the debdiff adds it, with all that it needs",
     )
-
-
-def _next_version(version: str, is_uploader: bool) -> str:
-    """A maintainer counts the last number up; anyone else adds .1, or counts that up."""
-    stem = version.rstrip("0123456789")
-    if stem != version and (is_uploader or stem.endswith(".")):
-        return f"{stem}{int(version.removeprefix(stem)) + 1}"
-    return f"{version}.1"
 
 
 def _unfamiliar(name: str, problem: str) -> BadInput:
@@ -137,7 +122,7 @@ def _add_build_dependency(name: str, text: str, dependency: str) -> str:
         elif not lines[number].startswith("#"):
             break
     field = lines[first : last + 1]
-    if any(DBGAPI_PACKAGE in line for line in field if not line.startswith("#")):
+    if any(dbgapi.PACKAGE in line for line in field if not line.startswith("#")):
         return "".join([*lines[:first], _replace_dependency(name, field, dependency), *lines[last + 1 :]])
     ending = lines[last].rstrip()
     comma = "," if ending.endswith(",") else ""
@@ -151,13 +136,13 @@ def _add_build_dependency(name: str, text: str, dependency: str) -> str:
 
 
 def _replace_dependency(name: str, field: Sequence[str], dependency: str) -> str:
-    """The bug's first remedy was the build dependency alone. It gets its version and its limits."""
+    """Give a build dependency that is there already its version, architectures and profiles."""
     text = "".join(field)
     uncommented = "".join(" " * len(line) if line.startswith("#") else line for line in field)
-    found = re.search(rf"[:,]\s*({DBGAPI_PACKAGE}(?![\w.+-])[^,|]*?)\s*(,|\Z)", uncommented)
-    if not found or uncommented.count(DBGAPI_PACKAGE) > 1:
+    found = re.search(rf"[:,]\s*({dbgapi.PACKAGE}(?![\w.+-])[^,|]*?)\s*(,|\Z)", uncommented)
+    if not found or uncommented.count(dbgapi.PACKAGE) > 1:
         raise BadInput(
-            f"{name} has {DBGAPI_PACKAGE} in Build-Depends twice, or with an alternative",
+            f"{name} has {dbgapi.PACKAGE} in Build-Depends twice, or with an alternative",
             hint="remove it; the debdiff adds it with its version, its architectures and the option",
         )
     return text[: found.start(1)] + dependency + text[found.end(1) :]

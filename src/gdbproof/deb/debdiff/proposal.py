@@ -1,98 +1,215 @@
 """From a suite or a .dsc to the debdiff."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from email.utils import formatdate
+import difflib
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gdbproof.containers import images
-from gdbproof.deb.debdiff.change import DBGAPI_MINIMUM, DBGAPI_PACKAGE, Change, enabled_package
-from gdbproof.deb.debdiff.source import PackagingFile, SourcePackage, read_source_package
-from gdbproof.deb.debdiff.suite import Dbgapi, open_suite
-from gdbproof.deb.debdiff.unified import unified_diff
+from debian.debian_support import Version
+
+from gdbproof.build.patches import Patch, read_patches
+from gdbproof.deb import dbgapi
+from gdbproof.deb.dbgapi import Dbgapi
+from gdbproof.deb.debdiff.change import SERIES, Change, enabled_package, split_lines
+from gdbproof.deb.debdiff.changelog import Upload
 from gdbproof.deb.maintainer import find_maintainer
-from gdbproof.errors import BadInput
+from gdbproof.deb.source import SourcePackage, read_source_package
+from gdbproof.deb.suite import Suite, open_suite
+from gdbproof.deb.templates import changelog_date
+from gdbproof.deb.tree import TEXT_LIMIT, PackagingTree, read_tree
+from gdbproof.errors import BadInput, NotReady
 from gdbproof.platform import Platform
-from gdbproof.support import progress
-from gdbproof.support.archive import Archive
-from gdbproof.support.files import write_atomically
+from gdbproof.support.files import DATA, read_bytes
+from gdbproof.support.machine import LocalMachine
 from gdbproof.workspace import Workspace
+
+OLDEST_GDB = 16
+FIRST_GDB_WITH_THE_FIX = 18
+_FIX = DATA / "recipes/patches/frame-without-cfa-rule.patch"
+_FIXED_FILE, _FIXED_LINE = "gdb/dwarf2/frame.c", b"case CFA_UNSET:"
+_EDITED = ("debian/changelog", "debian/control", "debian/control.in", "debian/rules", SERIES)
 
 
 @dataclass(frozen=True)
 class Request:
     dsc: Path | None
-    suite: str | None
+    platform: Platform | None
     """Where the source comes from, or what the .dsc is meant for."""
     source_version: str | None
     package: str
+    build_platform: Platform | None = None
+    """Where the packages will be built, if they will be."""
+
+
+@dataclass(frozen=True)
+class _Archive:
+    """What the archive has to say about the change."""
+
+    dbgapi: Dbgapi
+    upload: Upload
+    migration_warning: str | None = None
 
 
 @dataclass(frozen=True)
 class Proposal:
+    request: Request
     source: SourcePackage
-    suite: str | None
     dbgapi: Dbgapi
-    change: Change
+    migration_warning: str | None
+    before: Mapping[str, str]
     edited: Mapping[str, str]
     """The new text of each file that changes."""
 
     @property
     def debdiff(self) -> str:
-        return unified_diff(f"gdb-{self.source.upstream_version}", self.source.texts(), self.edited)
-
-    @property
-    def packaging(self) -> dict[str, PackagingFile]:
-        """All of debian/ after the change, with the edited files last."""
-        kept = {name: file for name, file in self.source.packaging.items() if name not in self.edited}
-        return kept | {
-            name: PackagingFile(text.encode(), text.startswith("#!")) for name, text in self.edited.items()
-        }
+        """In the form that debdiff(1) gives; it applies with patch -p1."""
+        lines = []
+        for name, text in self.edited.items():
+            path = f"gdb-{self.source.version.upstream_version}/{name}"
+            lines.append(f"diff -Nru {path} {path}\n")
+            lines += difflib.unified_diff(
+                split_lines(self.before.get(name, "")), split_lines(text), path, path
+            )
+        return "".join(
+            line if line[-1] == "\n" else f"{line}\n\\ No newline at end of file\n" for line in lines
+        )
 
     @property
     def added_lines(self) -> int:
         return self.debdiff.count("\n+") - len(self.edited)
 
     @property
-    def warning(self) -> str | None:
+    def adds_feature(self) -> bool:
+        return "debian/rules" in self.edited
+
+    @property
+    def dbgapi_warning(self) -> str | None:
         if self.dbgapi.is_new_enough:
             return None
-        need = f"gdb {self.source.version} needs {DBGAPI_PACKAGE} {DBGAPI_MINIMUM.rstrip('~')} or later"
-        if not self.suite:
-            return f"{need}, which trixie does not have; --suite checks the suite that you will build in"
+        if not (platform := self.request.platform or self.request.build_platform):
+            return (
+                f"{self.source.title} needs {dbgapi.PACKAGE} {dbgapi.MINIMUM.rstrip('~')} or later, which "
+                "trixie does not have; --suite checks the suite that you will build in"
+            )
         return (
-            f"{need}, and {self.suite} has {self.dbgapi.version or 'none'}, so the patched package "
+            f"{self.dbgapi.shortfall(self.source.title, platform.suite)}, so the patched package "
             "will not build there as it is. Upload a newer rocdbgapi first, or make the change in sid. "
             "--build packages a new enough amd-dbgapi, and builds with that."
         )
 
-    def write(self, path: Path) -> None:
-        write_atomically(path, self.debdiff)
+    @property
+    def warnings(self) -> list[str]:
+        warnings = [each for each in (self.dbgapi_warning, self.migration_warning) if each]
+        built = self.request.build_platform and self.request.build_platform.cpu
+        if self.adds_feature and (others := [each for each in self.dbgapi.architectures if each != built]):
+            warnings.append(
+                f"the change enables the feature on {', '.join(others)}, but this run builds nothing there"
+            )
+        return warnings
+
+    @contextmanager
+    def patched_tree(self) -> Iterator[PackagingTree]:
+        """debian/ with the debdiff applied by patch, as the maintainer will apply it."""
+        with tempfile.TemporaryDirectory(prefix="gdbproof-") as scratch:
+            folder = Path(scratch, "gdb")
+            with self.source.unpacked(patched=False) as source:
+                shutil.copytree(source / "debian", folder / "debian", symlinks=True)
+            Path(scratch, "debdiff").write_bytes(self.debdiff.encode())
+            argv = ["patch", "--strip=1", "--fuzz=0", "--batch", "--input=../debdiff"]
+            if not (result := LocalMachine().run(argv, cwd=str(folder))).ok:
+                message = f"the debdiff does not apply to {self.source.title}: {result.output.strip()}"
+                raise BadInput(message, hint="the files that it changes must be regular files")
+            yield read_tree(folder)
 
 
 def propose(workspace: Workspace, request: Request) -> Proposal:
-    if request.suite:
-        images.platform_image(
-            Platform(request.suite), Archive()
-        )  # A bad name is refused before anything else.
     source = read_source_package(request.dsc) if request.dsc else None
     author = find_maintainer()
-    dbgapi = Dbgapi()
-    if request.suite:
-        with open_suite(workspace, request.suite) as suite:
-            dbgapi = suite.dbgapi()
+    archive = _Archive(Dbgapi(), Upload())
+    if platform := request.platform or request.build_platform:
+        with open_suite(workspace, platform) as suite:
+            archive = _ask_archive(suite) if request.platform else _Archive(dbgapi.ask_suite(suite), Upload())
             source = source or read_source_package(
-                suite.download_gdb(request.source_version, workspace.out / "original")
+                suite.download_source("gdb", request.source_version, workspace.out / "original")
             )
     assert source
-    files = source.texts()
+    _require_gdb(source)
+    with source.unpacked(patched=False) as folder:
+        files = _read_packaging(read_tree(folder))
+        fix = _missing_fix(source, folder, files.get(SERIES, ""))
     if (enabled := enabled_package(files["debian/rules"])) and enabled != request.package:
         raise BadInput(
-            f"gdb {source.version} already turns the feature on, but in {enabled}",
+            f"{source.title} already turns the feature on, but in {enabled}",
             hint=f"pass --in {enabled}, or start from the source package without the change",
         )
-    change = Change(request.package, dbgapi.architectures, author, formatdate(localtime=True))
-    proposal = Proposal(source, request.suite, dbgapi, change, change.apply(files))
-    if proposal.warning:
-        progress.warn(proposal.warning)
-    return proposal
+    undated = Change(request.package, archive.dbgapi.architectures, fix, archive.upload, author, "DATE")
+    change = replace(undated, date=changelog_date(workspace.cache, undated.apply(files)))
+    edited = {name: text for name, text in change.apply(files).items() if text != files.get(name)}
+    return Proposal(request, source, archive.dbgapi, archive.migration_warning, files, edited)
+
+
+def _ask_archive(suite: Suite) -> _Archive:
+    name, in_suite = suite.platform.suite, dbgapi.ask_suite(suite)
+    if stable := suite.stable_release():
+        codename, number = stable
+        _, backports, sloppy = name.partition("-backports")
+        return _Archive(in_suite, Upload(f"{codename}{backports}{sloppy}", number))
+    if name == "experimental":
+        return _Archive(in_suite, Upload(name))
+    return _Archive(in_suite, Upload("unstable"), _migration_warning(suite))
+
+
+def _migration_warning(suite: Suite) -> str | None:
+    try:
+        in_testing = Dbgapi(suite.version_in_testing(dbgapi.PACKAGE))
+    except NotReady:
+        return "apt cannot read testing, so it is not known whether the change blocks gdb's migration"
+    if in_testing.is_new_enough:
+        return None
+    return f"the change would block migration to testing: {in_testing.shortfall('gdb', 'testing')}"
+
+
+def _require_gdb(source: SourcePackage) -> None:
+    hint = "name a suite, such as sid, or the .dsc of Debian's gdb"
+    if source.name != "gdb":
+        raise BadInput(f"{source.dsc} is the source of {source.name}, not of gdb", hint=hint)
+    if source.fields.get("Format") != "3.0 (quilt)":
+        raise BadInput(f"{source.dsc} is not in the format 3.0 (quilt), as Debian's gdb is", hint=hint)
+    if _is_before(source, OLDEST_GDB):
+        raise BadInput(
+            f"{source.title} is too old: the debdiff is for the packaging of GDB {OLDEST_GDB} and later",
+            hint="name trixie or a later suite; `gdbproof package gdb-15` packages GDB 15 beside Debian's",
+        )
+
+
+def _is_before(source: SourcePackage, major: int) -> bool:
+    return bool(Version(source.version.upstream_version) < Version(f"{major}~"))
+
+
+def _read_packaging(tree: PackagingTree) -> dict[str, str]:
+    """The files that a debdiff may change."""
+    paths = [*(tree.folder / name for name in _EDITED), *tree.folder.glob("debian/tests/*")]
+    texts = {}
+    for path in paths:
+        name = str(path.relative_to(tree.folder))
+        if path.is_file() and (name in _EDITED or path.name.startswith(("control", "amdgpu-"))):
+            try:
+                texts[name] = read_bytes(path, "packaging file", TEXT_LIMIT).decode()
+            except UnicodeDecodeError as error:
+                raise BadInput(f"{name} is not UTF-8", hint="convert it, as Debian Policy asks") from error
+    return texts
+
+
+def _missing_fix(source: SourcePackage, folder: Path, series: str) -> Patch | None:
+    """The fix, unless upstream's source or a patch in the series has it, under whatever name."""
+    if not _is_before(source, FIRST_GDB_WITH_THE_FIX):
+        return None
+    patches = re.findall(r"^[ \t]*([^#\s]\S*)", series, re.MULTILINE)
+    candidates = [folder / _FIXED_FILE, *(folder / "debian/patches" / name for name in patches)]
+    if any(path.is_file() and _FIXED_LINE in path.read_bytes() for path in candidates):
+        return None
+    return read_patches([_FIX])[0]

@@ -1,4 +1,4 @@
-"""`gdbproof package`, mostly on a stand-in for GDB's source that builds in a second."""
+"""`gdbproof package RECIPE`, mostly on a stand-in for GDB's source that builds in a second."""
 
 import json
 import shutil
@@ -10,7 +10,7 @@ from debian.copyright import Copyright
 from debian.deb822 import Deb822
 
 from gdbproof.build.plan import BuildOptions, make_plan
-from gdbproof.deb.source import source_tree
+from gdbproof.deb.recipe_packaging import recipe_tree
 from gdbproof.recipe import load_recipe
 from gdbproof.support.changesfile import read_changes
 from gdbproof.support.debfile import read_deb
@@ -51,11 +51,11 @@ def test_the_source_package_keeps_users_text_as_text(recipe, tmp_path, empty_cac
     plan = make_plan(
         workspace, load_recipe(str(recipe(f'configure = ["{option}"]'))), BuildOptions(patches=(patch,))
     )
-    tree = source_tree(empty_cache, plan, "Zoë O'Test <zoe@example.org>", "2")
+    tree = recipe_tree(empty_cache, plan, "Zoë O'Test <zoe@example.org>", "2")
     debian = tree.folder / "debian"
-    assert tree.control["Source"] == tree.changelog.package == "gdb-my-recipe-amdgpu"
-    assert tree.control["Maintainer"] == tree.changelog.author == "Zoë O'Test <zoe@example.org>"
-    assert tree.changelog.version.debian_revision == "2"
+    assert tree.control[0]["Source"] == tree.name == "gdb-my-recipe-amdgpu"
+    assert tree.control[0]["Maintainer"] == "Zoë O'Test <zoe@example.org>"
+    assert tree.version.debian_revision == "2"
     assert (debian / "configure-options").read_text().splitlines()[-1] == option
     (name,) = (debian / "patches/series").read_text().split()
     assert (debian / "patches" / name).read_text() == PATCH

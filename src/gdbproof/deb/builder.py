@@ -1,0 +1,242 @@
+"""Building as sbuild does: a tree gives a source package, and that gives the binary packages.
+
+Both steps run in a fresh container with only the declared build dependencies and no network, and are cached
+by their inputs. Every build is a clean one; only ccache carries anything over.
+"""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from debian.deb822 import Deb822, Dsc
+
+from gdbproof.causes.explain import explain_file
+from gdbproof.containers import images
+from gdbproof.containers.apt import repository_files
+from gdbproof.containers.jobs import job_count
+from gdbproof.deb.settings import BuildSettings
+from gdbproof.deb.source import SourcePackage, read_source_package, source_failure
+from gdbproof.deb.tree import PackagingTree
+from gdbproof.engine import ContainerOptions
+from gdbproof.errors import BadInput, BuildFailed, GdbproofError, NotReady
+from gdbproof.platform import Platform
+from gdbproof.support import progress
+from gdbproof.support.changesfile import read_changes
+from gdbproof.support.files import sha256
+from gdbproof.support.logs import errors_in_log
+from gdbproof.support.machine import Completed, Machine
+from gdbproof.workspace import Log, Workspace
+
+FOLDER = "/build"
+_UNPACK_TREE = Path(__file__).with_name("unpack-tree.sh")
+_LOCAL_CHANGES = "local-changes"
+_DELIVERED = ".delivered"
+_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
+# Debian's rules build GDB in two folders, and put the package's version in config.h. ccache's default mode
+# compares the preprocessed source, so most objects survive both.
+_CCACHE = {"PATH": f"/usr/lib/ccache:{_PATH}", "CCACHE_DIR": "/ccache", "CCACHE_NOHASHDIR": "1"}
+_UNMET = re.compile(r"Depends: |Conflicts: |Breaks: |Problem parsing dependency|Unable to get build-dep")
+
+
+@dataclass(frozen=True)
+class _Session:
+    """A build container, with its log."""
+
+    machine: Machine
+    log: Log
+    env: Mapping[str, str]
+
+    def run(self, *argv: str, cwd: str = FOLDER) -> Completed:
+        return self.machine.run(argv, cwd=cwd, env=self.env, watch=self.log.write)
+
+    def dpkg_source(self, *arguments: str) -> None:
+        if not (result := self.run("dpkg-source", *arguments)).ok:
+            raise source_failure("dpkg-source refuses the source", result.output, self.log.path)
+
+    def words(self, script: str, cwd: str) -> list[str]:
+        return self.machine.run(["sh", "-c", f"{script} 2>/dev/null"], cwd=cwd).output.splitlines()
+
+    def collect(self, pattern: str, destination: Path) -> None:
+        """Copy out the one .dsc or .changes file, and all that it lists."""
+        (name,) = self.words(f"ls {pattern}", FOLDER)
+        self.machine.get(f"{FOLDER}/{name}", destination / name)
+        for entry in Dsc((destination / name).read_bytes())["Checksums-Sha256"]:
+            listed = Path(entry["name"]).name
+            self.machine.get(f"{FOLDER}/{listed}", destination / listed)
+
+
+@dataclass(frozen=True)
+class Builder:
+    workspace: Workspace
+    platform: Platform
+    settings: BuildSettings
+    jobs: int | None = None
+    extra_packages: Sequence[Path] = ()
+    """.deb files that may supply build dependencies."""
+
+    def image(self, control: Deb822) -> images.Image:
+        """The suite with build-essential and the build dependencies of a debian/control or a .dsc."""
+        image = images.platform_image(self.platform, self.workspace.archive)
+        image = images.derive("packages", image, packages=["build-essential", "ccache"])
+        if self.extra_packages:
+            files = repository_files(self.extra_packages)
+            image = images.derive("local-packages", image, files=files, network=False, repository="build")
+        # In one form, so that a tree and its .dsc share the image, whatever else changes in debian/control.
+        fields = {
+            name.title(): ", ".join(sorted({" ".join(each.split()) for each in value.split(",")} - {""}))
+            for name, value in sorted(control.items())
+            if name.lower().startswith(("build-depends", "build-conflicts"))
+        }
+        files = {"control": Deb822({"Source": "build-dependencies", **fields}).dump().encode()}
+        return images.derive("build-dependencies", image, files=files, profiles=self.settings.build_profiles)
+
+    def ensure_image(self, control: Deb822) -> str:
+        image = self.image(control)
+        assert isinstance(image, images.DerivedImage)
+        images.ensure(self.workspace, image.parent)
+        try:
+            return images.ensure(self.workspace, image)
+        except NotReady as error:
+            if not _UNMET.search(error.message):
+                raise
+            raise BuildFailed(
+                f"a build dependency is unmet in {self.platform.suite}:\n" + error.message.partition("\n")[2],
+                hint="mend Build-Depends, supply the package with --extra-package, or use another --suite",
+                log=error.log,
+            ) from error
+
+    def source_package(self, tree: PackagingTree, tarballs: Mapping[str, Path]) -> SourcePackage:
+        """Apply the patches, run `debian/rules clean`, and pack the result with dpkg-source."""
+        folder = f"{tree.name}-{tree.version.upstream_version}"
+
+        def make(entry: Path) -> None:
+            title = f"making the source package of {tree.title}"
+            with self._session(tree.control[0], title, f"source-{tree.name}") as session:
+                session.machine.put(
+                    FOLDER, {"tree.tar": snapshot, "unpack-tree.sh": _UNPACK_TREE, **tarballs}
+                )
+                if not session.run("sh", "unpack-tree.sh", folder).ok:
+                    raise source_failure(
+                        "cannot unpack the orig tarball", errors_in_log(session.log.path), session.log.path
+                    )
+                changed = _pack(session, tree, folder)
+                (entry / _LOCAL_CHANGES).write_text("\n".join(changed), encoding="utf-8")
+                session.collect("*.dsc", entry)
+
+        with tempfile.TemporaryDirectory(prefix="gdbproof-") as scratch:
+            snapshot = Path(scratch, "tree.tar")
+            tree.write_tar(snapshot, leave_out=self.workspace.out)
+            inputs = {name: sha256(path) for name, path in {"tree": snapshot, **tarballs}.items()}
+            inputs |= {"script": sha256(_UNPACK_TREE), **self._inputs(tree.control[0])}
+            entry = self.workspace.cache.get("source-package", f"source of {tree.title}", inputs, make)
+        if changed := (entry / _LOCAL_CHANGES).read_text(encoding="utf-8").splitlines():
+            progress.warn(
+                f"the tree differs from the orig tarball and debian/patches in {_some(changed)}. That is "
+                "built too, but an upload needs it as a patch: dpkg-source --commit"
+            )
+        return read_source_package(next(entry.glob("*.dsc")))
+
+    def build(self, source: SourcePackage) -> Path:
+        """The .changes file of the build, in the cache."""
+        # The folder's name stays the same across Debian revisions, as ccache needs.
+        folder = f"{source.name}-{source.version.upstream_version}"
+
+        def make(entry: Path) -> None:
+            title = f"building the packages of {source.title}"
+            with self._session(source.fields, title, f"build-{source.name}") as session:
+                session.machine.put(FOLDER, source.files)
+                session.dpkg_source("--no-check", "--extract", "source.dsc", folder)
+                options = [f"--build={self.settings.parts}", f"--jobs={self.job_count(session.machine)}"]
+                if not session.run(
+                    "dpkg-buildpackage", "--no-sign", "-sa", *options, cwd=f"{FOLDER}/{folder}"
+                ).ok:
+                    raise build_failure(f"the packages of {source.title} did not build", session.log.path)
+                session.collect("*.changes", entry)
+
+        cache, title = self.workspace.cache, f"packages of {source.title}"
+        inputs = {"source": source.digest, "parts": self.settings.parts, **self._inputs(source.fields)}
+        if entry := cache.find("packages", inputs):
+            progress.say(f"the {title} are cached: nothing to compile")
+        return next((entry or cache.get("packages", title, inputs, make)).glob("*.changes"))
+
+    def job_count(self, machine: Machine) -> int:
+        return self.jobs or job_count(machine)
+
+    def _inputs(self, control: Deb822) -> dict[str, str]:
+        return {"platform": self.platform.key, "image": self.image(control).tag, **self.settings.env}
+
+    @contextmanager
+    def _session(self, control: Deb822, title: str, log_name: str) -> Iterator[_Session]:
+        engine, tag = self.workspace.engine, self.ensure_image(control)
+        options = ContainerOptions(volumes={_CCACHE["CCACHE_DIR"]: engine.volume("ccache")})
+        with engine.container(tag, options) as container, self.workspace.step(title, log_name) as log:
+            yield _Session(container, log, {"LC_ALL": "C.UTF-8", **_CCACHE, **self.settings.env})
+
+
+def _pack(session: _Session, tree: PackagingTree, folder: str) -> list[str]:
+    """Returns the upstream files with changes that no patch has. They become one more patch."""
+    inside = f"{FOLDER}/{folder}"
+    applied_before = session.words("cat .pc/applied-patches", inside)
+    backed_up = session.words("find .pc -mindepth 2 -type f", inside)
+    session.dpkg_source("--before-build", folder)
+    if not session.run("dpkg-buildpackage", "--rules-target=clean", cwd=inside).ok:
+        raise build_failure(f"`debian/rules clean` fails in {tree.title}", session.log.path)
+    applied = session.words("cat .pc/applied-patches", inside)
+    touched = session.words(
+        r"find debian/patches -type f -exec sed -n 's|^+++ [^/]*/\(\S*\).*|\1|p' {} +", inside
+    )
+    if tree.is_native:
+        session.dpkg_source("--build", folder)
+        return []
+    session.dpkg_source("--auto-commit", "--include-binaries", "--build", folder)
+    changed = session.words(
+        r"sed -n 's|^+++ [^/]*/\([^\t]*\).*|\1|p' debian/patches/debian-changes-*", inside
+    )
+    # If the patches came applied, a difference may mean that a patch was edited and the file is out of
+    # date. Recording that difference would undo the edit.
+    if applied_before or not applied:
+        unclear = [
+            name for name in changed if name in touched or any(e.endswith(f"/{name}") for e in backed_up)
+        ]
+        if unclear:
+            raise BadInput(
+                f"the tree's applied patches and debian/patches disagree about {_some(unclear)}",
+                hint="if you edited the file, run `quilt refresh`; if the patch, `quilt pop -a -f`",
+                log=session.log.path,
+            )
+    return changed
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:3]) + (f" and {len(names) - 3} more files" if len(names) > 3 else "")
+
+
+def build_failure(problem: str, log: Path) -> GdbproofError:
+    message = f"{problem}:\n{errors_in_log(log)}"
+    if any(finding.cause in ("build-oom", "disk-full") for finding in explain_file(log)):
+        hint = "the machine is at fault, not the source: free disk or memory, or pass a lower --jobs"
+        return NotReady(message, hint=hint, log=log)
+    return BuildFailed(message, hint="the log has the whole build; mend the first error in it", log=log)
+
+
+def deliver(changes: Path | None, folder: Path) -> list[Path]:
+    """Copy a build out of the cache, in place of the last one delivered there. Its .changes comes first."""
+    record = folder / _DELIVERED
+    for name in record.read_text(encoding="utf-8").split() if record.exists() else []:
+        (folder / Path(name).name).unlink(missing_ok=True)
+    record.unlink(missing_ok=True)
+    if not changes:
+        return []
+    folder.mkdir(parents=True, exist_ok=True)
+    # The .changes file is copied last, so that it never lists a file that is half there.
+    *listed, last = (
+        Path(shutil.copyfile(file, folder / file.name)) for file in (*read_changes(changes), changes)
+    )
+    # Source packages are never removed: one may be the user's only copy.
+    binaries = [file.name for file in (last, *listed) if file.suffix in (".deb", ".buildinfo", ".changes")]
+    record.write_text("\n".join(binaries), encoding="utf-8")
+    return [last, *listed]

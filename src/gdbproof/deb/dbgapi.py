@@ -1,0 +1,102 @@
+"""amd-dbgapi in a suite, and packages of a newer one where the suite's is too old for GDB."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import date
+from pathlib import Path
+
+import msgspec
+from debian.deb822 import Deb822
+from debian.debian_support import Version
+
+from gdbproof import sources
+from gdbproof.containers import images
+from gdbproof.deb.builder import Builder, deliver
+from gdbproof.deb.suite import Suite, open_suite
+from gdbproof.deb.templates import packaging_tree, render_dated
+from gdbproof.deb.tree import PackagingTree
+from gdbproof.platform import Platform
+from gdbproof.recipe import DbgapiRecipe, dbgapi_names, load_dbgapi, version_key
+from gdbproof.support import progress
+from gdbproof.support.debfile import installable
+from gdbproof.workspace import Workspace
+
+PACKAGE = "amd-dbgapi-dev"
+# GDB 16 to 18 need API 0.75. Debian numbers the package by ROCm's release, and that is 6.2.
+MINIMUM = "6.2~"
+FIRST_GDB_THAT_NEEDS_IT = "16~"
+ARCHITECTURES = ("amd64", "arm64", "ppc64el")
+
+
+@dataclass(frozen=True)
+class Dbgapi:
+    """amd-dbgapi as a suite has it."""
+
+    version: str | None = None
+    architectures: tuple[str, ...] = ARCHITECTURES
+
+    @property
+    def is_new_enough(self) -> bool:
+        return self.version is not None and Version(self.version) >= Version(MINIMUM)
+
+    def shortfall(self, gdb: str, suite: str) -> str:
+        return (
+            f"{gdb} needs {PACKAGE} {MINIMUM.rstrip('~')} or later, and {suite} has {self.version or 'none'}"
+        )
+
+
+def ask_suite(suite: Suite) -> Dbgapi:
+    newest = max(
+        suite.records("showsrc", PACKAGE), key=lambda each: Version(each["Version"]), default=Deb822()
+    )
+    listed = tuple(newest.get("Architecture", "any").split())
+    # A wildcard does not say where the library has really been built.
+    named = not any("any" in word or word == "all" for word in listed)
+    return Dbgapi(suite.binary_version(PACKAGE), listed if named else ARCHITECTURES)
+
+
+def _ask_once_a_day(workspace: Workspace, platform: Platform) -> Dbgapi:
+    def ask(entry: Path) -> None:
+        with open_suite(workspace, platform) as suite:
+            (entry / "dbgapi.json").write_bytes(msgspec.json.encode(ask_suite(suite)))
+
+    inputs = {"image": images.platform_image(platform, workspace.archive).tag, "day": str(date.today())}
+    entry = workspace.cache.get("suite-dbgapi", f"{platform.suite}'s version of amd-dbgapi", inputs, ask)
+    return msgspec.json.decode((entry / "dbgapi.json").read_bytes(), type=Dbgapi)
+
+
+def is_too_old_for(tree: PackagingTree, workspace: Workspace, platform: Platform) -> bool:
+    """Whether the tree builds with amd-dbgapi, and the suite's will not do. If so, it warns."""
+    fields = (value for name, value in tree.control[0].items() if name.lower().startswith("build-depends"))
+    asks = PACKAGE in re.split(r"[\s,|(:\[<]+", " ".join(fields))
+    if not asks or Version(tree.version.upstream_version) < Version(FIRST_GDB_THAT_NEEDS_IT):
+        return False
+    in_suite = _ask_once_a_day(workspace, platform)
+    if not in_suite.is_new_enough:
+        progress.warn(
+            f"{in_suite.shortfall(tree.title, platform.suite)}. gdbproof supplies {_newest_recipe().name}, "
+            "but an upload will not build there until rocdbgapi is updated"
+        )
+    return not in_suite.is_new_enough
+
+
+def supply(builder: Builder, *, needed: bool) -> tuple[Builder, list[Path]]:
+    """A builder that has a new enough amd-dbgapi, and the files of that build, delivered to dbgapi/."""
+    files = deliver(_build(builder) if needed else None, builder.workspace.out / "dbgapi")
+    return replace(builder, extra_packages=[deb.path for deb in installable(files)]), files
+
+
+def _build(builder: Builder) -> Path:
+    """The .changes file of the newest amd-dbgapi that has a recipe, under Debian's package names."""
+    workspace = builder.workspace
+    recipe = _newest_recipe()
+    tarball = sources.from_origins(workspace, recipe.name, recipe.origins, builder.platform.suite).tarball
+    name, _, release = recipe.name.rpartition("-")
+    # The version sorts below any that Debian will give this release.
+    files = render_dated(workspace.cache, "dbgapi", version=f"{release}-0local1")
+    tarballs = {f"{name}_{release}.orig.tar{tarball.suffix}": tarball}
+    return builder.build(builder.source_package(packaging_tree(workspace.cache, files), tarballs))
+
+
+def _newest_recipe() -> DbgapiRecipe:
+    return max(map(load_dbgapi, dbgapi_names()), key=lambda each: version_key(each.version))

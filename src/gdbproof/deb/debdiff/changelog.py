@@ -1,0 +1,83 @@
+"""The debdiff's changelog entry, with the version and distribution that its upload needs."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from debian.changelog import Changelog
+from debian.deb822 import Deb822
+
+UNRELEASED = "UNRELEASED"
+_TRAILER = re.compile(r"\n*^ -- ", re.MULTILINE)
+_SECTION = re.compile(r"^  \[ (.+) \]$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Upload:
+    """Where the change is to go."""
+
+    distribution: str = UNRELEASED
+    stable_release: int | None = None
+    """The number of the Debian release, for a stable update or a backport."""
+
+    def version_after(self, version: str, *, by_uploader: bool) -> str:
+        """As in the Developer's Reference: 16.3-2, the NMU 16.3-1.1, 16.3-1+deb13u1 or 18.1-3~bpo13+1."""
+        stem = version.rstrip("0123456789")
+        counted_up = f"{stem}{int(version.removeprefix(stem) or 0) + 1}"
+        if self.stable_release:
+            mark = "~bpo{}+" if "-backports" in self.distribution else "+deb{}u"
+            suffix = mark.format(self.stable_release)
+            return counted_up if stem.endswith(suffix) else f"{version}{suffix}1"
+        if re.search(r"(~bpo\d+\+|\+deb\d+u)$", stem):
+            return counted_up
+        if not by_uploader:
+            return counted_up if stem.endswith(".") else f"{version}.1"
+        if stem.endswith("~exp"):
+            return stem.removesuffix("~exp") if self.distribution == "unstable" else counted_up
+        # After an NMU too, the maintainer counts up the first number of the revision.
+        revision = re.fullmatch(r"(.*-)([0-9]+)[^-]*", version)
+        return f"{revision[1]}{int(revision[2]) + 1}" if revision else counted_up
+
+
+def add_changes(
+    text: str, control: str, changes: Sequence[str], upload: Upload, author: str, date: str
+) -> str:
+    """The changelog with these lines, in its UNRELEASED entry if it has one, or else in a new entry."""
+    latest = Changelog(text, max_blocks=1)
+    if latest.distributions == UNRELEASED:
+        return _extend(text, changes, str(latest.author), author)
+    source = Deb822(control)
+    by_uploader = author[author.rfind("<") :] in f"{source.get('Maintainer')} {source.get('Uploaders')}"
+    version = upload.version_after(str(latest.version), by_uploader=by_uploader)
+    # Anyone may upload a backport, and it is no NMU.
+    nmu = [] if by_uploader or "~bpo" in version else ["  * Non-maintainer upload."]
+    entry = Changelog()
+    entry.new_block(
+        package=latest.package,
+        version=version,
+        distributions=upload.distribution,
+        urgency="medium",
+        author=author,
+        date=date,
+        changes=["", *nmu, *changes, ""],
+    )
+    return f"{entry}\n{text}"
+
+
+def _extend(text: str, changes: Sequence[str], signer: str, author: str) -> str:
+    """As dch does, give each person's changes a heading if the entry has several people's."""
+    trailer = _TRAILER.search(text)
+    assert trailer
+    heading, _, body = text[: trailer.start()].partition("\n")
+    body = body.strip("\n")
+    signer, author = (person.partition(" <")[0] for person in (signer, author))
+    sections = _SECTION.findall(body)
+    added = "\n".join(changes)
+    if not body.strip(" *"):
+        body = added if signer == author else f"  [ {author} ]\n{added}"
+    elif (sections or [signer])[-1] == author:
+        body = f"{body}\n{added}"
+    else:
+        theirs = body if sections else f"  [ {signer} ]\n{body}"
+        body = f"{theirs}\n\n  [ {author} ]\n{added}"
+    return f"{heading}\n\n{body}\n\n -- {text[trailer.end() :]}"

@@ -1,0 +1,113 @@
+"""Asking a suite's archive for sources and versions. apt does it, so signatures are checked."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from debian.deb822 import Deb822
+from debian.debian_support import Version
+
+from gdbproof.containers import images
+from gdbproof.engine import ContainerOptions
+from gdbproof.errors import BadInput, NotReady
+from gdbproof.platform import Platform
+from gdbproof.support.logs import why_failed
+from gdbproof.support.machine import Machine
+from gdbproof.workspace import Log, Workspace
+
+APT_SECONDS = 900
+_DOWNLOADS = "/tmp/source"
+# The user's extra repositories may have no sources, and stay as they are.
+_ADD_SOURCES = """
+cd /etc/apt && sed -n 's/^deb /deb-src /p' sources.list $(ls sources.list.d/add-on.list 2>/dev/null) \
+    > sources.list.d/sources.list
+"""
+# testing lies on the same mirror as the first source. Its lists are kept apart from the suite's.
+_ADD_TESTING = """
+mkdir -p /tmp/testing/partial
+awk 'NR == 1 { $(NF - 1) = "testing"; print }' /etc/apt/sources.list > /tmp/testing.list
+"""
+_TESTING = (
+    *("-o", "Dir::Etc::SourceList=/tmp/testing.list", "-o", "Dir::Etc::SourceParts=/nonexistent"),
+    *("-o", "Dir::State::Lists=/tmp/testing"),
+)
+
+
+@dataclass(frozen=True)
+class Suite:
+    """A container whose apt has read the suite's packages and sources."""
+
+    platform: Platform
+    machine: Machine
+    log: Log
+
+    def run(self, *argv: str, cwd: str = "/", advice: str = "") -> None:
+        result = self.machine.run(argv, cwd=cwd, timeout=APT_SECONDS, watch=self.log.write)
+        if not result.ok:
+            raise NotReady(
+                f"apt failed on {self.platform.suite}: {why_failed(result)}",
+                hint=f"check the network, or choose another --mirror{advice}",
+                log=self.log.path,
+            )
+
+    def records(self, *query: str) -> list[Deb822]:
+        """The answer of apt-cache."""
+        answer = self.machine.run(["sh", "-c", 'apt-cache "$@" 2>/dev/null', "sh", *query]).output
+        return list(Deb822.iter_paragraphs(answer, use_apt_pkg=False))
+
+    def binary_version(self, package: str, *apt_options: str) -> str | None:
+        records = self.records(*apt_options, "show", "--no-all-versions", package)
+        return str(records[0]["Version"]) if records else None
+
+    def version_in_testing(self, package: str) -> str | None:
+        self.run("sh", "-ec", _ADD_TESTING)
+        self.run("apt-get", *_TESTING, "update")
+        return self.binary_version(package, *_TESTING)
+
+    def stable_release(self) -> tuple[str, int] | None:
+        """The codename and number of the release that the suite is or adds to; None for testing and sid."""
+        query = ["apt-get", "indextargets", "--format", "$(SUITE) $(CODENAME) $(VERSION)", "Label: Debian"]
+        found = re.search(r"^(?:old)*stable (\w+) (\d+)", self.machine.run(query).output, re.MULTILINE)
+        return (found[1], int(found[2])) if found else None
+
+    def source_versions(self, package: str) -> list[str]:
+        """The newest comes last."""
+        versions = {str(each["Version"]) for each in self.records("showsrc", "--only-source", package)}
+        if not versions:
+            raise BadInput(f"{self.platform.suite} has no source of {package}", hint="name another suite")
+        return sorted(versions, key=Version)
+
+    def download_source(self, package: str, version: str | None, destination: Path) -> Path:
+        """Copy a source package, by default the newest, into `destination`, and return its .dsc."""
+        versions = self.source_versions(package)
+        chosen = version or versions[-1]
+        if chosen not in versions:
+            raise BadInput(
+                f"{self.platform.suite} has no source of {package} {chosen}",
+                hint=f"choose from: {', '.join(versions)}",
+            )
+        others = " or ".join(each for each in versions if each != chosen)
+        advice = f"; the suite also has {package} {others} (debdiff takes --source-version)" if others else ""
+        self.run("install", "--directory", "--owner=_apt", _DOWNLOADS)
+        download = ("apt-get", "source", "--download-only", "--only-source", f"{package}={chosen}")
+        self.run(*download, cwd=_DOWNLOADS, advice=advice)
+        names = self.machine.run(["ls", _DOWNLOADS]).output.split()
+        destination.mkdir(parents=True, exist_ok=True)
+        for name in names:
+            self.machine.get(f"{_DOWNLOADS}/{name}", destination / name)
+        return next(destination / name for name in names if name.endswith(".dsc"))
+
+
+@contextmanager
+def open_suite(workspace: Workspace, platform: Platform) -> Iterator[Suite]:
+    tag = images.ensure(workspace, images.platform_image(platform, workspace.archive))
+    with (
+        workspace.engine.container(tag, ContainerOptions(network=True)) as container,
+        workspace.step(f"reading the archive of {platform.suite}", "archive") as log,
+    ):
+        suite = Suite(platform, container, log)
+        suite.run("sh", "-c", _ADD_SOURCES)
+        suite.run("apt-get", "update")
+        yield suite

@@ -1,0 +1,161 @@
+"""`gdbproof package PATH`, on a stand-in for Debian's tree that builds in a second."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from gdbproof.support import localtools
+
+pytestmark = pytest.mark.engine
+STANDIN = Path(__file__).with_name("standin")
+
+
+@pytest.fixture
+def package(gdbproof, workspace, tmp_path):
+    """Run the command, and give its report. `says` is what the gdb in the package prints."""
+
+    def run(path, *options, profile="quick"):
+        options = ("--no-verify", "--json", "--engine", workspace.engine.url, "--profile", profile, *options)
+        result = gdbproof("package", path, "--out", "results", *options)
+        report = json.loads(result.stdout) | {"stderr": result.stderr}
+        report["statuses"] = {check["id"]: check["status"] for check in report["checks"]}
+        report["error"] = report["error"] and report["error"]["message"]
+        for deb in (
+            name for name in report["artifacts"] if name.startswith("gdb_") and name.endswith(".deb")
+        ):
+            subprocess.run(["dpkg-deb", "-x", tmp_path / "results" / deb, tmp_path / "root"], check=True)
+            report["says"] = subprocess.check_output([tmp_path / "root/usr/bin/gdb"], text=True).strip()
+        return report
+
+    return run
+
+
+@pytest.fixture
+def full_tree(tree, orig):
+    return shutil.copytree(STANDIN, tree, dirs_exist_ok=True)
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def git(tree, *arguments):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]
+    subprocess.run(["git", "-C", tree, *identity, *arguments], check=True, capture_output=True)
+
+
+def test_a_rebuild_has_the_edited_patch_and_an_unchanged_tree_is_cached(package, tree, orig):
+    report = package(tree)
+    assert (report["exit_code"], report["says"], report["provenance"]["profile"]) == (0, "patched", "quick")
+    assert report["statuses"] == {
+        "package/install": "passed",
+        **{f"package/{name}": "skipped" for name in ("lintian", "upgrade", "purge")},
+        "autopkgtest/tests": "skipped",
+    }
+    # Of the same size and time, so that only its content tells it apart.
+    patch = tree / "debian/patches/greeting.patch"
+    times = patch.stat()
+    edit(patch, "patched", "PATCHED")
+    os.utime(patch, ns=(times.st_atime_ns, times.st_mtime_ns))
+    assert package(tree)["says"] == "PATCHED"
+    assert "nothing to compile" in package(tree)["stderr"]
+
+
+def test_uncommitted_changes_are_built_and_the_tree_stays_as_it_is(full_tree, workspace):
+    git(full_tree, "init")
+    git(full_tree, "add", ".")
+    git(full_tree, "commit", "-m", "Import")
+    edit(full_tree / "gdb/plain.c", "puts (GREETING)", 'puts ("edited " GREETING)')
+    before = contents(full_tree)
+    argv = [sys.executable, "-m", "gdbproof", "package", ".", "--profile", "quick", "--no-verify"]
+    result = subprocess.run([*argv, "--engine", workspace.engine.url], cwd=full_tree, capture_output=True)
+    assert result.returncode == 0, result.stderr
+    assert b"debian/patches in gdb/plain.c" in result.stderr
+    assert contents(full_tree) == before
+    (deb,) = (full_tree.parent / "out/my tree").glob("gdb_*.deb")
+    assert b"edited patched" in subprocess.check_output(["dpkg-deb", "--fsys-tarfile", deb])
+
+
+def test_a_patch_edited_while_it_is_applied_is_never_undone(package, full_tree):
+    subprocess.run(["dpkg-source", "--before-build", full_tree], check=True)
+    assert package(full_tree)["says"] == "patched"
+    edit(full_tree / "debian/patches/greeting.patch", "patched", "edited")
+    report = package(full_tree)
+    assert report["exit_code"] == 2
+    assert "disagree about gdb/greeting.h" in report["error"]
+
+
+def test_a_dsc(package, tree, pack):
+    assert package(pack(tree))["says"] == "patched"
+    edit(tree / "debian/patches/greeting.patch", "upstream", "other")
+    assert "debian/patches/greeting.patch does not apply" in package(pack(tree))["error"]
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "exit_code", "cause"),
+    [
+        ("patches/greeting.patch", "upstream", "other", 2, "debian/patches/greeting.patch does not apply"),
+        ("patches/series", "greeting", "missing", 2, "missing.patch"),
+        ("changelog", "16.3-1", "16.99-1", 2, "no orig tarball gdb_16.99.orig.tar.*"),
+        ("rules", "rm -rf plain.o", "rm plain.o", 3, "`debian/rules clean` fails"),
+        ("rules", "gdb/plain.c", "gdb/absent.c", 3, "absent.c: No such file"),
+        ("control", "make,", "make (>= 99),", 3, "make (>= 99)"),
+    ],
+)
+def test_each_fault_has_its_exit_code_and_cause(package, tree, orig, name, old, new, exit_code, cause):
+    edit(tree / "debian" / name, old, new)
+    report = package(tree)
+    assert (report["exit_code"], cause in report["error"]) == (exit_code, True), report["error"]
+
+
+def test_what_is_no_tree_or_no_option_of_one_is_refused(package, tree, tmp_path):
+    assert "has no debian/changelog" in package(tmp_path / "nowhere")["error"]
+    assert "with a recipe only" in package(tree, "--revision", "2")["error"]
+
+
+@pytest.mark.e2e
+def test_the_orig_tarball_comes_from_pristine_tar(package, full_tree, orig, monkeypatch):
+    localtools.require({"pristine-tar": "pristine-tar"}, "for this test")
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_NAME", "Test")
+        monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.org")
+    git(full_tree, "init")
+    git(full_tree, "add", "configure", "gdb")
+    git(full_tree, "commit", "-m", "Upstream")
+    subprocess.run(["pristine-tar", "commit", orig, "HEAD"], cwd=full_tree, check=True)
+    orig.unlink()
+    assert package(full_tree)["says"] == "patched"
+
+
+@pytest.mark.e2e
+def test_the_trees_autopkgtests_are_checks(package, tree, orig):
+    tests = {"passes": "gdb | grep patched", "fails": "gdb | grep upstream", "skips": "exit 77"}
+    stanza = "Test-Command: {}\nFeatures: test-name={}\nDepends: gdb\nRestrictions: skippable\n"
+    (tree / "debian/tests").mkdir()
+    (tree / "debian/tests/control").write_text("\n".join(stanza.format(tests[name], name) for name in tests))
+    report = package(tree)
+    assert report["exit_code"] == 1
+    assert [report["statuses"][f"autopkgtest/{name}"] for name in tests] == ["passed", "failed", "skipped"]
+
+
+@pytest.mark.e2e
+def test_a_release_is_upgraded_to_from_the_archive_and_reprotest_finds_a_build_path(package, tree, orig):
+    report = package(tree, "--reproducible", profile="release")
+    assert {id for id, status in report["statuses"].items() if status == "passed"} == {
+        f"package/{name}" for name in ("install", "upgrade", "purge", "reproducible")
+    }
+    assert report["statuses"]["package/lintian"] == "failed", "the stand-in has no copyright file"
+    edit(tree / "debian/rules", "\tdpkg-gencontrol", "\tpwd > debian/$*/usr/built-$*\n\tdpkg-gencontrol")
+    report = package(tree, "--reproducible")
+    (check,) = (each for each in report["checks"] if each["id"] == "package/reproducible")
+    assert (check["status"], "gdb_16.3-1_amd64.deb" in check["reason"]) == ("failed", True)
