@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from gdbproof.build.plan import FEATURE_OPTIONS, Plan
+from gdbproof.build.plan import Plan, feature_options
 from gdbproof.cache import Cache
 from gdbproof.deb.templates import packaging_tree, render_dated
 from gdbproof.deb.tree import PackagingTree
@@ -21,7 +21,7 @@ def package_name(recipe_name: str) -> str:
 
 def configure_options(plan: Plan) -> list[str]:
     """Without compilers and their flags: a package takes those from dpkg-buildflags."""
-    return [*FEATURE_OPTIONS, *plan.recipe.configure]
+    return [*feature_options(plan.platform), *plan.recipe.configure]
 
 
 def recipe_tree(cache: Cache, plan: Plan, maintainer: str, revision: str) -> PackagingTree:
@@ -35,7 +35,7 @@ def recipe_tree(cache: Cache, plan: Plan, maintainer: str, revision: str) -> Pac
         version=f"{_upstream_version(plan)}-{revision}",
         gdb_version=plan.gdb_version,
         source_digest=plan.source.digest,
-        distribution=plan.toolchain.platform.base.suite.replace("sid", "unstable"),
+        distribution=plan.platform.base.suite.replace("sid", "unstable"),
         maintainer=maintainer,
         dbgapi=dbgapi,
         build_depends=sorted({*plan.recipe.build_depends, *(dbgapi.build_depends if dbgapi else ())}),

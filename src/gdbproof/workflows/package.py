@@ -194,5 +194,5 @@ def _recipe_provenance(plan: Plan) -> dict[str, Any]:
         "configure": shlex.join(["configure", *configure_options(plan)]),
         "dbgapi": {"version": private.version, "private": True, "source": source.origin}
         if private and source
-        else {"private": False, "source": plan.toolchain.platform.suite},
+        else {"private": False, "source": plan.platform.suite},
     }
