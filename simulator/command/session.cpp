@@ -105,7 +105,8 @@ int run_session(const Options& options, const std::string& root, const sigset_t&
   // Yama lets only an ancestor open a process's memory, so orphans must come to us.
   checked(prctl(PR_SET_CHILD_SUBREAPER, 1), "become a subreaper");
   kfd::write_topology(root, options.gpus);
-  kfd::Server server(root, options.gpus);
+  // It must outlive the command's processes, or they would complain before they are ended.
+  static kfd::Server server(root, options.gpus);
   const sigset_t handled = handled_signals();
   const support::FileDescriptor signals(
       checked(signalfd(-1, &handled, SFD_CLOEXEC), "listen for signals"));
