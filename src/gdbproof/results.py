@@ -63,8 +63,7 @@ class Report(Struct, frozen=True, kw_only=True):
     name: str
     verdict: Verdict
     exit_code: int
-    gpu: Verdict = Literal["passed", "failed"]
-GpuUse = "none"
+    gpu: GpuUse = "none"
     gpu_architectures: tuple[str, ...] = ()
     """The architectures of the GPUs that the gpu level ran on."""
     gdb_version: str | None = None
