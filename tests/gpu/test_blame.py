@@ -14,7 +14,7 @@ chmod +x "$output"
 """
 GDB = """#!/bin/sh
 [ "$1" = --version ] && exec echo 'GNU gdb (stand-in) 1.0'
-case "$*" in *"set architecture"*) exit ;; esac
+case "$*" in *"set architecture"*) exec echo {knows} ;; esac
 {misdeed}
 printf '+run\\n%s\\n' "${{WRAPPED:-done}}"
 """
@@ -22,10 +22,10 @@ printf '+run\\n%s\\n' "${{WRAPPED:-done}}"
 
 @pytest.fixture
 def verify(gdbproof, base_image, stand_in, tmp_path):
-    def run(misdeed, *options, golden="done"):
+    def run(misdeed, *options, golden="done", knows=""):
         files = {
             "bin/hipcc": HIPCC,
-            "bin/gdb": GDB.format(misdeed=misdeed),
+            "bin/gdb": GDB.format(misdeed=misdeed, knows=knows),
             "tiny/main.hip": "",
             "tiny/tiny.gdb": "run\n",
             "tiny/transcript.txt": f"(gdb) run\n{golden}\n",
@@ -54,6 +54,11 @@ def test_a_hang_that_leaves_the_gpu_sick_is_not(three_gpus, verify):
     code, _, check = verify("touch /tmp/sick; sleep 1000", "--timeout=5", "--retries=1")
     assert (code, check["status"], check["attempts"]) == (4, "error", 1)
     assert "known-good kernel failed" in check["reason"]
+
+
+def test_the_default_gpu_is_one_that_the_gdb_knows(three_gpus, verify):
+    code, report, _ = verify("", knows="amdgcn:gfx90a")
+    assert (code, report["gpu"], report["gpu_architectures"]) == (0, "hardware", ["gfx90a"])
 
 
 def test_a_launcher_wraps_gdb_and_a_retry_is_shown(verify):
