@@ -18,6 +18,7 @@ from gdbproof.cache import Cache
 from gdbproof.containers import images
 from gdbproof.platform import Platform
 from gdbproof.support.archive import Archive
+from gdbproof.testbed import provision
 from gdbproof.workspace import Workspace
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -83,9 +84,7 @@ def base_image(workspace):
 @pytest.fixture(scope="session")
 def tools_image(workspace):
     """trixie with g++, hipcc and PoCL."""
-    return images.ensure(
-        workspace, images.derive("tools", images.platform_image(Platform("trixie"), Archive()))
-    )
+    return images.ensure(workspace, provision.tools_image(workspace, Platform()))
 
 
 class Toy:

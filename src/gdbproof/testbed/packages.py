@@ -10,7 +10,7 @@ from gdbproof.containers import images
 from gdbproof.errors import BadInput, ExitCode, GdbproofError, NotReady, suggest
 from gdbproof.platform import Platform
 from gdbproof.support.changesfile import distribution_of, read_changes
-from gdbproof.support.debfile import Deb, read_deb
+from gdbproof.support.debfile import Deb, outside_dependencies, read_deb
 from gdbproof.support.files import sha256
 from gdbproof.support.machine import Machine
 from gdbproof.testbed import unpacked
@@ -49,6 +49,8 @@ class PackagesTarget(Target):
             parent = images.derive("suite-gdb", parent, packages=self.from_archive, today=date.today())
         if not self.debs:
             return parent
+        if not may_remove and (relations := outside_dependencies(self.debs)):
+            parent = images.derive("dependencies", parent, relations=relations)
         files = {f"debs/{deb.file_name}": deb.path for deb in self.debs}
         return images.derive("debs", parent, files=files, may_remove=may_remove)
 

@@ -88,7 +88,7 @@ def check_gpu_first(workspace: Workspace, platform: Platform, options: VerifyOpt
 
 
 def tools_image(workspace: Workspace, platform: Platform) -> images.Image:
-    return images.derive("tools", images.platform_image(platform, workspace.archive))
+    return images.derive("tools", images.compilers_image(platform, workspace.archive))
 
 
 @contextmanager

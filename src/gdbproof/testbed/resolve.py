@@ -4,11 +4,10 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from gdbproof.build import history
 from gdbproof.build.artifact import Artifact
-from gdbproof.build.builder import cached_artifact
+from gdbproof.build.builder import last_artifact
 from gdbproof.errors import BadInput, suggest
-from gdbproof.recipe import load_recipe, recipe_names
+from gdbproof.recipe import recipe_names
 from gdbproof.testbed.options import LOCAL_TESTBED, VerifyOptions
 from gdbproof.testbed.packages import packages_target
 from gdbproof.testbed.targets import ArtifactTarget, PathTarget, Target
@@ -29,7 +28,7 @@ def resolve_target(arguments: Sequence[str], workspace: Workspace, options: Veri
     (argument,) = arguments
     path = Path(argument)
     if argument in recipe_names() or argument.endswith(".toml"):
-        return ArtifactTarget.of(_last_artifact(workspace, argument))
+        return ArtifactTarget.of(last_artifact(workspace.cache, argument))
     if argument.endswith((".gz", ".tgz", ".tar", ".xz")):
         return ArtifactTarget.of(Artifact.read(path))
     if options.testbed not in (None, LOCAL_TESTBED) and path.is_absolute():
@@ -41,12 +40,3 @@ def resolve_target(arguments: Sequence[str], workspace: Workspace, options: Veri
         raise BadInput(f"{argument} is not something that can be verified", hint=f"name {kinds}")
     hint = f"name {kinds}" if "/" in argument else f"{suggest(argument, recipe_names())} A target is {kinds}"
     raise BadInput(f'there is no recipe or file "{argument}"', hint=hint)
-
-
-def _last_artifact(workspace: Workspace, argument: str) -> Artifact:
-    name = load_recipe(argument).name
-    last = history.last_build(workspace.cache, name)
-    if last and (artifact := cached_artifact(workspace.cache, last.inputs, name)):
-        return artifact
-    why = "its last build failed, or has left the cache" if last else "it has not been built"
-    raise BadInput(f"there is no {name} to verify: {why}", hint=f"run `gdbproof build {argument}`")

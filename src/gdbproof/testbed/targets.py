@@ -73,7 +73,8 @@ class ArtifactTarget(Target):
     def image(self, parent: images.Image) -> images.Image:
         if isinstance(parent, images.UserImage):  # It need not be Debian.
             return parent
-        return images.derive("packages", parent, packages=self.artifact.needs.depends)
+        needs = self.artifact.needs
+        return images.derive("relations", parent, relations=needs.relations or needs.depends)
 
     def install(self, machine: Machine, folder: str, *, in_image: bool) -> Installation:
         # Not the prefix that it was built for, so every run shows that it is relocatable.
