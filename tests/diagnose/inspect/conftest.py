@@ -6,14 +6,18 @@ from types import SimpleNamespace
 
 import pytest
 
+from gdbproof.support import localtools
 from gdbproof.support.files import sha256
 
+OBJDUMP = "llvm-objdump-19"
 SOURCES = Path(__file__).parent / "programs"
 
 
 @pytest.fixture(scope="session")
 def programs(workspace, tools_image):
     """The folder of what programs/build.sh makes with the real hipcc."""
+    # Debian 12's default LLVM is too old for gfx1100.
+    localtools.require({OBJDUMP: "llvm-19"}, "to test inspect")
     sources = {path.name: path for path in SOURCES.iterdir()}
 
     def build(folder):
@@ -46,4 +50,6 @@ def inspect(gdbproof, tmp_path):
 
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/sh").symlink_to(shutil.which("sh"))
+    if objdump := shutil.which(OBJDUMP):
+        (tmp_path / "bin" / OBJDUMP).symlink_to(objdump)
     return run

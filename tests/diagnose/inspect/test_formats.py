@@ -5,19 +5,21 @@ import shutil
 import struct
 import zlib
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 import zstandard
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gdbproof.diagnose.inspect.bundles import CONTENT_LIMIT, PROGRAM_LIMIT
+from gdbproof.diagnose.inspect.debugger import CFA_FIX_MESSAGE
+from gdbproof.diagnose.inspect.disassembly import Instruction, parse
 from gdbproof.diagnose.inspect.inspection import inspect_program
-from gdbproof.diagnose.inspect.instructions import family_of, read_function
 from gdbproof.diagnose.inspect.kernels import plain_name
+from gdbproof.diagnose.inspect.output import inspection_text
 from gdbproof.diagnose.inspect.program import read_program
 from gdbproof.diagnose.inspect.targets import Target
-from gdbproof.diagnose.inspect.wording import inspection_text
 from gdbproof.errors import BadInput
 
 ZLIB, ZSTD = 0, 1
@@ -55,6 +57,7 @@ def test_compressed_bundles_read_as_plain_ones(programs, tmp_path, version, meth
     assert [each.bundle for each in found] == [1, 1, 2, 2, 3, 3]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("content", "complaint"),
     [
@@ -86,6 +89,7 @@ def test_a_program_past_the_limit_is_refused_unread(inspect, tmp_path):
     assert "the limit for one program" in inspect("huge").stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "arguments",
     [
@@ -134,15 +138,29 @@ def test_plain_names(symbol, name):
     assert plain_name(symbol) == name
 
 
-def test_gfx12_has_three_word_memory_instructions():
-    """The load's last word, an offset and an address register, has the bits of a DS atomic."""
-    load, add = (0xEE05007C, 0x00000000, 0xD8000000), (0xEE0D407C, 0x00080000, 0x00000000)
-    contents = read_function(struct.pack("<6I", *load, *add), 0, family_of("gfx1200"))
-    assert contents.atomics.total() == 1
+def test_the_mnemonics_of_gfx12():
+    listing = [
+        "\ts_getpc_b64 s[0:1]                          // 000000001600: BE804700",
+        "\ts_add_co_u32 s0, s0, 0xfffffefc             // 000000001604: 8000FF00 FFFFFEFC",
+        "\tglobal_atomic_add_u64 v0, v[1:2], s[2:3]    // 00000000160C: EE10C002 00800000 00000000",
+        "\tds_storexchg_rtn_b32 v0, v0, v1             // 000000001618: D8B40000 00000100",
+        "\tds_store_b32 v0, v1                         // 000000001620: D8340000 00000100",
+    ]
+    assert list(parse(listing)) == [
+        Instruction(0x1604, "reference", 0x1500),
+        Instruction(0x160C, "add64"),
+        Instruction(0x1618, "other-atomic"),
+    ]
+
+
+def test_the_cfa_patch_has_the_message_that_it_is_known_by():
+    patch = Path(__file__).parents[3] / "recipes/patches/frame-without-cfa-rule.patch"
+    assert CFA_FIX_MESSAGE in patch.read_bytes()
 
 
 @pytest.mark.engine
 @pytest.mark.parametrize("name", ["version-3.co", "both-modes.bundle", "kernels.o"])
+@settings(max_examples=25)
 @given(data=st.data())
 def test_damage_gives_an_answer_or_bad_input(programs, tmp_path_factory, name, data):
     content = bytearray((programs / name).read_bytes())

@@ -1,8 +1,11 @@
 """`gdbproof inspect` on what the real hipcc builds."""
 
 import shutil
+from pathlib import Path
 
 import pytest
+
+from gdbproof.diagnose.inspect.debugger import CFA_FIX_MESSAGE
 
 pytestmark = pytest.mark.engine
 
@@ -22,10 +25,10 @@ def uses(code_object):
     return {kernel["name"]: (kernel["printf"], kernel["atomics"]) for kernel in code_object["kernels"]}
 
 
-def stand_in_gdb(path, *architectures, rocgdb=False):
-    """Gives the completions that a GDB with these architectures gives."""
-    lines = ["set architecture auto", *(f"set architecture amdgcn:{each}" for each in architectures)]
-    lines += ["info lanes"] if rocgdb else []
+def stand_in_gdb(path, *architectures, version="18.1", strings=()):
+    """Answers as a GDB with these architectures does."""
+    offered = ", ".join(["auto", *(f"amdgcn:{each}" for each in architectures)])
+    lines = [f"GNU gdb (GDB) {version}", f"Valid arguments are {offered}.", *strings]
     path.write_text("#!/bin/sh\n" + "".join(f"echo '{line}'\n" for line in lines))
     path.chmod(0o755)
     return path
@@ -76,7 +79,7 @@ def test_how_the_code_was_compiled(inspect, programs, name, causes):
 @pytest.mark.parametrize(("name", "operation"), [("unclear.co", "0xe9"), ("kernels.o", "DW_OP_xderef")])
 def test_extended_dwarf_is_no_obstacle_to_rocgdb(inspect, programs, tmp_path, name, operation):
     assert operation in inspect(programs / name).findings["dwarf-extension-unsupported"]["line"]
-    rocgdb = stand_in_gdb(tmp_path / "rocgdb", "gfx906", "gfx940", rocgdb=True)
+    rocgdb = stand_in_gdb(tmp_path / "rocgdb", "gfx906", "gfx940")
     assert "dwarf-extension-unsupported" not in inspect(programs / name, "--gdb", rocgdb).findings
 
 
@@ -123,6 +126,51 @@ def test_an_architecture_that_the_gdb_on_path_lacks(inspect, programs, tmp_path,
     result = inspect(programs / "libtwice.so", *(["--arch", gpu] if gpu else []))
     assert result.findings.get("gpu-arch-unsupported", {}).get("effect") == effect
     assert result.code == (effect == "fatal")
+
+
+UNPATCHED = ["Unknown CFA rule."]
+
+
+@pytest.mark.parametrize(
+    ("version", "strings", "effect"),
+    [
+        ("16.3", UNPATCHED, "fatal"),
+        ("16.3", [*UNPATCHED, CFA_FIX_MESSAGE.decode()], None),
+        ("16.3", [], "degrades"),
+        ("18.1", UNPATCHED, None),
+    ],
+)
+def test_code_with_no_cfa_rule_needs_a_fixed_gdb(inspect, programs, tmp_path, version, strings, effect):
+    stand_in_gdb(tmp_path / "bin/gdb", "gfx906", version=version, strings=strings)
+    result = inspect(programs / "libtwice.so", "--arch", "gfx906")
+    assert result.findings.get("frame-without-cfa-rule", {}).get("effect") == effect
+    assert result.code == (effect == "fatal")
+
+
+def test_code_with_no_debug_frame_does_not_crash_an_old_gdb(inspect, programs, tmp_path):
+    stand_in_gdb(tmp_path / "bin/gdb", "gfx1100", version="16.3", strings=UNPATCHED)
+    assert list(inspect(programs / "no-debug.co").findings) == ["no-debug-info"]
+
+
+@pytest.mark.parametrize(
+    ("objdump", "reason"),
+    [
+        (None, "not installed"),
+        ("echo \"'gfx906' is not a recognized processor\" >&2", "does not know gfx906"),
+    ],
+)
+def test_without_a_fit_llvm_objdump_the_rest_is_still_reported(inspect, programs, tmp_path, objdump, reason):
+    if Path("/opt/rocm/llvm/bin").is_dir() and not objdump:
+        pytest.skip("ROCm's own llvm-objdump is installed")
+    next(tmp_path.glob("bin/llvm-objdump*")).unlink()
+    if objdump:
+        (tmp_path / "bin/llvm-objdump").write_text(f"#!/bin/sh\n{objdump}\n")
+        (tmp_path / "bin/llvm-objdump").chmod(0o755)
+    result = inspect(programs / "kernels.o")
+    (code_object,) = result.document["code_objects"]
+    assert reason in code_object["not_disassembled"]
+    assert uses(code_object) == dict.fromkeys(USES, (None, None))
+    assert list(result.findings) == ["dwarf-extension-unsupported"]
 
 
 def test_a_gdb_without_the_feature_counts_only_if_it_is_named(inspect, programs, tmp_path):

@@ -1,4 +1,4 @@
-"""Holding a program's GPU code against the GPUs that it should run on and the GDB that should debug it."""
+"""Checking a program's GPU code against the GPUs that it should run on and the GDB that should debug it."""
 
 import os
 from collections import defaultdict
@@ -91,22 +91,28 @@ def _debugger_problems(code: Sequence[CodeObject], debugger: Debugger) -> Iterat
             summary = "The debugger supports none of the architectures that this program would run on."
             problem = replace(problem, effect="fatal", summary=summary)
         yield problem
+    frameless = [each for each in code if each.lacks_cfa_rule and each.target.arch in debugger.architectures]
+    if frameless and not debugger.has_cfa_fix:
+        certain = debugger.has_cfa_fix is False
+        line = f"{_which_code(frameless, code)} has no CFA rule, and {debugger.path} "
+        line += f"is GDB {debugger.version} without the fix" if certain else "may lack the fix"
+        yield replace(finding("frame-without-cfa-rule", line), effect="fatal" if certain else "degrades")
 
 
 def _compilation_problems(code: Sequence[CodeObject], *, rocgdb: bool) -> Iterator[Finding]:
     if old := [each for each in code if each.version < _OLDEST_VERSION_FOR_GDB]:
-        yield finding("code-object-too-old", f"{_subject(old, code)} is of version {old[0].version}")
+        yield finding("code-object-too-old", f"{_which_code(old, code)} is of version {old[0].version}")
     if bare := [each for each in code if not each.debug_info]:
-        yield finding("no-debug-info", f"{_subject(bare, code)} has no DWARF")
+        yield finding("no-debug-info", f"{_which_code(bare, code)} has no DWARF")
     if optimised := [each for each in code if each.optimised]:
-        yield finding("optimised-code", f"{_subject(optimised, code)} is optimised")
+        yield finding("optimised-code", f"{_which_code(optimised, code)} is optimised")
     if not rocgdb and (extended := [each for each in code if each.rocgdb_only]):
         yield finding(
-            "dwarf-extension-unsupported", f"{_subject(extended, code)} uses {extended[0].rocgdb_only}"
+            "dwarf-extension-unsupported", f"{_which_code(extended, code)} uses {extended[0].rocgdb_only}"
         )
 
 
-def _subject(some: Sequence[CodeObject], code: Sequence[CodeObject]) -> str:
+def _which_code(some: Sequence[CodeObject], code: Sequence[CodeObject]) -> str:
     share = f" ({len(some)} of {len(code)} code objects)" if len(some) < len(code) else ""
     return f"the code for {_listed(each.target for each in some)}{share}"
 

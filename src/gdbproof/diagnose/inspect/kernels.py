@@ -4,16 +4,18 @@ The metadata cannot say: without optimisation every kernel asks for printf's buf
 """
 
 import re
-from collections import defaultdict
+from bisect import bisect_left
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from elftools.elf.elffile import ELFFile
 
-from gdbproof.diagnose.inspect.instructions import Contents, Family, family_of, read_function
+from gdbproof.diagnose.inspect.disassembly import Instruction
 
-# The device library and assert use atomics and hostcalls for their own ends, so their calls are not followed.
+# The device library and assert use atomics and hostcalls internally, so their calls are not followed.
 _RUNTIME = re.compile(r"__ockl_(?!atomic)|__assert_?fail|__printf_")
 _PRINTF = re.compile(r"__ockl_printf_|__printf_")
 # A hostcall pops, pushes and returns a packet, with two compare-and-swaps each, and adds to a signal.
@@ -34,14 +36,16 @@ class Kernel:
 @dataclass(frozen=True)
 class _Function:
     names: list[str]
-    address: int
-    code: bytes
+    addresses: range
 
 
-def read_kernels(elf: ELFFile, metadata: Mapping[str, Any], arch: str) -> tuple[Kernel, ...]:
+def read_kernels(
+    elf: ELFFile, metadata: Mapping[str, Any], instructions: Sequence[Instruction] | None
+) -> tuple[Kernel, ...]:
     symbols = [str(kernel[".symbol"]).removesuffix(".kd") for kernel in metadata.get("amdhsa.kernels", ())]
-    family = family_of(arch)
-    facts = _facts(elf, family, buffered_printf="amdhsa.printf" in metadata) if family else {}
+    facts = (
+        {} if instructions is None else _facts(elf, instructions, buffered_printf="amdhsa.printf" in metadata)
+    )
 
     def uses(symbol: str, what: str) -> bool | None:
         known = facts.get(symbol, _DOUBTS)
@@ -65,12 +69,15 @@ def plain_name(symbol: str) -> str:
     return "::".join(parts) or symbol
 
 
-def _facts(elf: ELFFile, family: Family, *, buffered_printf: bool) -> dict[str, set[str]]:
-    """By name, what is true of each function. A fact that ends in ? is a doubt."""
+def _facts(
+    elf: ELFFile, instructions: Sequence[Instruction], *, buffered_printf: bool
+) -> dict[str, set[str]]:
+    """By name, what is true of each function. A fact that ends in ? may be true."""
     if (text := elf.get_section_by_name(".text")) is None:
         return {}
-    functions = {function.address: function for function in _functions(elf, text["sh_addr"], text.data())}
     text_range = range(text["sh_addr"], text["sh_addr"] + text["sh_size"])
+    functions = {function.addresses.start: function for function in _functions(elf, text_range)}
+    places = [each.address for each in instructions]
     # Inlined, the buffered kind of printf is an atomic like any other.
     printf_hides = buffered_printf and not any(_named(each, _PRINTF) for each in functions.values())
     is_string = _string_test(elf)
@@ -80,13 +87,13 @@ def _facts(elf: ELFFile, family: Family, *, buffered_printf: bool) -> dict[str, 
         if _named(function, _RUNTIME):
             facts[address] = {"printf"} if _named(function, _PRINTF) else set()
             continue
-        contents = read_function(function.code, address, family)
-        unclear = printf_hides and contents.atomics
-        facts[address] = set(_DOUBTS) if unclear else _own_facts(contents, is_string)
-        for target in contents.addresses:
+        own = instructions[bisect_left(places, address) : bisect_left(places, function.addresses.stop)]
+        targets = {each.target for each in own if each.kind == "reference"}
+        facts[address] = _own_facts(own, has_string=any(map(is_string, targets)), printf_hides=printf_hides)
+        for target in targets:
             if target in functions:
                 callers[target].append(address)
-            elif target in text_range and target - address not in range(len(function.code)):
+            elif target in text_range and target not in function.addresses:
                 facts[address].update(_DOUBTS)
     _spread(facts, callers)
     return {name: facts[address] for address, function in functions.items() for name in function.names}
@@ -103,32 +110,31 @@ def _named(function: _Function, pattern: re.Pattern[str]) -> bool:
     return any(pattern.match(name) for name in function.names)
 
 
-def _functions(elf: ELFFile, text_address: int, text: bytes) -> Iterator[_Function]:
+def _functions(elf: ELFFile, text: range) -> Iterator[_Function]:
     """A function that states no size, as in assembly, reaches to the next."""
     table: Any = elf.get_section_by_name(".symtab") or elf.get_section_by_name(".dynsym")
     names = defaultdict(list)
-    sizes = {}
+    ends = {}
     for symbol in table.iter_symbols() if table else ():
-        offset = symbol["st_value"] - text_address
-        if symbol["st_info"]["type"] == "STT_FUNC" and offset in range(len(text)):
-            names[offset].append(symbol.name)
-            sizes[offset] = symbol["st_size"] or len(text)
-    starts = sorted(names)
-    for start, following in zip(starts, [*starts[1:], len(text)], strict=False):
-        yield _Function(
-            names[start], text_address + start, text[start : min(following, start + sizes[start])]
-        )
+        if symbol["st_info"]["type"] == "STT_FUNC" and (start := symbol["st_value"]) in text:
+            names[start].append(symbol.name)
+            ends[start] = start + symbol["st_size"] if symbol["st_size"] else text.stop
+    for start, following in pairwise([*sorted(names), text.stop]):
+        yield _Function(names[start], range(start, min(following, ends[start])))
 
 
-def _own_facts(contents: Contents, is_string: Callable[[int], bool]) -> set[str]:
-    atomics = contents.atomics
-    if not contents.interrupts_host:
-        return {"atomics"} if atomics else set()
+def _own_facts(instructions: Sequence[Instruction], *, has_string: bool, printf_hides: bool) -> set[str]:
+    counts = Counter(each.kind for each in instructions)
+    has_atomics = counts["add64"] or counts["cmpswap64"] or counts["other-atomic"]
+    if has_atomics and printf_hides:
+        return set(_DOUBTS)
+    if not counts["interrupt"]:
+        return {"atomics"} if has_atomics else set()
     # An inlined hostcall, which brings 64-bit atomics of its own.
-    if atomics["other"]:
+    if counts["other-atomic"]:
         # An inlined malloc looks like this too, but has no format string.
-        return {"printf", "atomics"} if any(map(is_string, contents.addresses)) else set(_DOUBTS)
-    if atomics["cmpswap64"] == _SWAPS_PER_HOSTCALL * atomics["add64"]:
+        return {"printf", "atomics"} if has_string else set(_DOUBTS)
+    if counts["cmpswap64"] == _SWAPS_PER_HOSTCALL * counts["add64"]:
         return {"printf"}
     return {"printf", "atomics?"}
 

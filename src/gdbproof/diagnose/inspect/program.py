@@ -11,7 +11,8 @@ from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import NoteSection
 
 from gdbproof.diagnose.inspect import bundles
-from gdbproof.diagnose.inspect.debuginfo import read_debug_info
+from gdbproof.diagnose.inspect.disassembly import CannotDisassemble, disassemble
+from gdbproof.diagnose.inspect.dwarf import read_debug_info
 from gdbproof.diagnose.inspect.kernels import Kernel, read_kernels
 from gdbproof.diagnose.inspect.targets import Target
 from gdbproof.errors import BadInput
@@ -38,7 +39,10 @@ class CodeObject:
     debug_info: bool
     optimised: bool
     rocgdb_only: str | None
+    lacks_cfa_rule: bool
     kernels: tuple[Kernel, ...]
+    not_disassembled: str | None
+    """Why the kernels' use of printf and atomics is unknown, if it is."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,7 @@ def read_program(path: Path) -> Program:
         try:
             for number, (entry_id, content) in _entries(stream, path.stat().st_size):
                 if _is_code_object(content):
-                    code_objects.append(_code_object(ELFFile(io.BytesIO(content)), number))
+                    code_objects.append(_code_object(content, number))
                 elif "-amd-amdhsa" in entry_id:
                     uncompiled.append((number, entry_id))
         except Exception as error:  # On a damaged file, pyelftools raises errors of nearly every class.
@@ -90,7 +94,8 @@ def _entries(stream: IO[bytes], size: int) -> Iterator[tuple[int, bundles.Entry]
         yield from bundles.bundle_entries(stream, section["sh_offset"], section["sh_offset"] + length)
 
 
-def _code_object(elf: ELFFile, bundle: int) -> CodeObject:
+def _code_object(content: bytes, bundle: int) -> CodeObject:
+    elf = ELFFile(io.BytesIO(content))
     # Compressed and empty sections take more room than the file shows.
     bundles.check_size(
         "a code object", sum(each.data_size for each in elf.iter_sections() if each.name != ".bss")
@@ -98,6 +103,10 @@ def _code_object(elf: ELFFile, bundle: int) -> CodeObject:
     metadata = _metadata(elf)
     target = _target(elf, metadata)
     debug_info = read_debug_info(elf)
+    try:
+        instructions, not_disassembled = disassemble(content, target.arch), None
+    except CannotDisassemble as reason:
+        instructions, not_disassembled = None, str(reason)
     return CodeObject(
         target=target,
         bundle=bundle,
@@ -105,7 +114,9 @@ def _code_object(elf: ELFFile, bundle: int) -> CodeObject:
         debug_info=debug_info is not None,
         optimised=bool(debug_info and debug_info.optimised) or _drops_unused_arguments(metadata),
         rocgdb_only=debug_info.rocgdb_only if debug_info else None,
-        kernels=read_kernels(elf, metadata, target.arch),
+        lacks_cfa_rule=bool(debug_info and debug_info.lacks_cfa_rule),
+        kernels=read_kernels(elf, metadata, instructions),
+        not_disassembled=not_disassembled,
     )
 
 

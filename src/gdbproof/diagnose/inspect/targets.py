@@ -23,7 +23,7 @@ _GENERIC = {
 
 @dataclass(frozen=True)
 class Target:
-    """A feature that is None is one that code does not mind, or whose mode on a GPU is not known."""
+    """A feature that is None may be on or off: code runs in both modes, or a GPU's mode is not known."""
 
     arch: str
     sramecc: bool | None = None

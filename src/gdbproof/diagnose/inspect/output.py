@@ -1,4 +1,4 @@
-"""An inspection as text for a person, and as data for a script."""
+"""An inspection as text and as JSON."""
 
 from collections.abc import Iterator
 
@@ -31,9 +31,12 @@ def inspection_text(inspection: Inspection) -> str:
     gpus = ", ".join(map(str, inspection.gpus)) or "not checked: none is visible here; name one with --arch"
     debugger = inspection.debugger
     gdb = debugger.path if debugger else "not checked: none on PATH has GPU support; name one with --gdb"
+    unread = dict.fromkeys(each.not_disassembled for each in program.code_objects if each.not_disassembled)
     paragraphs = [
         "\n".join(contents),
-        f"GPU: {gpus}\nGDB: {gdb}",
+        "\n".join(
+            [f"GPU: {gpus}", f"GDB: {gdb}", *(f"printf and atomics: not checked: {why}" for why in unread)]
+        ),
         *(map(finding_text, inspection.findings) if inspection.findings else ["No obstacle found."]),
     ]
     # Names come from the file, which must not get to send codes to the terminal.
@@ -47,7 +50,7 @@ def _code_object_lines(code: CodeObject, several_bundles: bool) -> Iterator[str]
     optimised = "optimised" if code.optimised else "not optimised"
     yield f"{code.target}{place}: code object version {code.version}, {debug_info}, {optimised}"
     for kernel in code.kernels:
-        yield f"  {kernel.name:24} {_uses(kernel)}".rstrip()
+        yield f"  {kernel.name:24} {'' if code.not_disassembled else _uses(kernel)}".rstrip()
 
 
 def _uses(kernel: Kernel) -> str:
