@@ -1,12 +1,13 @@
 """The data, and the wordings that each cause is known by."""
 
+import io
 from pathlib import Path
 
 import pytest
 
 from gdbproof.causes.catalogue import catalogue
-from gdbproof.causes.explain import explain_text
-from gdbproof.causes.patterns import Form
+from gdbproof.causes.explain import explain_text, explain_users_log
+from gdbproof.causes.messages import Message
 from gdbproof.causes.table import with_current_tables
 
 CAUSES = catalogue().causes
@@ -31,14 +32,83 @@ def test_a_message_names_its_cause_and_no_other(cause, line):
 
 def test_each_cause_of_logs_has_a_sample():
     sampled = {cause for cause, _ in messages()}
-    assert sampled - {"none"} == {name for name, cause in CAUSES.items() if cause.forms}
+    assert sampled - {"none"} == {name for name, cause in CAUSES.items() if cause.messages}
 
 
-def test_each_form_finds_its_own_text():
+def test_each_pattern_finds_its_own_text():
     for name, cause in CAUSES.items():
-        for form in cause.forms:
-            assert name in causes_in(form.replace("*", "")), form
-            assert Form(form).words, f"{form} would be searched for in every block"
+        for patterns in (*([each] for each in cause.messages), *cause.together):
+            assert name in causes_in("\n".join(patterns).replace("*", "").replace("#", "1")), patterns
+            assert all(Message(each).words for each in patterns), "it would be searched for in every block"
+
+
+def explanation_of(log):
+    return explain_users_log(io.BytesIO(log.encode()), "log")
+
+
+def test_a_message_with_several_causes_names_none_and_lists_them():
+    for sign in catalogue().signs.ambiguous:
+        assert set(sign.causes) <= set(CAUSES)
+        for message in sign.messages:
+            explanation = explanation_of(message.replace("*", "").replace("#", "1"))
+            assert (explanation.verdict, explanation.possible_causes) == ("unknown", sign.causes)
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "make[2]: *** [Makefile:77: all-gdb] Error 2",
+        "gmake[1]: *** [all] Error 1\ngmake[1]: Leaving directory '/build'",
+        "Segmentation fault",
+        "Killed",
+        "sh: 3: ./run: not found",
+        "E: Build failure (dpkg-buildpackage died)",
+        "2026-03-01T08:00:00Z runner: cannot start the job\n\n",
+        "(gdb) print *cells\nCannot access memory at address 0x8\n(gdb) \n(gdb) quit\nme@box:~$ ",
+        "ValueError: no good",
+        "downloading\r50%\rconnection refused\r\n",
+        "launch returned hipErrorLaunchFailure",
+        "$ ./a.out\n$ echo $?\n139",
+        "warning: Error disabling address space randomization: Success\nthe job was aborted",
+    ],
+)
+def test_a_log_that_ends_in_a_failure_is_never_healthy(ending):
+    assert explanation_of(f"starting\n{ending}").verdict == "unknown"
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        "  CXX    gdbsupport/errors.o\n  CC     error.o\ng++ -Werror -Wno-error=unused -c fatal.c",
+        "12 passed, 0 failed\nErrors: 0\n# of expected failures\t\t3",
+        "checking for makeinfo... not found",
+        "make[1]: [Makefile:9: tags] Error 1 (ignored)",
+        "warning: could not find '.gnu_debugaltlink' file",
+        "Thread 1 received signal SIGABRT, Aborted.\n#0  fail (error=2) at a.c:3\n3\t  return error;",
+        "44\t./nptl/pthread_kill.c: No such file or directory.",
+        "Backtrace stopped: Cannot access memory at address 0x8\n\tInferior 1 [process 9] will be killed.",
+        "(gdb) kill\n[Inferior 1 (process 9) killed]",
+        "/opt/amdgpu/share/libdrm/amdgpu.ids: No such file or directory",
+        "cannot reach the first mirror\nfetching\nunpacking\ndone",
+        "could not strip a comment\n$ echo $?\n0",
+        "conftest.c:9:10: fatal error: gmp.h: No such file or directory\nconfigure:70: result: no\n.\n",
+        "/usr/bin/ld: cannot find -lbabeltrace\ncollect2: error: ld returned 1 exit status\n"
+        + "ac_cv_value=yes\n" * 40_000
+        + "configure: exit 0",
+        "configure:8: checking for kinfo\nconfigure:9: gcc -o conftest conftest.c -lkvm >&5\n"
+        "/usr/bin/ld: cannot find -lkvm\nconfigure:9: $? = 1\nconfigure:10: result: no\nconfigure:11: done",
+        "bash: lsmod: command not found\nROCk module is NOT loaded\nHSA System Attributes",
+        "WSL environment detected.\nHSA System Attributes",
+    ],
+    ids=lambda log: log[:30],
+)
+def test_healthy_logs_with_alarming_words(log):
+    assert explanation_of(log).verdict == "no-failure-seen"
+
+
+def test_a_failure_after_a_false_alarm_still_counts():
+    log = "ROCk module is NOT loaded\nHSA System Attributes\n$ rocminfo\nROCk module is NOT loaded"
+    assert [(each.cause, each.line_number) for each in explain_text(log)] == [("driver-not-loaded", 4)]
 
 
 def test_no_cause_explains_itself_or_a_stranger():
@@ -74,6 +144,11 @@ def test_no_cause_explains_itself_or_a_stranger():
         (
             ["cat: /dev/kfd: Permission denied", "crw-rw---- 1 nobody nogroup 238, 0 May  1 08:00 /dev/kfd"],
             ["rootless-groups", "kfd-permission"],
+        ),
+        (["WSL environment detected.", "hipErrorNoDevice"], ["wsl-no-kfd", "no-gpu"]),
+        (
+            ["  Name: gfx803", "fatal error: enable_debug failed (STATUS_ERROR)"],
+            ["pre-vega-gpu"],
         ),
     ],
 )

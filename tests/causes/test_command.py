@@ -83,6 +83,18 @@ def test_an_unknown_failure_is_called_unknown(gdbproof):
     assert [each["effect"] for each in document["findings"]] == ["harmless"]
 
 
+def test_a_message_with_several_causes_says_so(gdbproof):
+    text = gdbproof("explain", "-", stdin="Could not attach to process 77 (rc=-2)").stdout
+    assert text.startswith("unknown: This message has several causes")
+    assert "  maybe pre-vega-gpu: " in text
+
+
+@pytest.mark.parametrize("after", [0, 3, 1000])
+def test_a_failure_at_the_end_is_found_wherever_the_blocks_are_cut(after):
+    log = b"." * (CHUNK - 9) + b"\nit was aborted\n" + b"$\n" * min(after, 5) + b" " * after
+    assert explain_users_log(io.BytesIO(log), "log").unexplained.line_number == 2
+
+
 @pytest.mark.parametrize("log", ["", "g++ -Werror=format -c error.c\nchecking for strerror... yes\n"])
 def test_a_healthy_log(gdbproof, log):
     result = gdbproof("explain", "-", "--json", stdin=log)
@@ -95,6 +107,7 @@ def test_a_message_counts_after_a_mere_mention_of_it():
     assert finding.line_number == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["absent", ".", "log.gz", "huge"])
 def test_what_is_no_log_is_bad_input(gdbproof, tmp_path, name):
     (tmp_path / "log.gz").write_bytes(gzip.compress(SESSION.encode()))
@@ -119,6 +132,7 @@ def test_a_message_that_a_block_cuts_is_found(before_the_cut):
     assert (finding.line_number, len(finding.line) < 1000) == (2, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("separator", [b"\n", b" "])
 def test_memory_does_not_grow_with_the_log(tmp_path, separator):
     line = b"compiling_one_of_a_great_many_files" * 3 + separator

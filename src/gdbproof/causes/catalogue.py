@@ -1,37 +1,68 @@
-"""The known causes of failure, read from causes.toml."""
+"""The known causes of failure, read from data/. docs/causes.md says how to write an entry."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from typing import TypeVar
 
 import msgspec
 
 from gdbproof.results import Effect, Finding
 
-_GRAVEST_FIRST: tuple[Effect, ...] = ("fatal", "degrades", "harmless")
+_AREA_FILES = ("building", "machine", "containers", "gdb", "gpu", "programs")
+_MOST_SERIOUS_FIRST: tuple[Effect, ...] = ("fatal", "degrades", "harmless")
+T = TypeVar("T")
 
 
 class Cause(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    area: str
     effect: Effect
     summary: str
     remedy: str
-    forms: tuple[str, ...] = ()
-    """The messages that show it in a log. A cause with none is found by doctor or inspect."""
-    explains: tuple[str, ...] = ()
-    """The causes that can be mere symptoms of this one."""
+    messages: tuple[str, ...] = ()
+    """Each shows the cause by itself."""
+    together: tuple[tuple[str, str], ...] = ()
+    """Pairs of messages that show it when a log has both."""
     clues: tuple[str, ...] = ()
-    """Lines that a healthy log can have too. They show this cause only beside one of its symptoms."""
+    """Messages that a healthy log can have too. They show this cause only beside one of its symptoms."""
+    unless: tuple[str, ...] = ()
+    """Messages which, later in the log, show that it was a false alarm."""
+    explains: tuple[str, ...] = ()
+    """The causes that can be symptoms of this one."""
 
 
-class Catalogue(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    signs_of_failure: tuple[str, ...]
+class Area(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    area: str
     causes: Mapping[str, Cause]
+
+
+class AmbiguousSign(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    messages: tuple[str, ...]
+    causes: tuple[str, ...]
+
+
+class Signs(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    failure: tuple[str, ...]
+    success: tuple[str, ...]
+    ambiguous: tuple[AmbiguousSign, ...]
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    areas: list[Area]
+    causes: Mapping[str, Cause]
+    signs: Signs
 
 
 @cache
 def catalogue() -> Catalogue:
-    return msgspec.toml.decode(files(__package__).joinpath("causes.toml").read_bytes(), type=Catalogue)
+    areas = [_read(name, Area) for name in _AREA_FILES]
+    causes = {cause_id: cause for area in areas for cause_id, cause in area.causes.items()}
+    return Catalogue(areas, causes, _read("signs", Signs))
+
+
+def _read(name: str, kind: type[T]) -> T:
+    return msgspec.toml.decode(files(__package__).joinpath(f"data/{name}.toml").read_bytes(), type=kind)
 
 
 def finding(cause_id: str, line: str, line_number: int | None = None) -> Finding:
@@ -47,8 +78,10 @@ def finding(cause_id: str, line: str, line_number: int | None = None) -> Finding
 
 
 def root_cause_first(findings: Iterable[Finding]) -> list[Finding]:
-    """The gravest first, then the earliest; but a cause always comes before its symptoms."""
-    waiting = sorted(findings, key=lambda each: (_GRAVEST_FIRST.index(each.effect), each.line_number or 0))
+    """The most serious first, then the earliest; but a cause always comes before its symptoms."""
+    waiting = sorted(
+        findings, key=lambda each: (_MOST_SERIOUS_FIRST.index(each.effect), each.line_number or 0)
+    )
     ordered = []
 
     def place(symptom: Finding) -> None:

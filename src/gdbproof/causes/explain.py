@@ -1,28 +1,33 @@
 """Reading a log for the known causes of failure."""
 
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, Literal
 
 from gdbproof.causes.catalogue import catalogue, finding, leads_to, root_cause_first
-from gdbproof.causes.scan import Sighting, scan
+from gdbproof.causes.ending import failures_at_end
+from gdbproof.causes.scan import LogLine, Search, scan
 from gdbproof.errors import BadInput
 from gdbproof.results import Finding
 from gdbproof.support.files import GIB, human_size
 
 LOG_LIMIT = 2 * GIB
 CHUNK = 256 * 1024
-_ANY_FAILURE = "unknown"
+_Key = tuple[Literal["cause", "clue", "half", "sign"], object]
+_ANY_FAILURE: _Key = ("sign", "any")
 
 
 @dataclass(frozen=True)
 class Explanation:
     findings: list[Finding]
-    unexplained: Sighting | None
-    """The first sign of a failure, if no fatal cause accounts for one."""
+    unexplained: LogLine | None
+    """A sign of a failure, if no fatal cause accounts for one."""
+    possible_causes: tuple[str, ...] = ()
+    """If that sign has several known causes, their ids."""
 
     @property
     def verdict(self) -> Literal["explained", "unknown", "no-failure-seen"]:
@@ -73,25 +78,50 @@ def _within_limit(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
 
 
 def _explain(chunks: Iterable[bytes]) -> Explanation:
-    known = catalogue()
-    wanted = {cause_id: cause.forms for cause_id, cause in known.causes.items()}
-    clues = {f"{cause_id}?": cause.clues for cause_id, cause in known.causes.items()}
-    seen = scan(chunks, wanted | clues | {_ANY_FAILURE: known.signs_of_failure})
-    shown = {cause_id: seen[cause_id] for cause_id in wanted if cause_id in seen}
-    for cause_id in wanted:
-        if (clue := seen.get(f"{cause_id}?")) and any(leads_to(cause_id, symptom) for symptom in shown):
+    log = scan(chunks, _searches())
+    findings = _findings(log.found)
+    if any(each.effect == "fatal" for each in findings):
+        return Explanation(findings, None)
+    for sign in catalogue().signs.ambiguous:
+        if line := log.found.get(("sign", sign.messages)):
+            return Explanation(findings, line, sign.causes)
+    signs = filter(None, [log.found.get(_ANY_FAILURE), *failures_at_end(log.ending)])
+    return Explanation(findings, next((each for each in signs if not _has_known_cause(each)), None))
+
+
+@cache
+def _searches() -> Mapping[_Key, Search]:
+    signs = catalogue().signs
+    searches = {_ANY_FAILURE: Search(signs.failure, signs.success)}
+    searches |= {("sign", each.messages): Search(each.messages, signs.success) for each in signs.ambiguous}
+    for cause_id, cause in catalogue().causes.items():
+        unless = cause.unless + (signs.success if cause.effect == "fatal" else ())
+        searches["cause", cause_id] = Search(cause.messages, unless)
+        searches["clue", cause_id] = Search(cause.clues, unless)
+        searches |= {("half", text): Search([text], unless) for pair in cause.together for text in pair}
+    return {key: search for key, search in searches.items() if search.messages}
+
+
+def _findings(found: Mapping[_Key, LogLine]) -> list[Finding]:
+    causes = catalogue().causes
+    shown = {}
+    for cause_id, cause in causes.items():
+        pairs = (found.get(("half", first)) for first, second in cause.together if ("half", second) in found)
+        if line := found.get(("cause", cause_id)) or next(filter(None, pairs), None):
+            shown[cause_id] = line
+    for cause_id in causes:
+        if (clue := found.get(("clue", cause_id))) and any(leads_to(cause_id, symptom) for symptom in shown):
             shown.setdefault(cause_id, clue)
-    findings = root_cause_first(
-        finding(cause_id, sighting.line, sighting.line_number)
-        for cause_id, sighting in shown.items()
+    return root_cause_first(
+        finding(cause_id, line.line, line.line_number)
+        for cause_id, line in shown.items()
         # One message has one cause: the most specific that fits it.
-        if not any(each == sighting and leads_to(other, cause_id) for other, each in shown.items())
+        if not any(each == line and leads_to(other, cause_id) for other, each in shown.items())
     )
-    sign = seen.get(_ANY_FAILURE)
-    explained = any(
-        each.effect == "fatal" or (sign and each.line_number == sign.line_number) for each in findings
-    )
-    return Explanation(findings, None if explained else sign)
+
+
+def _has_known_cause(sign: LogLine) -> bool:
+    return any(kind == "cause" for kind, _ in scan([sign.line.encode()], _searches()).found)
 
 
 def finding_text(finding: Finding) -> str:
@@ -106,14 +136,26 @@ def finding_text(finding: Finding) -> str:
 def explanation_text(explanation: Explanation) -> str:
     paragraphs = [finding_text(finding) for finding in explanation.findings]
     if sign := explanation.unexplained:
-        paragraphs.insert(
-            0,
-            "unknown: Something failed, and gdbproof does not know the cause.\n"
-            f"  seen: line {sign.line_number}: {sign.line}\n"
-            "  next: Read the log around this line. `gdbproof doctor` checks the machine.",
-        )
+        paragraphs.insert(0, _unexplained_text(sign, explanation.possible_causes))
     elif explanation.verdict == "no-failure-seen":
         paragraphs.append(
             "No fatal cause and no sign of a failure. If the run did fail, its cause is unknown."
         )
     return "\n\n".join(paragraphs)
+
+
+def _unexplained_text(sign: LogLine, possible_causes: Sequence[str]) -> str:
+    seen = f"  seen: line {sign.line_number}: {sign.line}"
+    if not possible_causes:
+        heading = "unknown: Something failed, and gdbproof does not know the cause."
+        return (
+            f"{heading}\n{seen}\n  next: Read the log around this line. `gdbproof doctor` checks the machine."
+        )
+    return "\n".join(
+        [
+            "unknown: This message has several causes, and the log does not show which.",
+            seen,
+            *(f"  maybe {each}: {catalogue().causes[each].summary}" for each in possible_causes),
+            "  next: Run `gdbproof doctor` on the same machine, or add the output of dmesg to the log.",
+        ]
+    )

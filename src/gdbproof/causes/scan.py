@@ -1,18 +1,21 @@
-"""Finding forms in a log of any size, in constant memory."""
+"""Finding messages in a log of any size, in constant memory."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
-from gdbproof.causes.patterns import Form, fold
+from gdbproof.causes.messages import Message, fold, words_in
 
 CONTEXT = 400
 """How much of a line is read, and shown, on each side of a message."""
+ENDING_LINES = 20
 _OVERLAP = 16 * CONTEXT
+Key = TypeVar("Key")
 
 _TERMINAL_CODE = re.compile(rb"\x1b(?:\[[0-?]{0,64}[@-~]|\][^\a\x1b\n]{0,400}(?:\a|\x1b\\)|\(B)")
 
-# What stands before a message that is only spoken of, and was not printed by its tool.
+# What stands before a message that is only quoted, and was not printed by its tool.
 _MENTION = re.compile(
     r"""
       (?:^|\s) \d+ \s \| \s                                 # source under a compiler's diagnostic
@@ -26,12 +29,33 @@ _MENTION = re.compile(
     """,
     re.VERBOSE,
 )
+# A line about a failure that its tool expects: configure's probes, and errors that make is told to ignore.
+_EXPECTED = re.compile(
+    rb"conftest|\(ignored\)|lsmod: (?:command )?not found|error: no input files"
+    rb"|(?:unrecognized command.line option|unknown argument:?) \W{1,3}-(?:V|qversion|version)\b"
+)
+_PROBE = re.compile(rb"\nconfigure:[0-9]+: [^\n]*conftest")
 
 
 @dataclass(frozen=True)
-class Sighting:
+class LogLine:
     line: str
     line_number: int
+
+
+@dataclass(frozen=True)
+class Search:
+    messages: Sequence[str]
+    unless: Sequence[str] = ()
+    """Messages that cancel what was found before them."""
+
+
+@dataclass(frozen=True)
+class Scan(Generic[Key]):
+    found: Mapping[Key, LogLine]
+    """For each search that found one of its messages, the first such line."""
+    ending: Sequence[LogLine]
+    """The log's last lines."""
 
 
 @dataclass(frozen=True)
@@ -42,23 +66,47 @@ class _Block:
     """What lies before this offset has been searched already, and is here as context."""
 
 
-def scan(chunks: Iterable[bytes], wanted: Mapping[str, Sequence[str]]) -> dict[str, Sighting]:
-    """For each name in `wanted`, the first line that has one of its forms.
+def scan(chunks: Iterable[bytes], searches: Mapping[Key, Search]) -> Scan[Key]:
+    """Run all the searches in one pass.
 
-    A search for each form would be too slow. So each block is split into words once, and only a form whose
-    words are all there is searched for.
+    Looking for each message would be too slow. So each block is split into words once, and a message is
+    looked for only if all its words are there.
     """
-    forms = {name: [Form(text) for text in texts] for name, texts in wanted.items()}
-    vocabulary = frozenset(word for each in forms.values() for form in each for word in form.words)
-    found: dict[str, Sighting] = {}
-    for block in _blocks(chunks):
+    messages = {
+        text: Message.of(text) for each in searches.values() for text in (*each.messages, *each.unless)
+    }
+    vocabulary = frozenset(word for message in messages.values() for word in message.words)
+    cancelling = {text for each in searches.values() for text in each.unless}
+    found: dict[Key, LogLine] = {}
+    previous = block = _Block(b"", 1, 0)
+    for following in _blocks(chunks):
+        previous, block = block, following
         folded = fold(block.text)
-        words = vocabulary.intersection(folded.split())
-        for name in [name for name in forms if name not in found]:
-            possible = (form for form in forms[name] if form.words <= words)
-            if spans := [span for form in possible if (span := _first_span(form, block, folded))]:
-                found[name] = _sighting(block, *min(spans))
-    return found
+        words = vocabulary.intersection(words_in(folded))
+        possible = {text: message for text, message in messages.items() if message.words <= words}
+        cancelled_to = {
+            text: end
+            for text in cancelling & possible.keys()
+            for _, end in _spans(possible[text], block.text, folded, block.start)
+        }
+        for key, search in searches.items():
+            start = max((cancelled_to.get(text, 0) for text in search.unless), default=0)
+            if start:
+                found.pop(key, None)
+            if key not in found and not possible.keys().isdisjoint(search.messages):
+                candidates = (possible[text] for text in search.messages if text in possible)
+                firsts = (
+                    next(_spans(each, block.text, folded, start or block.start), None) for each in candidates
+                )
+                if span := min(filter(None, firsts), default=None):
+                    found[key] = _log_line(block, *span)
+    ending = [each for each in _last_lines(previous) if each.line_number < block.first_line_number]
+    return Scan(found, [*ending, *_last_lines(block)][-ENDING_LINES:])
+
+
+def is_mentioned(before: str) -> bool:
+    """Whether a message with this text before it on its line is only quoted."""
+    return bool(_MENTION.search(before))
 
 
 def _blocks(chunks: Iterable[bytes]) -> Iterator[_Block]:
@@ -71,19 +119,44 @@ def _blocks(chunks: Iterable[bytes]) -> Iterator[_Block]:
         carried = text[-_OVERLAP:].rpartition(b"\n")[2]
 
 
-def _first_span(form: Form, block: _Block, folded: bytes) -> tuple[int, int] | None:
-    for match in form.pattern.finditer(folded, block.start):
-        before = _line_before(block.text, match.start())
-        if not _MENTION.search(before.decode(errors="replace")):
-            return match.span()
-    return None
+def _spans(message: Message, text: bytes, folded: bytes, start: int) -> Iterator[tuple[int, int]]:
+    for begin, end in (match.span() for match in message.pattern.finditer(folded, start)):
+        quoted = is_mentioned(_line_before(text, begin).decode(errors="replace"))
+        if not (quoted or _EXPECTED.search(_line(text, begin, end)) or _is_in_probe(text, begin)):
+            yield begin, end
+
+
+def _is_in_probe(text: bytes, offset: int) -> bool:
+    """In a config.log, a probe's output follows the numbered line with its command."""
+    last_step = text.rfind(b"\nconfigure:", max(0, offset - _OVERLAP), offset + len(b"configure:"))
+    return last_step >= 0 and bool(_PROBE.match(text, last_step))
 
 
 def _line_before(text: bytes, offset: int) -> bytes:
     return text[max(0, offset - CONTEXT) : offset].rpartition(b"\n")[2].rpartition(b"\r")[2]
 
 
-def _sighting(block: _Block, start: int, end: int) -> Sighting:
-    line = _line_before(block.text, start) + block.text[start : end + CONTEXT].splitlines()[0]
-    printable = "".join(each if each.isprintable() else " " for each in line.decode(errors="replace"))
-    return Sighting(printable.strip(), block.first_line_number + block.text.count(b"\n", 0, start))
+def _line(text: bytes, start: int, end: int) -> bytes:
+    return _line_before(text, start) + text[start : end + CONTEXT].splitlines()[0]
+
+
+def _log_line(block: _Block, start: int, end: int) -> LogLine:
+    line_number = block.first_line_number + block.text.count(b"\n", 0, start)
+    return LogLine(_printable(_line(block.text, start, end)), line_number)
+
+
+def _last_lines(block: _Block) -> list[LogLine]:
+    """As a terminal shows them: of a line that was overwritten, only the last text."""
+    text = block.text.rstrip()
+    lines = text.rsplit(b"\n", ENDING_LINES)[-ENDING_LINES:]
+    first = block.first_line_number + text.count(b"\n") - len(lines) + 1
+    shown = (line.rstrip().rpartition(b"\r")[2][-2 * CONTEXT :] for line in lines)
+    return [
+        LogLine(_printable(line.replace(b"\t", b"  ")), number)
+        for number, line in enumerate(shown, first)
+        if not _EXPECTED.search(line)
+    ]
+
+
+def _printable(line: bytes) -> str:
+    return "".join(each if each.isprintable() else " " for each in line.decode(errors="replace")).strip()

@@ -1,28 +1,31 @@
-"""Rewrites the tables of docs/causes.md from the data: `python -m gdbproof.causes.table docs/causes.md`."""
+"""Rewrites the tables of docs/causes.md: `python -m gdbproof.causes.table docs/causes.md`."""
 
 import html
 import re
 import sys
-from collections import defaultdict
 from pathlib import Path
 
-from gdbproof.causes.catalogue import catalogue
+from gdbproof.causes.catalogue import Cause, catalogue
 from gdbproof.support.files import write_atomically
 
-MARK = "<!-- What follows is made from causes.toml: python -m gdbproof.causes.table docs/causes.md -->"
+MARK = "<!-- What follows is generated: python -m gdbproof.causes.table docs/causes.md -->"
 
 
 def with_current_tables(page: str) -> str:
-    rows = defaultdict(list)
-    for cause_id, cause in catalogue().causes.items():
-        message = f"`{cause.forms[0]}`" if cause.forms else "(not read from logs)"
-        cells = (f"`{cause_id}`", cause.effect, message, _cell(cause.summary), _cell(cause.remedy))
-        rows[cause.area].append(f"| {' | '.join(cells)} |\n")
     header = (
         "| Cause | Effect | One of its messages | What is wrong | Cure |\n| --- | --- | --- | --- | --- |\n"
     )
-    tables = (f"\n## {area}\n\n{header}{''.join(lines)}" for area, lines in rows.items())
+    tables = (
+        f"\n## {area.area}\n\n{header}{''.join(_row(*each) for each in area.causes.items())}"
+        for area in catalogue().areas
+    )
     return f"{page.partition(MARK)[0]}{MARK}\n{''.join(tables)}"
+
+
+def _row(cause_id: str, cause: Cause) -> str:
+    shown_by = cause.messages[:1] or next(iter(cause.together), cause.clues[:1])
+    message = " with ".join(f"`{each}`" for each in shown_by) or "(not read from logs)"
+    return f"| `{cause_id}` | {cause.effect} | {message} | {_cell(cause.summary)} | {_cell(cause.remedy)} |\n"
 
 
 def _cell(text: str) -> str:

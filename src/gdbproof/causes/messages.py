@@ -1,14 +1,14 @@
-"""A form is one wording of a message, such as `AMD GPU driver's version * not supported`.
+"""The pattern of a tool's message, such as `AMD GPU driver's version * not supported`.
 
-Only its words and colons count, in any case. Quotes, no-break spaces and emoji differ by locale, version
-and mail program, so they are all alike. A `*` stands for a stretch of the line; joined to a word, it stands
-for the rest of that word.
+Only its words and colons count, in any case: quotes, no-break spaces and emoji differ by locale, version and
+mail program. A `*` stands for a stretch of the line; joined to a word, it stands for the rest of that word.
+A `#` stands for a number.
 """
 
 import re
 import string
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 LONGEST_GAP = 300
 
@@ -23,18 +23,29 @@ def fold(text: bytes) -> bytes:
     return text.translate(_FOLDING)
 
 
+def words_in(folded: bytes) -> list[bytes]:
+    """Without digits, which leaves a log with far fewer words to look up."""
+    return folded.translate(None, string.digits.encode()).split()
+
+
 @dataclass(frozen=True)
-class Form:
+class Message:
     text: str
+
+    @staticmethod
+    @cache
+    def of(text: str) -> "Message":
+        """Shared, so that each pattern is compiled once."""
+        return Message(text)
 
     @cached_property
     def words(self) -> frozenset[bytes]:
-        """The whole words that a text must have to hold this form."""
-        return frozenset(token.encode() for token in self._tokens if token.isalnum())
+        """The whole words that a text must have to hold this message."""
+        return frozenset(words_in(" ".join(filter(str.isalnum, self._tokens)).encode()))
 
     @cached_property
     def pattern(self) -> re.Pattern[bytes]:
-        """Finds the form in folded text, in linear time."""
+        """Finds the message in folded text, in linear time."""
         first, *others = self._tokens
         stem = first.rstrip("*")
         # Looking behind only after the first word lets `re` skip ahead to that word.
@@ -46,12 +57,12 @@ class Form:
                 pattern += " *+\\t"
             else:
                 space = "(?<![a-z0-9])" if previous == "*" else "[ \\t]*+"
-                pattern += space + token.rstrip("*") + _end_of(token)
+                pattern += space + ("[0-9]++" if token == "#" else token.rstrip("*")) + _end_of(token)
         return re.compile(f"{pattern})".encode())
 
     @cached_property
     def _tokens(self) -> list[str]:
-        return re.findall(r"[a-z0-9]+\*?|[*:]", self.text.lower())
+        return re.findall(r"[a-z0-9]+\*?|[*:#]", self.text.lower())
 
 
 def _end_of(word: str) -> str:
