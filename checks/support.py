@@ -22,16 +22,18 @@ def line_of(name: str, marker: str) -> int:
     return number
 
 
-def build(workdir: Workdir, name: str) -> str:
-    """Compile one C file of programs/."""
-    return workdir.compile(["gcc", "-g", "-O0", name], sources(name))
+def build(workdir: Workdir, compiler: str, name: str, *flags: str) -> str:
+    """Compile a file of programs/ for debugging. Returns the program's path: ./NAME without its suffix."""
+    gpus = workdir.session.gpu.architectures if compiler == "hipcc" else []
+    argv = [compiler, "-g", "-O0", *(f"--offload-arch={each}" for each in gpus), name, *flags]
+    return workdir.compile(argv, sources(name), Path(name).stem)
 
 
 def expect(output: str, steps: Mapping[str, str]) -> None:
     """Each step is what GDB must do, with the pattern that shows it. They must come in this order."""
     position = 0
-    for deed, pattern in steps.items():
+    for action, pattern in steps.items():
         found = re.compile(pattern, re.MULTILINE).search(output, position)
         if not found:
-            pytest.fail(f"GDB did not {deed}")
+            pytest.fail(f"GDB did not {action}")
         position = found.end()

@@ -54,13 +54,24 @@ def test_dbgapi_is_loaded_and_fits(gdb: Gdb, session: Session, gdb_info: GdbInfo
     gdb.workdir.remark = f"it loaded {library[1].rpartition('/')[2]}"
 
 
+@needs_support
+def test_settings_are_inherited(gdb: Gdb) -> None:
+    """Precise memory is asked for per inferior, and passes to a clone, a child and an exec'd program."""
+    show = "show amdgpu precise-memory"
+    clone = ["set amdgpu precise-memory on", "clone-inferior", "inferior 2", show]
+    child = ["set follow-fork-mode child", "catch exec", "run -c '(exec /bin/true); :'", show]
+    output = gdb.run(*clone, *child, "add-inferior", "inferior 4", show, program="/bin/sh")
+    states = re.findall(r"precise memory access reporting is (on|off)", output)
+    assert states == ["on", "on", "off"], f"a clone, its child and a new inferior have it {', '.join(states)}"
+
+
 def test_starts_with_its_own_dependencies(gdb: Gdb, session: Session) -> None:
     """The compilers in the testbed bring libraries, which could hide one that is not declared."""
     if session.minimal is None:
-        pytest.skip("only a testbed that gdbproof makes has a bare twin")
-    bare = Workdir(session.minimal.join(), session, gdb.workdir.folder)
-    result = bare.run([*gdb.argv, "-batch", "-ex=print 6 * 7"])
-    gdb.workdir.transcript += bare.transcript
+        pytest.skip("this needs a container with only the GDB's dependencies, which --testbed does not give")
+    minimal = Workdir(session.minimal.join(), session, gdb.workdir.folder)
+    result = minimal.run([*gdb.argv, "-batch", "-ex=print 6 * 7"])
+    gdb.workdir.transcript += minimal.transcript
     assert result.output == "$1 = 42\n", f"with only what it depends on, GDB says: {result.output.strip()}"
 
 
@@ -71,7 +82,7 @@ def test_lane_commands(gdb: Gdb) -> None:
 
 
 def test_manual(installed_gdb: InstalledGdb, session: Session, workdir: Workdir) -> None:
-    """Where the source has a manual, the build leaves it in the artifact, beside the log of making it."""
+    """If the source has a manual, the artifact holds it and the log of building it."""
     if not installed_gdb.prefix or "format" not in session.provenance:
         pytest.skip("only an artifact of `gdbproof build` carries its manual")
     folder = f"{installed_gdb.prefix}/share/info"

@@ -1,4 +1,4 @@
-"""Real GPU code from hipcc, read with no GPU: the strongest proof that needs no hardware."""
+"""GDB reads and disassembles real GPU code from hipcc. This needs no GPU."""
 
 import re
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from support import line_of
 
 from gdbproof.checking.plugin.fixtures import SESSION
 from gdbproof.checking.plugin.gdb import Gdb
+from gdbproof.checking.plugin.limits import Limit
 from gdbproof.checking.plugin.workdir import Workdir
 from gdbproof.checking.session import Session
 from gdbproof.support.files import sha256
@@ -55,12 +56,12 @@ def readings(installed_gdb: InstalledGdb, session: Session, machine: Machine) ->
 
 @pytest.fixture
 def reading(
-    request: pytest.FixtureRequest, architecture: str, installed_gdb: InstalledGdb, session: Session
+    request: pytest.FixtureRequest, architecture: str, installed_gdb: InstalledGdb, limits: list[Limit]
 ) -> Reading:
     known = installed_gdb.info.architectures
     assert known, "it names no AMD GPU architecture"
     if architecture not in known:
-        assert not request.node.get_closest_marker("xfail"), "a known limit accounts for this"
+        assert not limits, f"it lacks {architecture}"
         pytest.skip("this GDB, or its amd-dbgapi, lacks the architecture")
     found: dict[str, Reading] = request.getfixturevalue("readings")
     if architecture not in found:

@@ -1,4 +1,4 @@
-"""The feature must cost the host debugger nothing. Sessions that read well are in scenarios/."""
+"""Debugging on the CPU must work as well as it does without the feature. See also host/ and scenarios/."""
 
 import re
 
@@ -15,7 +15,7 @@ RESULT_LINE = line_of("ordinary.c", "the result")
 def test_ordinary_program(gdb: Gdb) -> None:
     commands = [f"break {RESULT_LINE}", "run", "print to", "print across * up", "bt", "finish", "continue"]
     expect(
-        gdb.run(*commands, program=build(gdb.workdir, "ordinary.c")),
+        gdb.run(*commands, program=build(gdb.workdir, "gcc", "ordinary.c")),
         {
             "stop at a breakpoint": rf"^Breakpoint 1, distance .*:{RESULT_LINE}$",
             "print a structure as {x = 11, y = 34}": r"^\$1 = \{x = 11, y = 34\}$",
@@ -29,10 +29,10 @@ def test_ordinary_program(gdb: Gdb) -> None:
 
 
 def test_attach(gdb: Gdb) -> None:
-    program = build(gdb.workdir, "waiting.c")
-    with gdb.workdir.background([program]) as window:
-        waiting = window.wait_for(r"process (\d+) is waiting")
-        assert waiting, f"the program to attach to did not start: {window.last_words}"
+    program = build(gdb.workdir, "gcc", "waiting.c")
+    with gdb.workdir.background([program]) as waiter:
+        waiting = waiter.wait_for(r"process (\d+) is waiting")
+        assert waiting, f"the program to attach to did not start: {waiter.last_words}"
         output = gdb.run(f"attach {waiting[1]}", "bt", "print desk", "set variable ticket = 58", "detach")
         if "ptrace: Operation not permitted" in output:
             pytest.skip("this testbed forbids attaching to a process (see kernel.yama.ptrace_scope)")
@@ -44,8 +44,8 @@ def test_attach(gdb: Gdb) -> None:
                 "detach": r"\) detached\]$",
             },
         )
-        assert window.wait_for("released with ticket 58\n"), (
-            f"the program did not go on with the value that GDB wrote: {window.last_words}"
+        assert waiter.wait_for("released with ticket 58\n"), (
+            f"the program did not go on with the value that GDB wrote: {waiter.last_words}"
         )
 
 
@@ -54,7 +54,7 @@ def test_core_file(gdb: Gdb) -> None:
     write = ["run", "generate-core-file dump", "kill"]
     read = ["core-file dump", "up", "print note", "print sizes"]
     expect(
-        gdb.run(*write, *read, program=build(gdb.workdir, "crashing.c")),
+        gdb.run(*write, *read, program=build(gdb.workdir, "gcc", "crashing.c")),
         {
             "stop at the program's SIGSEGV": r"^Program received signal SIGSEGV",
             "write a core file": r"^Saved corefile dump$",
@@ -70,7 +70,9 @@ def test_core_file(gdb: Gdb) -> None:
 def test_watchpoints(gdb: Gdb) -> None:
     software = ["set can-use-hw-watchpoints 0", "watch balance", "continue", "delete"]
     hardware = ["set can-use-hw-watchpoints 1", "watch balance", "continue", "delete", "rwatch balance"]
-    output = gdb.run("start", *software, *hardware, "continue", program=build(gdb.workdir, "account.c"))
+    output = gdb.run(
+        "start", *software, *hardware, "continue", program=build(gdb.workdir, "gcc", "account.c")
+    )
     in_software = r"^Watchpoint 2: balance\s+Old value = 100\nNew value = 70\npay \(amount=30\)"
     expect(output, {"see 100 become 70 with a software watchpoint": in_software})
     if re.search(r"Couldn't (?:read|write) debug register", output):
@@ -89,7 +91,7 @@ def test_watchpoints(gdb: Gdb) -> None:
 def test_mi(gdb: Gdb) -> None:
     """What a front end sends to fill its views, with tokens to pair the replies."""
     output = gdb.run_mi(
-        f"1-file-exec-and-symbols {build(gdb.workdir, 'ordinary.c')}",
+        f"1-file-exec-and-symbols {build(gdb.workdir, 'gcc', 'ordinary.c')}",
         f"2-break-insert ordinary.c:{RESULT_LINE - 1}",
         "3-exec-run",
         "4-thread-info",
@@ -129,7 +131,7 @@ def test_mi(gdb: Gdb) -> None:
 def test_tui(gdb: Gdb) -> None:
     workdir = gdb.workdir
     workdir.need("tmux")
-    program = build(workdir, "ordinary.c")
+    program = build(workdir, "gcc", "ordinary.c")
     workdir.put(sources("tui.sh"))
     command = [*gdb.argv, "-tui", "-ex=layout split", f"-ex=break {RESULT_LINE - 1}", program]
     screen = workdir.run(["sh", "tui.sh", *command], stdin="run\nnext\nprint up\n", name="GDB's TUI").output

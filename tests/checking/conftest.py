@@ -1,14 +1,14 @@
-"""This machine's GDB, dressed up as far as a test needs. Nothing here is a GPU, or shows anything of one."""
+"""This machine's GDB, with just enough added to get past the binary level. There is no GPU here."""
 
 import json
 import os
 import shlex
-import shutil
 import sys
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+
+from gdbproof.support import localtools
 
 GDB = "/usr/bin/gdb"
 
@@ -33,6 +33,8 @@ import os, sys
 from pathlib import Path
 from gdbproof.support.machine import LocalMachine
 from gdbproof.checking.plugin import rehearsal
+if "kernels.hip" in sys.argv:  # Its kernels have GPU assembly, so this program launches none.
+    Path("kernels.hip").write_text("int main() {{}}")
 sources = {{word: Path(word).read_bytes() for word in sys.argv if word.endswith(".hip")}}
 if sources:
     LocalMachine().put(os.getcwd(), rehearsal.files_for(sources))
@@ -47,14 +49,14 @@ def write_program(path, text):
     return path
 
 
-@pytest.fixture(autouse=True, scope="session")
-def needs_a_gdb():
-    if not (Path(GDB).exists() and shutil.which("g++")):
-        pytest.skip("these tests need Debian's gdb and g++")
+@pytest.fixture(scope="session")
+def system_gdb():
+    localtools.require({"gdb": "gdb", "g++": "g++"}, "to test the checks")
+    return GDB
 
 
 @pytest.fixture
-def dressed_gdb(tmp_path):
+def fake_gdb(tmp_path, system_gdb):
     """`before` is shell code, run at each start."""
 
     def make(name="gdb", *, lanes=False, before=""):
@@ -73,7 +75,7 @@ def cpu_hipcc(tmp_path_factory):
 
 
 @pytest.fixture
-def verify(gdbproof, cpu_hipcc, tmp_path, tmp_path_factory):
+def verify(gdbproof, system_gdb, cpu_hipcc, tmp_path, tmp_path_factory):
     """`gdbproof verify`, with no GPU whatever this machine has."""
 
     def run(*arguments):
@@ -82,7 +84,7 @@ def verify(gdbproof, cpu_hipcc, tmp_path, tmp_path_factory):
             "GDBPROOF_CACHE": tmp_path_factory.getbasetemp() / "verify-cache",
             "GDBPROOF_GPU_ROOT": tmp_path,
         }
-        result = gdbproof("verify", *arguments, "--out", "out", env=env)
+        result = gdbproof("verify", *arguments, "--no-simulate", "--out", "out", env=env)
         report = json.loads((tmp_path / "out/report.json").read_text())
         checks = {check["id"]: check for check in report["checks"]}
         assert len(checks) == len(report["checks"])

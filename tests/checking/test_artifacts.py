@@ -11,6 +11,8 @@ from gdbproof.cache import Cache
 from gdbproof.support import localtools
 from gdbproof.support.files import sha256
 
+pytestmark = pytest.mark.slow
+
 TESTS = {
     "gdb.base/good.exp": 'pass "one"\nxfail "two"\n',
     "gdb.base/bad.exp": 'pass "one"\nfail "two"\n',
@@ -65,7 +67,7 @@ def artifact(tmp_path, tmp_path_factory):
     return make
 
 
-def test_each_of_gdbs_tests_is_a_check(verify, artifact):
+def test_each_of_gdbs_tests_is_a_check(verify, artifact, tmp_path):
     localtools.require({"runtest": "dejagnu"}, "to test --dejagnu")
     patterns = ["--dejagnu=gdb.rocm/", "--dejagnu=gdb.base/*.exp", "--dejagnu=good"]
     run = verify(artifact(), "--testbed=host", *patterns, "-k", "dejagnu")
@@ -82,6 +84,21 @@ def test_each_of_gdbs_tests_is_a_check(verify, artifact):
     assert (run.code, run.report["gpu"]) == (1, "none")
     assert run.checks["host/dejagnu[gdb.base/bad.exp]"]["reason"] == "FAIL: two (1 PASS, 1 FAIL)"
     assert run.checks["host/dejagnu[gdb.rocm/setting.exp]"]["reason"] == "UNSUPPORTED: no GPU"
+    assert run.checks["host/dejagnu[gdb.base/bad.exp]"]["results"] == {"one": "PASS", "two": "FAIL"}
+    summary = (tmp_path / "out/gdb.sum").read_text()
+    assert summary.count("=== gdb Summary ===") == 1
+    assert "FAIL: two\n" in summary
+    assert "# of expected passes\t\t4\n" in summary
+    assert (tmp_path / "out/gdb.log").read_text().count("\nRunning /") == 7
+
+
+def test_tests_that_are_skipped_for_lack_of_a_gpu_are_no_pass(verify, artifact):
+    localtools.require({"runtest": "dejagnu"}, "to test --dejagnu")
+    options = [artifact(), "--testbed=host", "-k", "dejagnu", "--dejagnu=good"]
+    assert verify(*options, "--dejagnu=halfway").code == 0
+    run = verify(*options, "--dejagnu=kernel")
+    assert run.code == 77
+    assert run.report["error"]["message"].startswith("1 of GDB's own tests could not run")
 
 
 @pytest.mark.parametrize(
@@ -104,7 +121,7 @@ def test_a_target_with_no_source_is_refused_with_no_engine(verify, tmp_path, tar
 def test_tests_are_never_run_without_the_builds_patches(verify, artifact):
     run = verify(artifact({}), "--testbed=host", "--dejagnu=good")
     assert run.code == 2
-    assert "does not carry it" in run.report["error"]["message"]
+    assert "does not contain it" in run.report["error"]["message"]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,9 @@
 """Statuses, ids, -k, exit codes, known limits and retries, as a user meets them."""
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
 GDB = "/usr/bin/gdb"
 NO_SUPPORT = "this GDB has no AMD GPU support"
 
@@ -15,15 +19,15 @@ def test_a_gdb_without_the_feature_fails_briefly(verify):
     assert all(name.startswith(f"{check['level']}/") for name, check in run.checks.items())
 
 
-def test_keywords_see_ids_alone_and_a_known_limit_is_no_failure(verify, dressed_gdb):
-    run = verify(dressed_gdb(), "-k", "GPU-commands or lane-commands or test_binary or unconfirmed")
+def test_keywords_see_ids_alone_and_a_known_limit_is_no_failure(verify, fake_gdb):
+    run = verify(fake_gdb(), "-k", "GPU-commands or lane-commands or test_binary or unconfirmed")
     assert run.statuses == {"binary/gpu-commands-exist": "passed", "binary/lane-commands": "known-limit"}
     assert (run.code, run.report["verdict"]) == (0, "passed")
     assert "only ROCgdb has lanes" in run.stdout
 
 
-def test_skips_and_known_limits_alone_show_nothing(verify, dressed_gdb):
-    run = verify(dressed_gdb(), "-k", "lane")
+def test_skips_and_known_limits_alone_show_nothing(verify, fake_gdb):
+    run = verify(fake_gdb(), "-k", "lane")
     assert run.statuses == {"binary/lane-commands": "known-limit", "gpu/lanes": "skipped"}
     assert (run.code, run.report["verdict"]) == (77, "failed")
 
@@ -34,37 +38,58 @@ def test_a_bad_expression_is_bad_input(verify):
     assert "is not an expression" in run.stderr
 
 
-def test_an_unexpected_pass_is_in_the_summary(verify, dressed_gdb, tmp_path):
-    run = verify(dressed_gdb(lanes=True), "-k", "lane-commands")
+def test_an_unexpected_pass_is_in_the_summary(verify, fake_gdb, tmp_path):
+    run = verify(fake_gdb(lanes=True), "-k", "lane-commands")
     assert (run.code, run.statuses) == (0, {"binary/lane-commands": "passed"})
     for text in (run.stdout, (tmp_path / "out/summary.txt").read_text()):
         assert "unexpectedly passes, despite the known limit" in text
 
 
-def test_a_limit_of_upstream_does_not_excuse_rocgdb(verify, dressed_gdb):
-    run = verify(dressed_gdb("rocgdb"), "-k", "lane-commands or disassembly[gfx906]")
+def test_a_limit_of_upstream_does_not_excuse_rocgdb(verify, fake_gdb):
+    run = verify(fake_gdb("rocgdb"), "-k", "lane-commands or disassembly[gfx906]")
     assert run.statuses == {"binary/lane-commands": "failed", "code-object/disassembly[gfx906]": "failed"}
     assert run.checks["code-object/disassembly[gfx906]"]["reason"] == "it names no AMD GPU architecture"
 
 
-def test_a_limit_does_not_excuse_a_crash(verify, dressed_gdb):
-    run = verify(dressed_gdb(before='case "$*" in *lanes*) kill -KILL $$ ;; esac'), "-k", "lane-commands")
+def test_a_limit_does_not_excuse_a_crash(verify, fake_gdb):
+    run = verify(fake_gdb(before='case "$*" in *lanes*) kill -KILL $$ ;; esac'), "-k", "lane-commands")
     assert (run.code, run.statuses) == (1, {"binary/lane-commands": "failed"})
 
 
-def test_the_gpu_level_under_a_launcher(verify, dressed_gdb, tmp_path):
+def test_a_limit_does_not_excuse_another_failure(verify, fake_gdb):
+    """The limit of gpu/lanes is that GDB lacks the command. Here no wave stops at all."""
+    run = verify(fake_gdb(), "--launcher=env", "-k", "gpu/lanes")
+    assert (run.code, run.statuses) == (1, {"gpu/lanes": "failed"})
+
+
+def test_checks_that_die_of_one_crash_share_its_reason_and_cause(verify, fake_gdb):
+    crash = 'case "$*" in *source*) echo "Recursive internal problem."; kill -ABRT $$ ;; esac'
+    run = verify(fake_gdb(before=crash), "--launcher=env", "-k", "gpu/waves or gpu/lanes or gpu/core-file")
+    assert list(run.statuses.values()) == ["failed"] * 3
+    causes = {(check["reason"], check["findings"][0]["cause"]) for check in run.checks.values()}
+    assert causes == {("GDB crashed: Recursive internal problem.", "frame-without-cfa-rule")}
+
+
+def test_a_fault_of_the_simulator_is_neither_a_failure_nor_a_limit(verify, fake_gdb):
+    fault = 'case "$*" in *source*) echo "gdbproof-simulator: error: no v_new"; exit 125 ;; esac'
+    run = verify(fake_gdb(before=fault), "--launcher=env", "-k", "gpu/waves or gpu/lanes")
+    assert (run.code, list(run.statuses.values())) == (4, ["error"] * 2)
+    assert all("no v_new" in check["reason"] for check in run.checks.values())
+
+
+def test_the_gpu_level_under_a_launcher(verify, fake_gdb, tmp_path):
     """The CPU stands in, so the sample passes and a script that looks for waves cannot."""
     fails_once = f'case "$*" in *sample.gdb*) mkdir {tmp_path}/tried 2>/dev/null && exit ;; esac'
-    selection = "gpu/sample or gpu/waves or gpu/lanes"
-    run = verify(dressed_gdb(before=fails_once), "--launcher=env", "--retries=1", "-k", selection)
-    assert run.statuses == {"gpu/sample": "passed", "gpu/waves": "failed", "gpu/lanes": "known-limit"}
+    selection = "gpu/sample or gpu/waves"
+    run = verify(fake_gdb(before=fails_once), "--launcher=env", "--retries=1", "-k", selection)
+    assert run.statuses == {"gpu/sample": "passed", "gpu/waves": "failed"}
     assert (run.code, run.report["gpu"]) == (1, "emulated")
-    assert [run.checks[f"gpu/{name}"]["attempts"] for name in ("sample", "waves", "lanes")] == [2, 2, 1]
+    assert [run.checks[f"gpu/{name}"]["attempts"] for name in ("sample", "waves")] == [2, 2]
     assert run.checks["gpu/sample"]["reason"].startswith("passed on attempt 2")
     waves = run.checks["gpu/waves"]
-    assert waves["reason"].startswith("`info threads` did not print")
+    assert waves["reason"].startswith("`run gather")
     assert "no hardware has confirmed" in waves["reason"]
-    assert "all_present" in waves["detail"]
+    assert "exited normally" in waves["detail"]
     assert not (tmp_path / "out/recorded").exists()
 
 
@@ -74,8 +99,8 @@ def test_a_gpu_is_not_claimed_for_checks_that_never_used_it(verify):
     assert (run.checks["gpu/waves"]["reason"], run.checks["gpu/waves"]["attempts"]) == (NO_SUPPORT, 1)
 
 
-def test_a_gpu_that_the_gdb_lacks_is_not_its_failure(verify, dressed_gdb):
-    gdb = dressed_gdb(before='case "$*" in *"set architecture"*) exec echo amdgcn:gfx90a ;; esac')
+def test_a_gpu_that_the_gdb_lacks_is_not_its_failure(verify, fake_gdb):
+    gdb = fake_gdb(before='case "$*" in *"set architecture"*) exec echo amdgcn:gfx90a ;; esac')
     wished = verify(gdb, "--launcher=env", "--gpu=gfx942")
     assert (wished.code, wished.report["provenance"]["gpu"]) == (4, {"launcher": ["env"]})
     assert "lacks gfx942" in wished.report["error"]["message"]
@@ -84,9 +109,9 @@ def test_a_gpu_that_the_gdb_lacks_is_not_its_failure(verify, dressed_gdb):
     assert "lacks gfx906" in found.checks["gpu/waves"]["reason"]
 
 
-def test_a_gpu_that_falls_sick_is_not_waited_for_again(verify, dressed_gdb, tmp_path):
+def test_a_gpu_that_falls_sick_is_not_waited_for_again(verify, fake_gdb, tmp_path):
     sick = tmp_path / "sick"
-    gdb = dressed_gdb(before=f'case "$*" in *.gdb*) exec touch {sick} ;; esac')
+    gdb = fake_gdb(before=f'case "$*" in *source*) exec touch {sick} ;; esac')
     launcher = f"""--launcher=sh -c '! test -e {sick} && exec "$@"' sh"""
     run = verify(gdb, launcher, "-k", "gpu/waves or gpu/kernel-breakpoint")
     assert (run.code, set(run.statuses.values()), run.report["gpu"]) == (4, {"error"}, "none")

@@ -1,4 +1,4 @@
-"""GDB's own tests, taken from the source and the patches that an artifact was built from."""
+"""GDB's own tests, taken from the source and patches that the GDB was built from."""
 
 import re
 import shutil
@@ -21,6 +21,7 @@ from gdbproof.sources import origins
 from gdbproof.support import localtools, progress
 from gdbproof.support.files import sha256
 from gdbproof.support.machine import LocalMachine
+from gdbproof.testbed.targets import ArtifactTarget, Target
 from gdbproof.workspace import Workspace
 
 NAMED_LISTS = {
@@ -60,7 +61,7 @@ class _PatchRecord(msgspec.Struct):
     sha256: str
 
 
-class _Made(msgspec.Struct):
+class _BuiltFrom(msgspec.Struct):
     """The part of an artifact's provenance that says what it was made from."""
 
     source: _Origin
@@ -89,8 +90,8 @@ class Testsuite:
             *(name for test in self.tests for name in (test.path, test.path.split("/")[0])),
         }
         close = suggest(pattern[:200], names)
-        forms = "name a folder (gdb.rocm), a test (gdb.base/break.exp), a glob, or the list `debian`"
-        return f"{close} Otherwise {forms}" if close.endswith("?") else forms
+        advice = "name a folder (gdb.rocm), a test (gdb.base/break.exp), a glob, or the list `debian`"
+        return f"{close} Otherwise {advice}" if close.endswith("?") else advice
 
 
 def _globs(pattern: str) -> tuple[str, ...]:
@@ -105,13 +106,19 @@ def no_source(what: str) -> BadInput:
     )
 
 
+def tests_of(workspace: Workspace, target: Target) -> Testsuite:
+    if isinstance(target, ArtifactTarget):
+        return artifact_testsuite(workspace, target.artifact)
+    raise no_source(target.name)
+
+
 def artifact_testsuite(workspace: Workspace, artifact: Artifact) -> Testsuite:
     try:
-        made = msgspec.convert(artifact.provenance, _Made)
+        built_from = msgspec.convert(artifact.provenance, _BuiltFrom)
     except msgspec.ValidationError as error:
         raise no_source(str(artifact.path)) from error
-    patches = [_carried_patch(artifact, record) for record in made.patches]
-    return load_testsuite(workspace.cache, _source_again(workspace, artifact, made.source), patches)
+    patches = [_patch_in_artifact(artifact, record) for record in built_from.patches]
+    return load_testsuite(workspace.cache, _fetch_source(workspace, artifact, built_from.source), patches)
 
 
 def load_testsuite(cache: Cache, source: sources.Source, patches: Sequence[Patch]) -> Testsuite:
@@ -119,14 +126,15 @@ def load_testsuite(cache: Cache, source: sources.Source, patches: Sequence[Patch
         with progress.step("taking GDB's tests from its source"):
             _extract(source, patches, entry)
 
-    inputs = {"source": source.digest, "patches": " ".join(sha256(patch.content) for patch in patches)}
+    digests = " ".join(sha256(patch.content) for patch in patches)
+    inputs = {"source": source.digest, "patches": digests, "index": " ".join(DejagnuTest.__struct_fields__)}
     entry = cache.get("testsuite", "GDB's tests", inputs, make)
     return Testsuite(
         entry / _TARBALL, msgspec.json.decode((entry / _INDEX).read_bytes(), type=list[DejagnuTest])
     )
 
 
-def _carried_patch(artifact: Artifact, record: _PatchRecord) -> Patch:
+def _patch_in_artifact(artifact: Artifact, record: _PatchRecord) -> Patch:
     with tarfile.open(artifact.path) as tar:
         for member in tar:
             if member.name == f"{TOP}/share/patches/{record.sha256}.patch" and member.isfile():
@@ -134,13 +142,13 @@ def _carried_patch(artifact: Artifact, record: _PatchRecord) -> Patch:
                 assert content
                 return Patch(record.name, content.read(PATCH_LIMIT))
     raise BadInput(
-        f"{artifact.path} was built with {record.name}, but does not carry it",
+        f"{artifact.path} was built with {record.name}, but does not contain it",
         hint="build it again, or leave out --dejagnu",
     )
 
 
-def _source_again(workspace: Workspace, artifact: Artifact, origin: _Origin) -> sources.Source:
-    """From the cache, or else from where the build had it: it may have run on another machine."""
+def _fetch_source(workspace: Workspace, artifact: Artifact, origin: _Origin) -> sources.Source:
+    """The artifact's source, from the cache or its origin. The build may have run on another machine."""
     if origin.sha256:
         shipped = (each for name in recipe_names() for each in load_recipe(name).origins)
         same: list[Origin] = [
@@ -175,17 +183,18 @@ def _extract(source: sources.Source, patches: Sequence[Patch], entry: Path) -> N
         (entry / "patch").write_bytes(patch.content)
         run("patch", "--strip=1", "--forward", "--batch", "--no-backup-if-mismatch", "--input=../patch")
         (entry / "patch").unlink()
-    top = tree / "gdb" / "testsuite"
-    tests = [
-        DejagnuTest(str(path.relative_to(top)), needs_gpu=_needs_gpu(path))
-        for path in sorted(top.glob("gdb.*/*.exp"))
-    ]
+    tests = [_describe(path) for path in sorted((tree / "gdb/testsuite").glob("gdb.*/*.exp"))]
     (entry / _INDEX).write_bytes(msgspec.json.encode(tests))
     folders = [name for name in ("gdb", "include") if (tree / name).is_dir()]
     run("tar", "--use-compress-program=gzip -1", "-cf", str(entry / _TARBALL), *folders)
     shutil.rmtree(tree)
 
 
-def _needs_gpu(test: Path) -> bool:
-    """Some of gdb.rocm only try a setting on a C program, and show nothing about a GPU."""
-    return test.parent.name == "gdb.rocm" and bool(_COMPILES_HIP.search(test.read_bytes()))
+def _describe(test: Path) -> DejagnuTest:
+    text = test.read_bytes()
+    return DejagnuTest(
+        f"{test.parent.name}/{test.name}",
+        # Some of gdb.rocm only try a setting on a C program.
+        needs_gpu=test.parent.name == "gdb.rocm" and bool(_COMPILES_HIP.search(text)),
+        needs_personality=b"disable-randomization on" in text,
+    )

@@ -1,15 +1,17 @@
-"""Running checks/ under pytest, in processes of its own, and once more for what failed on a GPU."""
+"""Running checks/ under pytest, retrying what failed on a GPU, and noticing what was left unchecked."""
 
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
-import msgspec
 from msgspec.structs import replace
 
-from gdbproof.checking import keywords
-from gdbproof.checking.session import CheckRecord, Session
+from gdbproof.checking import dejagnu, keywords
+from gdbproof.checking.scenario import load_scenario
+from gdbproof.checking.session import CheckRecord, Session, decode, encode
 from gdbproof.errors import NotReady
+from gdbproof.results import Failure
 from gdbproof.support.files import DATA
 from gdbproof.support.machine import LocalMachine
 from gdbproof.workspace import Workspace
@@ -23,14 +25,33 @@ def run_checks(workspace: Workspace, session: Session, name: str, retries: int) 
     records = _run_pytest(workspace, session, f"checking {name}")
     for attempt in range(2, retries + 2):
         records = _retry(workspace, replace(session, attempt=attempt), records)
+    dejagnu.write_combined_files([each.dejagnu for each in records if each.dejagnu], Path(session.out))
     return records
+
+
+def not_checked(session: Session, records: Sequence[CheckRecord]) -> Failure | None:
+    """What the user asked for with --scenario or --dejagnu and did not get. The run must not pass then."""
+    for folder in session.scenarios:
+        name = load_scenario(Path(folder), recording=session.update_goldens).name
+        checks = [record.check for record in records if record.scenario == name]
+        if not checks:
+            return Failure(message=f"no check ran the scenario {name}", hint="choose it with -k too")
+        if all(check.status == "skipped" for check in checks):
+            message = f"the scenario {name} ran at no level: {checks[-1].reason}"
+            return Failure(message=message, hint="use a testbed that has what it needs")
+    if left_out := [each.check for each in records if each.testbed_lacks and "/dejagnu[" in each.check.id]:
+        return Failure(
+            message=f"{len(left_out)} of GDB's own tests could not run: {left_out[0].reason}",
+            hint="use a testbed with a GPU, real or simulated, and the compilers that they need",
+        )
+    return None
 
 
 def _run_pytest(workspace: Workspace, session: Session, title: str) -> list[CheckRecord]:
     records = Path(session.records)
     records.write_bytes(b"")
     session_file = records.with_name("session.json")
-    session_file.write_bytes(msgspec.json.encode(session))
+    session_file.write_text(encode(session))
     argv = [
         sys.executable,
         "-P",
@@ -43,21 +64,25 @@ def _run_pytest(workspace: Workspace, session: Session, title: str) -> list[Chec
     workers = min(len(os.sched_getaffinity(0)), MOST_WORKERS)
     if workers > 1 and not _is_short(session):
         argv += ["-p", "xdist.plugin", f"--numprocesses={workers}", "--dist=loadgroup"]
+    if session.fail_fast:
+        argv.append("--exitfirst")
     env = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": "", "PYTEST_PLUGINS": ""}
     with workspace.step(title, "checks" if session.attempt == 1 else f"checks-{session.attempt}") as log:
         result = LocalMachine().run(argv, cwd=str(CHECKS), env=env, watch=log.write)
-    if result.exit_code not in _PYTEST_RAN:
+    # pytest-xdist exits 2 when it stops at the first failure.
+    if result.exit_code not in _PYTEST_RAN and not (session.fail_fast and result.exit_code == 2):
         ending = "\n".join(result.output.strip().splitlines()[-6:])
         raise NotReady(f"the checks did not finish:\n{ending}", hint="see the log for why", log=log.path)
-    found = msgspec.json.Decoder(CheckRecord).decode_lines(records.read_bytes())
+    found = [decode(line, CheckRecord) for line in records.read_text().splitlines()]
     return sorted(found, key=lambda record: record.order)
 
 
 def _is_short(session: Session) -> bool:
     """For a few checks, starting workers takes longer than they save."""
-    # An expression that admits an empty id, such as `not tui`, only leaves some out.
+    # An expression that matches an empty id, such as `not tui`, keeps most checks.
     picked = session.keyword and not keywords.matches(session.keyword, "")
-    return bool(session.only or ((session.scenarios or picked) and not session.dejagnu))
+    whole_level = picked and keywords.matches(session.keyword or "", "gpu/") and session.gpu.devices
+    return bool(session.only or ((session.scenarios or picked) and not session.dejagnu and not whole_level))
 
 
 def _retry(workspace: Workspace, session: Session, before: list[CheckRecord]) -> list[CheckRecord]:

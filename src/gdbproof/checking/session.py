@@ -1,7 +1,9 @@
 """What passes between gdbproof and the pytest processes that it starts, as JSON files."""
 
-from typing import Any
+import json
+from typing import Any, TypeVar
 
+import msgspec
 from msgspec import Struct
 
 from gdbproof.engine import Container
@@ -10,9 +12,11 @@ from gdbproof.results import Check, Failure
 from gdbproof.support.machine import LocalMachine, Machine
 from gdbproof.testbed.targets import InstalledGdb
 
+_Message = TypeVar("_Message", bound=Struct)
+
 
 class Place(Struct, frozen=True):
-    """A container, or with no engine this machine."""
+    """Where commands run: a container, or this machine if there is no engine."""
 
     engine: str | None = None
     container: str = ""
@@ -34,11 +38,23 @@ class Place(Struct, frozen=True):
 
 class DejagnuTest(Struct, frozen=True):
     path: str
-    """From gdb/testsuite."""
+    """Relative to gdb/testsuite."""
     needs_gpu: bool
+    needs_personality: bool = False
+    """It tests turning off address randomisation, which a container's seccomp profile may forbid."""
 
     def __str__(self) -> str:
         return self.path
+
+
+class DejagnuRun(Struct, frozen=True):
+    """What runtest wrote for one test."""
+
+    label: str
+    """Of the GDB that was tested."""
+    summary: str
+    log: str
+    """The path of a copy of gdb.log on this machine."""
 
 
 class Session(Struct, frozen=True, kw_only=True):
@@ -47,7 +63,7 @@ class Session(Struct, frozen=True, kw_only=True):
     folder: str
     env: dict[str, str]
     tools_id: str | None
-    """Stands for the compilers' versions, where an image fixes them."""
+    """The id of the image that the compilers come from, for cache keys."""
     gdbs: list[InstalledGdb]
     provenance: dict[str, Any]
     gpu: GpuSetup
@@ -60,6 +76,7 @@ class Session(Struct, frozen=True, kw_only=True):
     out: str
     records: str
     """The file that gets one CheckRecord per line."""
+    fail_fast: bool = False
     attempt: int = 1
     only: list[str] | None = None
     """The ids to run again."""
@@ -71,4 +88,18 @@ class CheckRecord(Struct, frozen=True):
     obstacle: tuple[int, Failure] | None = None
     """The exit code and the error of a fault that is not the GDB's."""
     used_gpu: bool = False
-    """GDB ran in a check of the gpu level, and was judged by it."""
+    """The check is of the gpu level, ran GDB, and passed or failed."""
+    scenario: str | None = None
+    """The name of the scenario that the check runs."""
+    testbed_lacks: bool = False
+    """It was skipped because the testbed lacks a GPU or a compiler."""
+    dejagnu: DejagnuRun | None = None
+
+
+def encode(message: Struct) -> str:
+    """One line of JSON. Unlike msgspec's encoder, Python's keeps file names that are not UTF-8."""
+    return json.dumps(msgspec.to_builtins(message))
+
+
+def decode(line: str, kind: type[_Message]) -> _Message:
+    return msgspec.convert(json.loads(line), kind)

@@ -1,10 +1,12 @@
 """The fixtures that checks are written with."""
 
 import pytest
+from msgspec.structs import replace
 
 from gdbproof.checking.plugin.gdb import Gdb
+from gdbproof.checking.plugin.limits import Limit
 from gdbproof.checking.plugin.workdir import Workdir
-from gdbproof.checking.session import Session
+from gdbproof.checking.session import DejagnuRun, Session
 from gdbproof.errors import NotReady
 from gdbproof.gpu.gdb_info import GdbInfo
 from gdbproof.results import LEVELS, Level
@@ -16,8 +18,14 @@ NO_SUPPORT = "this GDB has no AMD GPU support"
 
 SESSION = pytest.StashKey[Session]()
 CHECK_ID = pytest.StashKey[str]()
+LIMITS = pytest.StashKey[list[Limit]]()
 SICK_GPU = pytest.StashKey[NotReady]()
 WORKDIR = pytest.StashKey[Workdir]()
+DEJAGNU_RUN = pytest.StashKey[DejagnuRun]()
+
+
+class TestbedLacks(Exception):
+    """Skips a check for lack of a GPU or a compiler. If --dejagnu asked for it, the run exits 77."""
 
 
 def level_of(item: pytest.Item) -> Level:
@@ -44,6 +52,13 @@ def gdb_info(installed_gdb: InstalledGdb) -> GdbInfo:
 
 
 @pytest.fixture
+def limits(request: pytest.FixtureRequest) -> list[Limit]:
+    """The known limits that apply to this check."""
+    found: list[Limit] = request.node.stash[LIMITS]
+    return found
+
+
+@pytest.fixture
 def gpu_support(installed_gdb: InstalledGdb, gdb_info: GdbInfo) -> None:
     """Without the feature, the checks that need it fail for one reason, and the report groups them."""
     if not installed_gdb.info.banner:
@@ -57,9 +72,9 @@ def level(request: pytest.FixtureRequest, session: Session, installed_gdb: Insta
     """The check's level. The gpu level is skipped where there is no GPU."""
     found = level_of(request.node)
     if found == "gpu" and not session.gpu.devices:
-        pytest.skip(session.gpu.reason)
+        raise TestbedLacks(session.gpu.reason)
     if found == "gpu" and SICK_GPU in request.config.stash:
-        raise request.config.stash[SICK_GPU]  # Or each check would wait for it in turn.
+        raise request.config.stash[SICK_GPU]  # Otherwise every later check would wait for it too.
     if found in ("code-object", "gpu"):
         request.getfixturevalue("gpu_support")
     return found
@@ -68,8 +83,10 @@ def level(request: pytest.FixtureRequest, session: Session, installed_gdb: Insta
 @pytest.fixture
 def workdir(request: pytest.FixtureRequest, session: Session, machine: Machine) -> Workdir:
     name = sha256(f"{request.node.stash[CHECK_ID]} {session.attempt}".encode())[:12]
-    bench = request.node.stash[WORKDIR] = Workdir(machine, session, f"{session.folder}/{name}")
-    return bench
+    if slow := request.node.get_closest_marker("time_factor"):
+        session = replace(session, timeout=session.timeout * slow.args[0])
+    created = request.node.stash[WORKDIR] = Workdir(machine, session, f"{session.folder}/{name}")
+    return created
 
 
 @pytest.fixture

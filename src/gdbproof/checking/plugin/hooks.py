@@ -1,19 +1,19 @@
 """The pytest plugin behind checks/: which checks run, on which GDB, and what is expected of each."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import pytest
+from msgspec.structs import replace
 
 from gdbproof.checking.keywords import matches
-from gdbproof.checking.plugin.fixtures import CHECK_ID, SESSION, level_of
-from gdbproof.checking.plugin.key_lines import hardware_scripts
-from gdbproof.checking.plugin.limits import known_limit
+from gdbproof.checking.plugin.fixtures import CHECK_ID, LIMITS, SESSION, level_of
+from gdbproof.checking.plugin.limits import known_limits
 from gdbproof.checking.plugin.records import record_of
+from gdbproof.checking.plugin.scripts import ScriptCheck, all_scripts
 from gdbproof.checking.scenario import scenario_runs
-from gdbproof.checking.session import CheckRecord, Session
+from gdbproof.checking.session import CheckRecord, Session, decode, encode
 from gdbproof.gpu.provider import GpuDevice
 from gdbproof.results import LEVELS, Level
 from gdbproof.testbed.targets import InstalledGdb
@@ -22,7 +22,10 @@ pytest_plugins = ["gdbproof.checking.plugin.fixtures"]
 
 _ORDER = pytest.StashKey[int]()
 _SECONDS = pytest.StashKey[float]()
-_NAMING_PARAMETERS = ("scenario", "script")
+_ONE_PROCESS_AT_A_TIME = {
+    "gfx900", "gfx906", "gfx908", "gfx1010", "gfx1011", "gfx1012", "gfx1030", "gfx1031", "gfx1032",
+}  # fmt: skip
+_NAMING_PARAMETERS = ("scenario", "script_check")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -30,7 +33,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    session = config.stash[SESSION] = msgspec.json.decode(config.option.session.read_bytes(), type=Session)
+    session = config.stash[SESSION] = decode(config.option.session.read_text(), Session)
     if not hasattr(config, "workerinput"):
         config.pluginmanager.register(_Recorder(Path(session.records)))
 
@@ -53,23 +56,32 @@ def _scenarios(session: Session) -> Iterator[Any]:
         yield _case(scenario, level, unconfirmed=scenario.unconfirmed)
 
 
-def _scripts(session: Session) -> Iterator[Any]:
-    return (_case(script, "gpu", unconfirmed=script.unconfirmed) for script in hardware_scripts())
+def _script_checks(session: Session) -> Iterator[Any]:
+    architectures = session.gpu.architectures
+    offered = {
+        "several-gpus": len(session.gpu.devices) > 1,
+        "several-processes": bool(architectures) and not _ONE_PROCESS_AT_A_TIME & {*architectures},
+    }
+    for script in all_scripts():
+        if all(offered[feature] for feature in script.only):
+            for name in script.checks:
+                yield _case(ScriptCheck(script, name), script.level, unconfirmed=not script.confirmed)
 
 
 def _dejagnu_tests(session: Session) -> Iterator[Any]:
     return (_case(test, "gpu" if test.needs_gpu else "host") for test in session.dejagnu)
 
 
-_CASES = {"scenario": _scenarios, "script": _scripts, "dejagnu_test": _dejagnu_tests}
+_CASES = {"scenario": _scenarios, "script_check": _script_checks, "dejagnu_test": _dejagnu_tests}
 
 
 def _parameters(item: pytest.Item) -> dict[str, object]:
     return dict(item.callspec.params) if isinstance(item, pytest.Function) else {}
 
 
-def _stands_for_no_case(item: pytest.Item) -> bool:
-    return any("empty parameter set" in skip.kwargs.get("reason", "") for skip in item.iter_markers("skip"))
+def _is_placeholder(item: pytest.Item) -> bool:
+    """pytest collects one skipped item for a test with no cases. No check has that marker itself."""
+    return item.get_closest_marker("skip") is not None
 
 
 def _installed_gdb(item: pytest.Item) -> InstalledGdb:
@@ -79,21 +91,20 @@ def _installed_gdb(item: pytest.Item) -> InstalledGdb:
 
 
 def _name(item: pytest.Item) -> str:
-    """LEVEL/NAME. The name of a scenario or a script stands for its test's."""
+    """LEVEL/NAME, where NAME is that of the scenario, the script's check or the test function."""
     assert isinstance(item, pytest.Function)
     names = (str(value) for name, value in _parameters(item).items() if name in _NAMING_PARAMETERS)
     return f"{level_of(item)}/{next(names, item.originalname.removeprefix('test_').replace('_', '-'))}"
 
 
-def _check_id(item: pytest.Item) -> str:
-    """LEVEL/NAME[VALUE], after the GDB's label if it has one."""
+def _unlabelled_id(item: pytest.Item) -> str:
+    """LEVEL/NAME[VALUE]."""
     values = (
         value
         for name, value in _parameters(item).items()
         if name not in ("installed_gdb", *_NAMING_PARAMETERS)
     )
-    label = _installed_gdb(item).label
-    return f"{label + ':' if label else ''}{_name(item)}{''.join(f'[{value}]' for value in values)}"
+    return _name(item) + "".join(f"[{value}]" for value in values)
 
 
 def _is_wanted(item: pytest.Item, session: Session) -> bool:
@@ -109,25 +120,32 @@ def _is_wanted(item: pytest.Item, session: Session) -> bool:
     return not session.scenarios or level_of(item) == "binary" or bool(asked_for)
 
 
-def _mark_known_limit(item: pytest.Item, session: Session) -> None:
+def _gpus(item: pytest.Item, session: Session) -> Sequence[GpuDevice]:
     architecture = _parameters(item).get("architecture")
-    gpus = [GpuDevice(str(architecture))] if architecture else session.gpu.devices
-    if reason := known_limit(_name(item), _installed_gdb(item).info, gpus):
-        # No limit excuses a crash or a hang, which come as pytest.fail.
-        item.add_marker(pytest.mark.xfail(reason=reason, raises=AssertionError))
+    return [GpuDevice(str(architecture))] if architecture else session.gpu.devices
+
+
+def _worker_group(item: pytest.Item, session: Session) -> str | None:
+    """The checks of a group run one after another, in one process."""
+    # Most GPUs allow one debugger at a time. The simulator gives each command a GPU of its own.
+    if level_of(item) == "gpu" and session.gpu.kind != "simulator":
+        return "gpu"
+    check = _parameters(item).get("script_check")
+    return f"{check.script.level}-{check.script.path.stem}" if isinstance(check, ScriptCheck) else None
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     session = config.stash[SESSION]
-    items[:] = [item for item in items if not _stands_for_no_case(item)]
+    items[:] = [item for item in items if not _is_placeholder(item)]
     items.sort(key=lambda item: (session.gdbs.index(_installed_gdb(item)), LEVELS.index(level_of(item))))
     for order, item in enumerate(items):
         item.stash[_ORDER] = order
-        item.stash[CHECK_ID] = _check_id(item)
-        _mark_known_limit(item, session)
-        if level_of(item) == "gpu":
-            item.add_marker(pytest.mark.xdist_group("gpu"))  # One debugger to a GPU.
+        gdb, check_id = _installed_gdb(item), _unlabelled_id(item)
+        item.stash[CHECK_ID] = f"{gdb.label}:{check_id}" if gdb.label else check_id
+        item.stash[LIMITS] = known_limits(check_id, gdb.info, _gpus(item, session))
+        if group := _worker_group(item, session):
+            item.add_marker(pytest.mark.xdist_group(group))
     items[:] = [item for item in items if _is_wanted(item, session)]
 
 
@@ -140,8 +158,12 @@ def pytest_runtest_makereport(
     if report.when == "call" or (report.when == "setup" and not report.passed):
         error = call.excinfo.value if call.excinfo else None
         record = record_of(item, item.stash[_ORDER], report, error, seconds)
+        if scenario := _parameters(item).get("scenario"):
+            record = replace(record, scenario=str(scenario))
+        if record.check.status in ("known-limit", "skipped"):  # These must not trip --fail-fast.
+            report.outcome, report.longrepr = "skipped", (str(item.path), 0, record.check.reason)
         # A report's properties are what reaches the main process from a worker.
-        report.user_properties.append(("record", msgspec.json.encode(record).decode()))
+        report.user_properties.append(("record", encode(record)))
     return report
 
 
@@ -157,7 +179,7 @@ class _Recorder:
         for line in (str(value) for name, value in report.user_properties if name == "record"):
             with self._records.open("a", encoding="utf-8") as file:
                 file.write(f"{line}\n")
-            check = msgspec.json.decode(line, type=CheckRecord).check
+            check = decode(line, CheckRecord).check
             print(f"{check.id}: {check.status}", flush=True)
 
     def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str]:

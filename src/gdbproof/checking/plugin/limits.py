@@ -5,6 +5,7 @@ from functools import cache
 
 from msgspec import Struct
 
+from gdbproof.checking.plugin.scripts import find_pattern
 from gdbproof.gpu.gdb_info import Flavour, GdbInfo
 from gdbproof.gpu.provider import GpuDevice
 from gdbproof.recipe import Version, version_key
@@ -15,22 +16,30 @@ FILE = DATA / "checks" / "known-limits.toml"
 
 
 class Limit(Struct, frozen=True, forbid_unknown_fields=True):
-    """It holds where every condition that it states does."""
+    """A limit applies where all the conditions that it states are true."""
 
     checks: tuple[str, ...]
     reason: str
+    symptoms: tuple[str, ...]
+    """How the check may fail: patterns for the start of its reason, which may run on into the detail."""
     flavour: Flavour | None = None
+    since: Version | None = None
     below: Version | None = None
     architectures: tuple[str, ...] = ()
     precise_memory: bool | None = None
 
-    def holds_for(self, gdb_info: GdbInfo, gpus: Sequence[GpuDevice]) -> bool:
+    def applies_to(self, gdb_info: GdbInfo, gpus: Sequence[GpuDevice]) -> bool:
+        version = version_key(gdb_info.version or "0")
         return (
             self.flavour in (None, gdb_info.flavour)
-            and (not self.below or version_key(gdb_info.version or "0") < version_key(self.below))
+            and (not self.since or version >= version_key(self.since))
+            and (not self.below or version < version_key(self.below))
             and (not self.architectures or any(gpu.arch in self.architectures for gpu in gpus))
             and (self.precise_memory is None or self.precise_memory in [gpu.precise_memory for gpu in gpus])
         )
+
+    def excuses(self, failure: str) -> bool:
+        return any(find_pattern(symptom, failure, at_start=True) for symptom in self.symptoms)
 
 
 class _Limits(Struct, frozen=True, forbid_unknown_fields=True):
@@ -42,7 +51,7 @@ def all_limits() -> tuple[Limit, ...]:
     return read_toml(FILE, _Limits, "list of known limits").limit
 
 
-def known_limit(check: str, gdb_info: GdbInfo, gpus: Sequence[GpuDevice]) -> str | None:
-    """Why LEVEL/NAME is not expected to pass on these GPUs, or on code for them."""
-    holding = (limit for limit in all_limits() if check in limit.checks and limit.holds_for(gdb_info, gpus))
-    return next((limit.reason for limit in holding), None)
+def known_limits(check: str, gdb_info: GdbInfo, gpus: Sequence[GpuDevice]) -> list[Limit]:
+    """The limits of the check with this id, on these GPUs or on code for them."""
+    names = {check, check.partition("[")[0]}
+    return [each for each in all_limits() if names & {*each.checks} and each.applies_to(gdb_info, gpus)]

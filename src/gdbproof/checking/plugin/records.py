@@ -1,12 +1,25 @@
 """Turning pytest's report of a check into its result."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import pytest
 
 from gdbproof.causes.explain import explain_text
-from gdbproof.checking.plugin.fixtures import CHECK_ID, SESSION, SICK_GPU, WORKDIR, level_of
+from gdbproof.checking import dejagnu
+from gdbproof.checking.plugin.fixtures import (
+    CHECK_ID,
+    DEJAGNU_RUN,
+    LIMITS,
+    SESSION,
+    SICK_GPU,
+    WORKDIR,
+    TestbedLacks,
+    level_of,
+)
+from gdbproof.checking.plugin.gdb import GdbCrash
+from gdbproof.checking.plugin.limits import Limit
 from gdbproof.checking.session import CheckRecord, Session
 from gdbproof.errors import GdbproofError, NotReady
 from gdbproof.gpu import health
@@ -15,7 +28,7 @@ from gdbproof.support.machine import Machine
 
 DETAIL_LINES = 60
 REASON_LENGTH = 500
-_OUTGROWN = "If this holds for every such GDB, narrow the limit in checks/known-limits.toml."
+_NARROW_THE_LIMIT = "If it passes on every such GDB, narrow the limit in checks/known-limits.toml."
 _UNCONFIRMED = "no hardware has confirmed this expectation, so it may be the check that is wrong"
 
 
@@ -23,55 +36,79 @@ def record_of(
     item: pytest.Item, order: int, report: pytest.TestReport, error: BaseException | None, seconds: float
 ) -> CheckRecord:
     session, level = item.config.stash[SESSION], level_of(item)
-    workdir = item.stash.get(WORKDIR, None)
+    workdir, dejagnu_run = item.stash.get(WORKDIR, None), item.stash.get(DEJAGNU_RUN, None)
     transcript = workdir.transcript if workdir else ""
     on_gpu = level == "gpu" and bool(transcript)
-    blames_gdb = on_gpu and report.failed and not isinstance(error, GdbproofError)
-    if workdir and blames_gdb and (sickness := _sick_gpu(workdir.machine, session)):
-        error = item.config.stash[SICK_GPU] = sickness
-    status, text = _status(report, error)
+
+    status, text = _with_limits(item.stash[LIMITS], *_status(report, error))
     if status == "passed" and workdir and workdir.remark:
         text = f"{text}\n{workdir.remark}" if text else workdir.remark
+    # The simulator starts afresh for each command, and it is what the expectations were confirmed on.
+    if status == "failed" and workdir and on_gpu and session.gpu.kind != "simulator":
+        if sickness := _sick_gpu(workdir.machine, session):
+            error = item.config.stash[SICK_GPU] = sickness
+            status, text = "error", sickness.message
+        elif item.get_closest_marker("unconfirmed") and not isinstance(error, GdbCrash):
+            text = re.sub(r"(?m)$", f" ({_UNCONFIRMED})", text, count=1)
+
     reason, _, detail = text.partition("\n")
-    reason = reason[:REASON_LENGTH] or ("" if status == "passed" else "the check gave no reason")
-    if status == "failed" and on_gpu and item.get_closest_marker("unconfirmed"):
-        reason = f"{reason} ({_UNCONFIRMED})"
     went_wrong = status in ("failed", "error")
     findings = explain_text(transcript) if went_wrong else []
     check = Check(
         id=item.stash[CHECK_ID],
         level=level,
         status=status,
-        reason=reason,
+        reason=reason[:REASON_LENGTH] or ("" if status == "passed" else "the check gave no reason"),
         seconds=round(seconds, 2),
         detail=_clipped(detail or (transcript if went_wrong else "")),
         transcript=_save_transcript(session, item.stash[CHECK_ID], transcript) if transcript else None,
         findings=tuple(finding for finding in findings if finding.effect != "harmless"),
+        results=dejagnu.Results.read(dejagnu_run.summary).by_name if dejagnu_run else {},
     )
+    obstacle = None
     if isinstance(error, GdbproofError):
-        return CheckRecord(order, check, (error.exit_code, Failure(message=error.message, hint=error.hint)))
-    return CheckRecord(order, check, used_gpu=on_gpu and status in ("passed", "failed"))
+        obstacle = (error.exit_code, Failure(message=error.message, hint=error.hint))
+    return CheckRecord(
+        order,
+        check,
+        obstacle,
+        used_gpu=on_gpu and status in ("passed", "failed"),
+        testbed_lacks=isinstance(error, TestbedLacks),
+        dejagnu=dejagnu_run,
+    )
 
 
 def _status(report: pytest.TestReport, error: BaseException | None) -> tuple[Status, str]:
     """The status, and a text whose first line is the reason."""
-    if limit := getattr(report, "wasxfail", "").removeprefix("reason: "):
-        if report.passed:
-            return "passed", f"unexpectedly passes, despite the known limit: {limit}\n{_OUTGROWN}"
-        return "known-limit", limit
     match error:
         case None:
             return "passed", ""
+        case TestbedLacks():
+            return "skipped", str(error)
         case pytest.skip.Exception():
             return "skipped", str(error.msg)
+        case pytest.xfail.Exception():
+            return "known-limit", str(error.msg)
         case pytest.fail.Exception():
             return "failed", str(error.msg)
         case AssertionError():
-            # After a check's own message comes pytest's account of the expression, which says little.
+            # pytest adds its own account of the expression to a check's message, which says little.
             return "failed", re.split(r"\n(?:assert | +\+ +where )", str(error))[0].replace("\n  ", "\n")
         case GdbproofError():
             return "error", error.message
     return "error", f"the check itself broke: {error!r}\n{report.longreprtext}"
+
+
+def _with_limits(limits: Sequence[Limit], status: Status, text: str) -> tuple[Status, str]:
+    """A known limit excuses only the failure that it describes."""
+    if status == "passed" and limits:
+        return (
+            status,
+            f"unexpectedly passes, despite the known limit: {limits[0].reason}\n{_NARROW_THE_LIMIT}",
+        )
+    if status == "failed" and (limit := next((each for each in limits if each.excuses(text)), None)):
+        return "known-limit", f"{limit.reason}\n{text}"
+    return status, text
 
 
 def _sick_gpu(machine: Machine, session: Session) -> NotReady | None:

@@ -1,0 +1,15 @@
+# build: gcc opencl.c -lOpenCL
+# needs: /usr/include/CL/cl.h
+# needs: /etc/OpenCL/vendors/amdocl64.icd
+
+# check opencl: a breakpoint stops a kernel that the OpenCL runtime compiles while the program runs.
+set environment OCL_ICD_VENDORS=amdocl64.icd
+break square_each
+run
+# expect: [Switching to ...<wave>
+# expect: Breakpoint 1...square_each
+print/x $exec
+# expect:  = 0xf<end>
+continue
+# expect: the squares are 9 25 49 121
+# expect: exited normally]

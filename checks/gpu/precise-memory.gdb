@@ -1,0 +1,16 @@
+# build: hipcc kernels.hip
+
+# check precise-memory-on: with precise reporting, a memory fault stops right after the instruction that caused it.
+tbreak load_from_null
+run segv
+# expect: breakpoint 1...load_from_null
+set amdgpu precise-memory on
+# never: could not be enabled
+show amdgpu precise-memory
+# expect: AMDGPU precise memory access reporting is on (currently enabled).
+continue
+# expect: received signal SIGSEGV, Segmentation fault.
+# never: Warning: precise memory violation
+x/i $pc
+# expect: => <hex> <load_from_null...s_nop 7
+kill
