@@ -61,6 +61,7 @@ def test_a_message_with_several_causes_names_none_and_lists_them():
         "gmake[1]: *** [all] Error 1\ngmake[1]: Leaving directory '/build'",
         "Segmentation fault",
         "Killed",
+        "#9 41.20 cannot create the folder",
         "sh: 3: ./run: not found",
         "E: Build failure (dpkg-buildpackage died)",
         "2026-03-01T08:00:00Z runner: cannot start the job\n\n",

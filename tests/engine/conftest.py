@@ -8,10 +8,10 @@ from gdbproof.engine import transport
 
 @pytest.fixture
 def impatient(monkeypatch):
-    """An engine counts as frozen after half a second."""
+    """Ping after a moment's silence. Returns a function that also shortens the wait for the answer."""
     monkeypatch.setattr(transport, "SILENCE_SECONDS", 0.05)
-    monkeypatch.setattr(transport, "PING_SECONDS", 0.45)
     monkeypatch.setattr(transport, "_frozen", set())
+    return lambda: monkeypatch.setattr(transport, "PING_SECONDS", 0.2)
 
 
 @pytest.fixture

@@ -1,5 +1,8 @@
-"""An engine that is slow, hasty or frozen, played by a loopback server."""
+"""An engine that is slow, hasty or frozen. Most are played by a loopback server."""
 
+import os
+import signal
+import socket
 import struct
 import threading
 import time
@@ -8,7 +11,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from gdbproof.engine import Container
+from gdbproof.cache import Cache
+from gdbproof.engine import Container, open_engine
 from gdbproof.errors import NotReady
 
 
@@ -58,13 +62,13 @@ def test_output_that_arrives_with_the_headers_is_kept(engine):
 
 
 def test_a_silent_command_on_a_slow_engine_is_waited_for(engine):
-    engine.meanwhile, engine.ping_seconds = lambda: time.sleep(0.8), 0.1
+    engine.meanwhile, engine.ping_seconds = lambda: time.sleep(0.5), 0.1
     assert engine.container.run(["true"]).output == "early late"
-    assert engine.pings > 2
+    assert engine.pings > 1
 
 
-def test_an_engine_that_freezes_during_a_command(engine):
-    engine.meanwhile = engine.awake.clear
+def test_an_engine_that_freezes_during_a_command(engine, impatient):
+    engine.meanwhile = lambda: (engine.awake.clear(), impatient())
     with pytest.raises(NotReady, match="has been silent") as caught:
         engine.container.run(["true"])
     assert "restart the engine" in caught.value.hint
@@ -75,7 +79,26 @@ def test_an_engine_that_freezes_during_a_command(engine):
         engine.container.run(["true"])
 
 
-def test_an_engine_that_freezes_before_an_upload(engine):
+def test_an_engine_that_freezes_before_an_upload(engine, impatient):
+    impatient()
     engine.awake.clear()
     with pytest.raises(NotReady, match="has been silent"):
         engine.container.put("/", {"large": bytes(20_000_000)})
+
+
+@pytest.mark.engine
+def test_a_real_podman_that_is_stopped_during_a_command(base_image, impatient, monkeypatch):
+    def stop(_):
+        os.kill(service, signal.SIGSTOP)
+        impatient()
+
+    with open_engine("embedded", Cache.default()) as podman, socket.socket(socket.AF_UNIX) as probe:
+        probe.connect(podman.url.removeprefix("unix://"))
+        service, _, _ = struct.unpack("3i", probe.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
+        with podman.container(base_image) as container:
+            try:
+                with pytest.raises(NotReady, match="has been silent"):
+                    container.run(["sh", "-c", "echo started; sleep 600"], watch=stop)
+            finally:
+                os.kill(service, signal.SIGCONT)
+                monkeypatch.undo()

@@ -92,7 +92,7 @@ def has_storage(cache: Cache) -> bool:
 
 
 def remove_storage(cache: Cache) -> None:
-    """Unless a run has the engine open."""
+    """Remove the embedded engine's images and volumes, unless a run has it open."""
     podman = Podman(cache.root, "")
     with cache.lock(_LOCK):
         if podman.others():

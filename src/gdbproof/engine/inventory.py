@@ -22,7 +22,7 @@ _OUR_TAG = "localhost/gdbproof-"
 class Volume:
     name: str
     folder: Path
-    """On the engine's machine."""
+    """Its mount point, on the engine's machine."""
 
     @property
     def purpose(self) -> str:
@@ -80,7 +80,7 @@ class Inventory:
             tags = {tag for image in api.images() for tag in image["RepoTags"] or ()} - {"<none>:<none>"}
             return not (tags or api.containers(all=True) or api.volumes()["Volumes"])
 
-    # Neither is forced: the engine refuses what somebody's container stands on.
+    # Neither is forced: the engine refuses to remove what a container uses.
 
     def remove_volume(self, name: str) -> None:
         with engine_errors(self.engine.url), suppress(docker.errors.NotFound):

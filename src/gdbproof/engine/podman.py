@@ -1,6 +1,6 @@
 """The embedded Podman's folders, command line and processes.
 
-Its images lie in the cache and are shared by all runs. Each run has its own service, socket and
+Its images are stored in the cache and are shared by all runs. Each run has its own service, socket and
 configuration file; the file's path, in their environment, marks the processes that are that run's.
 """
 
@@ -25,7 +25,7 @@ _CONFIGURATION = """\
 [containers]
 default_ulimits = ["nofile=16384:16384", "nproc=8192:8192"]
 log_driver = "k8s-file"
-# Lets a rootless container open the GPU. Podman 4.3's Docker API drops annotations; runc ignores this one.
+# Lets a rootless container open the GPU. Before 5.1 the Docker API drops annotations; runc ignores this one.
 annotations = ["run.oci.keep_original_groups=1"]
 
 [engine]
@@ -44,7 +44,7 @@ def _runtime() -> str:
 
 
 def needed_programs() -> dict[str, str]:
-    """Each with its Debian package."""
+    """The programs that the embedded engine needs, each with its Debian package."""
     return {"podman": "podman", _runtime(): _runtime()} | (
         {"newuidmap": "uidmap"} if os.geteuid() != 0 else {}
     )
@@ -63,7 +63,7 @@ class Podman:
 
     @property
     def storage_alias(self) -> Path:
-        """Podman writes this into mount options unquoted, so any but a plain path goes by a link."""
+        """Podman writes this into mount options unquoted, so an unusual path is reached through a link."""
         plain = re.fullmatch(r"[\w./-]+", str(self.storage), re.ASCII)
         return self.storage if plain else self.shared / "storage"
 
@@ -110,7 +110,7 @@ class Podman:
         self.configuration.write_text(_CONFIGURATION.format(runtime=_runtime()))
 
     def others(self) -> list["Podman"]:
-        """As the other runs see it, which have it open or were killed while they had."""
+        """The other runs' services on this storage, both live ones and those that killed runs left."""
         names = (folder.name for folder in self.shared.glob("runs/*"))
         return [Podman(self.cache_root, name) for name in names if name != self.run_id]
 
@@ -129,7 +129,7 @@ class Podman:
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def shut_down(self) -> None:
-        """For the last run to leave: remove what belongs to no run in particular."""
+        """Remove the processes, mounts and files that all runs share. The last run to end calls this."""
         if any(self.storage.glob("overlay-containers/*/")):
             processes.kill(processes.rooted_in(self.storage_alias))
             # An image's build that is cut short leaves a container which the API does not show.

@@ -18,7 +18,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
 from http.client import HTTPConnection, HTTPException, HTTPResponse
-from typing import IO, Any
+from typing import IO, Any, cast
 from urllib.parse import urlsplit
 
 import requests.adapters
@@ -175,16 +175,18 @@ def _connect_unix(path: str) -> EngineSocket:
 def _connect_tcp(name: str, port: int | None, tls: ssl.SSLContext | None) -> EngineSocket:
     plain = socket.create_connection((name, port), CONNECT_SECONDS)
     plain.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    connection: Any
+    connection: EngineSocket
     if tls:
         tls.sslsocket_class = _TlsSocket
-        connection = tls.wrap_socket(plain, server_hostname=name, do_handshake_on_connect=False)
-        socket.socket.settimeout(connection, PING_SECONDS)
+        connection = cast(
+            _TlsSocket, tls.wrap_socket(plain, server_hostname=name, do_handshake_on_connect=False)
+        )
+        socket.socket.settimeout(connection, PING_SECONDS)  # The handshake is one wait, with no pings.
         connection.do_handshake()
     else:
         connection = EngineSocket(fileno=plain.detach())
     connection.settimeout(None)
-    return connection  # type: ignore[no-any-return]
+    return connection
 
 
 def _connect_ssh(url: str) -> EngineSocket:

@@ -96,6 +96,7 @@ def test_ssh_to_a_dead_host(over_ssh, closed_port):
 @needs_engine
 @pytest.mark.parametrize("address", ["tcp://127.0.0.1", "ssh://engine"])
 def test_a_machine_that_never_answers(over_ssh, impatient, address):
+    impatient()
     with socket.create_server(("127.0.0.1", 0)) as silent:
         assert "has been silent" in refusal(f"{address}:{silent.getsockname()[1]}").message
 

@@ -1,4 +1,4 @@
-"""Looking at the live machine. Nothing is installed or changed."""
+"""Collecting the doctor's facts from this machine. Nothing is installed or changed."""
 
 import os
 import shutil
