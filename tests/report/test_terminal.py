@@ -53,6 +53,14 @@ def test_ten_failures_with_one_cause_make_one_headline(printed):
     assert "verdict: failed (exit code 1, GPU: simulated)" in lines
 
 
+def test_a_check_with_no_transcript_joins_the_cause_of_its_reason(printed):
+    cause = Finding(cause="no-support", effect="fatal", line="Undefined", remedy="build it")
+    shown = Check(id="binary/b", level="binary", status="failed", reason=NO_FEATURE, findings=(cause,))
+    lines = printed(f"binary/a failed {NO_FEATURE}", shown, f"gpu/c skipped {NO_FEATURE}")
+    assert lines[0] == f"gdb-16 (GDB 16.3) failed binary/a and 1 more: {NO_FEATURE}"
+    assert lines.count("  cure: build it") == 1
+
+
 def test_a_pass_without_a_gpu_says_what_it_did_not_show(printed):
     skips = ("gpu/a skipped no /dev/kfd", "gpu/b skipped no /dev/kfd")
     lines = printed("binary/a passed", "rehearsal/a passed", *skips, provenance={"profile": "quick"})

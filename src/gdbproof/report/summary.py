@@ -65,6 +65,7 @@ class Group:
     """Checks that ended the same way, for one known cause or else for one reason."""
 
     status: Status
+    cause: Finding | None
     checks: list[Check]
 
     @property
@@ -74,8 +75,7 @@ class Group:
     @property
     def explanation(self) -> str:
         """The known cause that several checks share. A binary check's reason is a cause already."""
-        first = self.checks[0]
-        cause = _root_cause(first)
+        first, cause = self.checks[0], self.cause
         if cause and cause.summary and len(self.checks) > 1 and first.level != "binary":
             return f"{cause.cause}: {cause.summary}"
         return self.reason
@@ -99,13 +99,15 @@ class Summary:
 
     def groups(self, *statuses: Status) -> list[Group]:
         """In the order of the statuses given, then of the levels: an early failure explains later ones."""
+        # A check may lack the transcript that shows the cause, and still have the same reason as one with it.
+        causes = {reason_of(check): cause for check in self.report.checks if (cause := _root_cause(check))}
         groups: dict[tuple[Status, str], Group] = {}
         for status, level in product(statuses, LEVELS):
             for check in self.by_level[level]:
                 if check.status == status:
-                    cause = _root_cause(check)
+                    cause = _root_cause(check) or (causes.get(reason_of(check)) if status in BROKEN else None)
                     key = (status, cause.cause if cause else reason_of(check))
-                    groups.setdefault(key, Group(status, [])).checks.append(check)
+                    groups.setdefault(key, Group(status, cause, [])).checks.append(check)
         return list(groups.values())
 
     @cached_property
