@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from gdbproof.errors import NotReady
@@ -20,6 +22,10 @@ def test_text_stays_text(machine):
         ["sh", "-c", 'echo "$0"; echo "$A" >&2; cat; exit 7', text], env={"A": text}, stdin=text
     )
     assert (result.exit_code, result.output.splitlines()) == (7, [text] * 3)
+
+
+def test_bytes_that_are_not_utf8_go_in_and_stay_distinct(machine):
+    assert machine.run(["printf", "%s|", os.fsdecode(b"\xe9 '$x"), "-%é"]).output == "\\xe9 '$x|-%é|"
 
 
 def test_a_missing_program(machine):

@@ -2,7 +2,11 @@
 
 import codecs
 
+import pytest
+
 from gdbproof.checking.scenario import BUILT_IN
+
+pytestmark = pytest.mark.slow
 
 AWKWARD = """Zoë's "two $HOME" `x` [1] %s"""
 

@@ -2,6 +2,10 @@
 
 from pathlib import Path
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
 SPINNER = """\
 #include <stdio.h>
 #include <unistd.h>
@@ -55,7 +59,7 @@ def test_floods_and_crashes_are_named(verify, folder_of, adder, tmp_path):
     result = verify(scenarios=[folder_of(name, adder | files) for name, files in scenarios.items()])
     reasons = {name.removeprefix("host/"): check["reason"] for name, check in result.checks.items()}
     assert reasons["floods"] == "GDB printed more than 16 MiB, and was killed with its children"
-    assert reasons["window-floods"] == "the first window did not get ready: it printed more than 1 MiB"
+    assert reasons["window-floods"] == "the server did not get ready: it printed more than 1 MiB"
     assert reasons["is-killed"] == "GDB was killed by signal 9"
     assert "GDB crashed" in reasons["breaks"]
     assert result.statuses["host/later"] == "passed"

@@ -1,10 +1,12 @@
 import contextlib
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from gdbproof.checking.scenario import BUILT_IN, FILE_LIMIT, SIZE_LIMIT, load_scenario
+from gdbproof.checking.scenario import BUILT_IN, load_scenario, scenario_runs
+from gdbproof.checking.scenario_files import FILE_LIMIT, SIZE_LIMIT
 from gdbproof.errors import BadInput
 
 HIP = "#include <hip/hip_runtime.h>\n"
@@ -33,6 +35,40 @@ def test_the_program_decides_the_levels(folder_of, adder, files, levels):
     assert load_scenario(folder_of("s", adder | {"main.c": None} | files)).levels == levels
 
 
+@pytest.mark.parametrize(
+    ("devices", "keyword", "rehearsed"),
+    [
+        ([], None, ["mine", "sample"]),
+        (["gfx906"], None, ["sample"]),
+        (["gfx906"], "mine", ["sample"]),
+        (["gfx906"], "rehearsal or gpu", ["mine", "sample"]),
+        (["gfx906"], "not gpu", ["mine", "sample"]),
+    ],
+)
+def test_a_users_scenario_is_rehearsed_with_no_gpu_or_on_request(
+    folder_of, adder, devices, keyword, rehearsed
+):
+    folders = [folder_of("mine", adder | {"main.c": None, "main.hip": ""}), BUILT_IN / "sample"]
+    gpu = SimpleNamespace(devices=devices)
+    session = SimpleNamespace(scenarios=folders, update_goldens=False, keyword=keyword, gpu=gpu)
+    assert [scenario.name for scenario, level in scenario_runs(session) if level == "rehearsal"] == rehearsed
+
+
+def test_sources_that_are_included_or_named_in_the_manifest_are_not_compiled_twice(folder_of, adder):
+    others = {"a.c": '#include "table.c"', "table.c": "", "flag.c": "", "library.c": ""}
+    manifest = "flags = ['flag.c']\nbuild.'x.so' = ['gcc', 'library.c']"
+    scenario = load_scenario(folder_of("s", adder | others | {"scenario.toml": manifest}))
+    assert scenario.arguments == ("main.c", "a.c", "flag.c")
+
+
+def test_linked_folders_are_followed_but_not_in_circles(folder_of, adder):
+    folder = folder_of("s", adder)
+    (folder / "data").symlink_to(folder_of("elsewhere", {"input": "1"}))
+    (folder / "data" / "back").symlink_to(folder)
+    (folder / "up").symlink_to("..")
+    assert sorted(load_scenario(folder).files) == ["data/input", "main.c"]
+
+
 @pytest.mark.parametrize("folder", sorted(BUILT_IN.iterdir()), ids=lambda folder: folder.name)
 def test_built_in_scenarios_load(folder):
     assert load_scenario(folder).golden.is_file()
@@ -42,7 +78,9 @@ def test_built_in_scenarios_load(folder):
     ("files", "words"),
     [
         ({"main.c": None}, "has no program"),
-        ({"script.gdb": None}, "has no script"),
+        ({"script.gdb": None, "transcript.txt": "$1 = 5"}, "has no script"),
+        ({"other.c": "int main() {}"}, 'program = "main.c"'),
+        ({"transcript.txt": "s.gdb:1: Error in sourced command file:\nNo."}, "before the program has run"),
         ({"transcript.txt": None}, "--update-goldens records one"),
         ({"other.gdb": "run"}, 'script = "other.gdb"'),
         ({"transcript.txt": ""}, "expects no output"),
@@ -72,6 +110,7 @@ def test_a_bad_folder_is_refused_with_the_cure(folder_of, adder, files, words):
     assert words in f"{refusal.value.message} {refusal.value.hint}"
 
 
+@pytest.mark.slow
 def test_a_huge_folder_is_refused_before_an_engine_is_needed(gdbproof, folder_of, adder):
     folder = folder_of("huge", adder)
     with (folder / "data").open("wb") as sparse:

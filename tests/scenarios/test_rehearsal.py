@@ -1,7 +1,11 @@
 import shutil
 from pathlib import Path
 
+import pytest
+
 from gdbproof.checking.scenario import BUILT_IN
+
+pytestmark = pytest.mark.slow
 
 SAMPLES = Path(__file__).with_name("samples")
 EXITED = "[Inferior 1 (process 1) exited normally]\n"

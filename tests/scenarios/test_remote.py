@@ -6,6 +6,8 @@ import pytest
 
 from gdbproof.checking.scenario import BUILT_IN
 
+pytestmark = pytest.mark.slow
+
 # Like a board's loader, it offers a target of its own making, and says when it is ready.
 BOARD = """\
 mkfifo in.7 out.7
@@ -49,8 +51,8 @@ def test_each_way_to_fail_has_its_reason(verify, folder_of, files):
     reasons = {name.removeprefix("host/"): check["reason"] for name, check in result.checks.items()}
     assert reasons["unplugged"].startswith("GDB cannot connect to the remote target: ")
     assert "no-such-tty" in reasons["unplugged"]
-    assert reasons["dead"] == "the first window did not get ready: no power"
-    assert reasons["unfinished"].startswith('the first window did not print "the dot product is 301"')
+    assert reasons["dead"] == "the server did not get ready: no power"
+    assert reasons["unfinished"].startswith('the server did not print "the dot product is 301"')
     assert (result.statuses["host/unmet"], reasons["unmet"]) == (
         "skipped",
         "this testbed has no no-such-loader",

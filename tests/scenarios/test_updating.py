@@ -3,10 +3,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from gdbproof.checking.plugin.scenarios import hold_against_golden
+from gdbproof.checking.plugin.scenarios import compare_with_golden
 from gdbproof.checking.scenario import BUILT_IN, load_scenario
+from gdbproof.gpu.provider import GpuDevice, GpuSetup
+from gdbproof.transcript.scripts import Recording
 
 
+@pytest.mark.slow
 def test_goldens_are_recorded_and_changes_are_shown(verify, folder_of, adder):
     golden = adder["transcript.txt"]
     wild = golden.replace("sum 5\n", "sum {{*}}\n")
@@ -22,6 +25,7 @@ def test_goldens_are_recorded_and_changes_are_shown(verify, folder_of, adder):
     assert f"golden updated: {right}" not in result.stdout
 
 
+@pytest.mark.slow
 def test_a_session_that_proves_nothing_is_not_recorded(verify, folder_of, adder, tmp_path):
     rehearsed = shutil.copytree(BUILT_IN / "sample", tmp_path / "rehearsed")
     (rehearsed / "sample.gdb").write_text("start\n")
@@ -35,21 +39,43 @@ def test_a_session_that_proves_nothing_is_not_recorded(verify, folder_of, adder,
     assert result.returncode == 1
     assert [(folder / "transcript.txt").read_text() for folder in folders] == before
     assert "this is a rehearsal" in result.checks["rehearsal/rehearsed"]["reason"]
-    assert 'the script broke off: No symbol "nonsense"' in result.checks["host/broken"]["reason"]
+    assert 'the script stopped at an error: No symbol "nonsense"' in result.checks["host/broken"]["reason"]
     assert "expects no output" in result.checks["host/silent"]["reason"]
 
 
-def at_the_gpu_level(folder, launcher):
-    """No test can have a GPU, so this hands the judge a session as if one had given it."""
-    session = SimpleNamespace(update_goldens=True, gpu=SimpleNamespace(devices=["gfx906"], wrapper=launcher))
+def record(folder, kind, value):
+    """Hands the comparison a session as if a GPU of this kind had given it. Returns the golden."""
+    session = SimpleNamespace(update_goldens=True, gpu=GpuSetup(kind=kind, devices=(GpuDevice("gfx906"),)))
     scenario = load_scenario(folder, recording=True)
-    hold_against_golden(scenario, "gpu", "(gdb) print 1\n$1 = 1\n", SimpleNamespace(session=session))
+    compare_with_golden(scenario, "gpu", Recording(f"$1 = {value}\n"), SimpleNamespace(session=session))
+    return scenario.golden.read_text()
 
 
-def test_hardware_writes_a_hip_golden_and_an_emulator_does_not(folder_of):
+def test_the_simulator_marks_its_goldens_and_never_replaces_one_from_hardware(folder_of):
     folder = folder_of("hip", {"main.hip": "", "s.gdb": "print 1"})
-    with pytest.raises(pytest.fail.Exception, match="this is an emulator"):
-        at_the_gpu_level(folder, launcher=("emulate",))
+    with pytest.raises(pytest.fail.Exception, match="an emulator of your own"):
+        record(folder, "launcher", 1)
     assert not (folder / "transcript.txt").exists()
-    at_the_gpu_level(folder, launcher=())
-    assert "$1 = 1" in (folder / "transcript.txt").read_text()
+    record(folder, "simulator", 1)
+    assert record(folder, "simulator", 2) == "# gdbproof: recorded on a simulated gfx906\n$1 = 2\n"
+    assert load_scenario(folder).unconfirmed
+    assert record(folder, "hardware", 2) == "$1 = 2\n"
+    assert not load_scenario(folder).unconfirmed
+    with pytest.raises(pytest.fail.Exception, match="it came from hardware"):
+        record(folder, "simulator", 3)
+    assert record(folder, "simulator", 2) == "$1 = 2\n"
+
+
+def test_an_unconfirmed_golden_is_the_simulators_to_replace_until_hardware_has(folder_of):
+    files = {"main.hip": "", "s.gdb": "", "transcript.txt": "$1 = 0", "scenario.toml": "unconfirmed = true"}
+    folder = folder_of("hip", files)
+    assert "simulated" in record(folder, "simulator", 1)
+    assert "real" in record(folder, "hardware", 2)
+    with pytest.raises(pytest.fail.Exception, match="it came from hardware"):
+        record(folder, "simulator", 3)
+
+
+def test_a_pasted_session_that_is_also_the_script_is_not_overwritten(folder_of):
+    folder = folder_of("pasted", {"main.hip": "", "session.txt": "(gdb) print 1\n$1 = 1\n"})
+    with pytest.raises(pytest.fail.Exception, match="script too"):
+        record(folder, "hardware", 2)

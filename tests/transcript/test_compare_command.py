@@ -2,7 +2,9 @@ import json
 
 import pytest
 
-from gdbproof.transcript.reading import MAX_BYTES, MAX_LINE_LENGTH, MAX_LINES
+from gdbproof.transcript.pasted import MAX_BYTES, MAX_LINE_LENGTH, MAX_LINES
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -47,3 +49,9 @@ def test_bad_input(gdbproof, golden, tmp_path, make, cause):
 
 def test_standard_input_serves_one_side_only(gdbproof):
     assert gdbproof("compare", "-", "-", stdin="$1 = 1\n").returncode == 2
+
+
+def test_bytes_that_are_not_utf8_stay_distinct(gdbproof, tmp_path):
+    for name, byte in (("a", b"\xe9"), ("b", b"\xe8")):
+        (tmp_path / name).write_bytes(b"caf" + byte + b"\n")
+    assert [gdbproof("compare", "a", other).returncode for other in "ab"] == [0, 1]

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from gdbproof.transcript import compare, golden_from
+from gdbproof.transcript.folders import LINE_RULES
 from gdbproof.transcript.normalisers import NORMALISERS, normalise
 
 
@@ -103,6 +104,58 @@ SAME = [
     ("(gdb) delete\nDelete all breakpoints? (y or n) y\n$1 = 1", "$1 = 1"),
     ("* 1    process 14     1 (native)   /a/b/p", "* 1    process 1234   1 (native)   /c/p"),
     ("took {{*}}ms", "took 12.5ms"),
+    ("on {{**}} (gfx{{*}}), {{**}}.", "on AMD Radeon (TM) VII (gfx906), 60 units, all idle."),
+    ("$1 = <error reading variable: {{**}}>", "$1 = <error reading variable: no such opcode>"),
+    ("caf\ufffd", "caf\\xe9"),
+    ("(gdb) stepi\n0x0000000000401144\t4\t  f();", "0x0000612345678144      4         f();"),
+    ("$1 = (queue_t) 0x4052a0", "$1 = (queue_t) 0x64f123456780"),
+    ("$1 = (float *) generic#0x7fff00001000", "$1 = (float *) generic#0x7f1100002000"),
+    ("(gdb) print *n\n$1 = {next = 0x4052a0}", "$1 = {next = 0x1f3e2c0}"),
+    ("(gdb) next\n2: p + 1 = (int *) 0x7ffd00000114", "2: p + 1 = (int *) 0x7ffe00000224"),
+    ("(gdb) p/x $sp\n$1 = 0x7ffd00000110", "$1 = 0x7f1200000228"),
+    ("(gdb) x/a p\n0x404040:\t0x4052a0", "0x414040:\t0x7ffd00000110"),
+    ("0x404040 <g>:\t0x000055aa000012a0", "0x404040 <g>:\t0x000061bb000342a0"),
+    ("rax  0x55aa000012a0  94188632806048", "rax  0x61bb000342a0   107456000246432"),
+    ("   0x401100 <f+3>:\tcall   0x401030 <g>", "   0x555555555100 <f+3>:\t\n    call   0x555555555030 <g>"),
+    (
+        "Backtrace stopped: Cannot access memory at address 0x7f0000001000",
+        "Backtrace stopped: Cannot access memory at address <address>",
+    ),
+    ("(gdb) thread 2\n#0  f () at a.c:1", "(gdb) t 2\n[Switching to thread 2 (LWP 8)]\n#0  f () at a.c:1"),
+    ("(gdb) python\n>print(1)\n>end\n1", "(gdb) python\n1"),
+    ("$1 = 1", "warning: os_agent_id 7 (`Radeon'): architecture gfx1036 not supported.\n$1 = 1"),
+    (
+        "(gdb) b f\nBreakpoint 1 at 0x401136\n(gdb) run\n#1  0x401136 in f () at a.c:1",
+        "(gdb) b f\nBreakpoint 1 at 0x1136\n(gdb) run\n#1  0x555555555136 in f () at a.c:1",
+    ),
+    (
+        '  1    Thread 0x7f10 (LWP 10) "a" spin () at /a/rt.c:7\n'
+        '  2    Thread 0x7f20 (LWP 11) "a" __GI___ioctl (fd=3) at ../ioctl.c:36\n'
+        "* 5    AMDGPU Wave 1:2:1:1 (9,0,0)/0 k () at k.hip:3\n"
+        "  6    AMDGPU Wave 1:2:1:2 (10,0,0)/0 k () at k.hip:3",
+        '  1    Thread 0x7e10 (LWP 20) "a" 0x7e0000001000 in ?? () from /lib/libhsa.so\n'
+        '  3    Thread 0x7e20 (LWP 21) "a" 0x7e0000002000 in ioctl () from /lib/libc.so.6\n'
+        '  4    Thread 0x7e30 (LWP 22) "a" 0x7e0000002000 in ioctl () from /lib/libc.so.6\n'
+        "  7    AMDGPU Wave 2:1:3:8 (10,0,0)/0 k () at k.hip:3\n"
+        "* 8    AMDGPU Wave 2:1:3:9 (9,0,0)/0 k () at k.hip:3",
+    ),
+    (
+        "* 1  A     AMDGPU Agent (GPUID 1234) gfx906  Vega 20  240  2400  0000:0a:00.0\n"
+        "* 1    AMDGPU Queue 1:2 (QID 0) HSA  0  2  4096  0x00007fff00001000\n"
+        "* 1    AMDGPU Dispatch 1:2:1 (PKID 0) [64,1,1] [64,1,1] B|As k()\n"
+        "* 0    A     AMDGPU Lane 1:2:1:1/0 (0,0,0)[0,0,0] k (p=0x7fff00002000) at /a/k.hip:3",
+        "* 1  A     AMDGPU Agent (GPUID 98765) gfx906 Vega 20  240  2400  c3:00.0\n"
+        "* 1    AMDGPU Queue 3:1 (QID 4) HSA  0  2  4096  0x00007e1100005000\n"
+        "* 1    AMDGPU Dispatch 3:1:2 (PKID 11) [64,1,1] [64,1,1] B|As k()\n"
+        "* 0    A     AMDGPU Lane 3:1:2:7/0 (0,0,0)[0,0,0] k (p=0x7e1100007000) at /b/k.hip:3",
+    ),
+    (
+        '=thread-group-started,id="i1",pid="10"\n~"Breakpoint 1, f (p=0x4052a0)"\n~" at /a/a.c:3\\n"\n'
+        '*stopped,frame={addr="0x401136",args=[{name="p",value="0x7ffd00000110"}],fullname="/a/a.c"},core="0"',
+        '=thread-group-started,id="i1",pid="99"\n=thread-created,id="1",group-id="i1"\n'
+        '~"Breakpoint 1, f (p=0x4062b0) at /b/a.c:3\\n"\n'
+        '*stopped,frame={addr="0x401236",args=[{name="p",value="0x7ffe00000228"}],fullname="/b/a.c"},core="1"',
+    ),
     (
         "This GDB supports auto-downloading debuginfo from the following URLs:\n  <https://example.org>\n"
         "Enable debuginfod for this session? (y or [n]) n\nDebuginfod has been disabled.\n$1 = 1\n"
@@ -123,7 +176,7 @@ def test_the_same_thing_said_differently(golden, transcript):
 
 def test_every_normaliser_is_documented():
     page = (Path(__file__).parents[2] / "docs/transcripts.md").read_text()
-    assert re.findall(r"^\| `([a-z-]+)` \|", page, re.MULTILINE) == list(NORMALISERS)
+    assert re.findall(r"^\| `([a-z-]+)` \|", page, re.MULTILINE) == [*NORMALISERS, *LINE_RULES]
 
 
 def test_a_pending_breakpoint_may_repeat_its_condition():

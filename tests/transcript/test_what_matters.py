@@ -1,5 +1,7 @@
 """What must never be hidden."""
 
+from urllib.parse import quote
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -52,7 +54,58 @@ DIFFERENT = [
     ("(gdb) print a\n$1 = 1", "(gdb) print b\n$1 = 1"),
     ("took {{*}}ms", "took ms"),
     ("took {{*}}", "took too long"),
+    ("took {{**}} ms", "took ms"),
+    ("$1 = {{*}}", "$1 = <unavailable>"),
+    ("$1 = {{**}}", "$1 = {a = 1, b = <optimized out>}"),
+    ("$1 = <{{*}} {{*}}>", "$1 = <optimized out>"),
+    ("#0  k (n={{**}}) at k.c:1", "#0  k (n=<error reading variable: no such opcode>) at k.c:1"),
+    ("#0  <address> in {{*}} ()", "#0  0x401000 in ?? ()"),
+    ("[Switching to AMDGPU Wave <id> ({{*}})/{{*}}]", "[Switching to AMDGPU Wave 1:2:1:1 (?,?,?)/?]"),
+    ("(gdb) next\nsum = 0x401000 <all>", "sum = 0x402000 <all>"),
+    ('sum = 0xcafe1234 "abc"', 'sum = 0xcafe1235 "abc"'),
+    ("masked (bits=0xff0000) from row 3", "masked (bits=0x00ffff) from row 3"),
+    ("   No faults in 1/2 runs", "   No passes in 2/2 runs"),
+    ("(gdb) continue\nbuffer 0x55aa000012a0", "buffer 0x55bb000012a0"),
+    ('(gdb) printf "%#x", n\nn = 0x401000 "a"', 'n = 0x402000 "a"'),
+    ("(gdb) next\n3\t  p = (int *) 0x401000;", "3\t  p = (int *) 0x402000;"),
+    ("1: /x s = {a = 0x7ffff7a1d6c0}", "1: /x s = {a = 0x7ffff7a1d6d0}"),
+    ("=> 0x401000 <f>:\tmov    $0x401000,%eax", "=> 0x401000 <f>:\tmov    $0x402000,%eax"),
+    ("$1 = 1", "$1 = 1\n(gdb) free(): invalid pointer"),
+    ("(gdb) rax  0x1  1\n(gdb) $1 = 1", "(gdb) rax  0x2  2\n$1 = 1"),
+    ("$1 = 1", "$1 = 1\n[New AMDGPU Wave ?:?:?:2 (?,?,?)/?]"),
+    ("  5 AMDGPU Wave 1:1:1:1 (0,0,0)/0 k () at k.c:3", "  5 AMDGPU Wave ?:?:?:? (0,0,0)/0 k () at k.c:3"),
+    ("  5 AMDGPU Wave 1:1:1:1 (0,0,0)/0 k () at k.c:3", "  5 AMDGPU Wave 1:1:1:1 (0,0,0)/0 k () at k.c:4"),
+    ('  2 Thread 0x7f (LWP 8) "a" f () at a.c:3', '  2 Thread 0x7f (LWP 8) "a" g () at a.c:3'),
+    ("(gdb) thread 2\n[Switching to thread 2 (LWP 8)]\n$1 = 1", "[Switching to thread 3 (LWP 8)]\n$1 = 1"),
+    ('^done,value="0x7ffff7a1d6c0"', '^done,value="0x7ffff7a1d6c8"'),
 ]
+
+
+@pytest.mark.parametrize(
+    ("form", "first", "second", "third"),
+    [
+        ("$1 = (int *) {}", "0x7ffd00000110", "0x7ffd00000114", "0x4052a0"),
+        ("#1  {} in f () at a.c:1", "0x0000000000401136", "0x0000000000401140", "0x0000555555555136"),
+        ("  2 Thread 0x7f10 (LWP {}) f () at a.c:1", "10", "11", "12"),
+        ("[Switching to AMDGPU Wave 1:2:1:{} (0,0,0)/0]", "1", "2", "3"),
+        ("Thread {} hit Breakpoint 1, f () at a.c:1", "2", "3", "4"),
+    ],
+)
+def test_addresses_and_ids_keep_their_identity(form, first, second, third):
+    def session(*values):
+        return "".join(f"{form.format(value)}\n" for value in values)
+
+    assert compare(session(first, second, first), session(second, third, second)).matches
+    assert "repeats an earlier one" in compare(session(first, second), session(third, third)).summary
+    assert not compare(session(first, first), session(second, third)).matches
+    assert compare(golden_from(session(first, first)), session(second, third)).matches
+
+
+def test_a_script_that_fails_before_the_program_runs_is_no_golden():
+    error = './s.gdb:2: Error in sourced command file:\nNo symbol "x" in current context.\n'
+    assert not compare(error, error).golden_is_usable
+    after_a_stop = f"Breakpoint 1, main () at a.c:1\n{error}"
+    assert compare(after_a_stop, after_a_stop).matches
 
 
 @pytest.mark.parametrize(("one", "other"), DIFFERENT)
@@ -69,6 +122,7 @@ def test_a_golden_that_expects_nothing_never_passes(golden):
     assert not result.golden_is_usable
 
 
+@pytest.mark.slow
 def test_a_transcript_cut_short_fails_wherever_it_is_cut(session):
     for end in range(session.index("normally]") + len("normally]")):
         assert not compare(session, session[:end]).matches
@@ -121,3 +175,10 @@ def test_normalising_twice_changes_nothing(session, data):
 def test_any_text_can_be_compared(golden, transcript):
     assert "\n" not in compare(golden, transcript).summary
     assert compare(f"$1 = 1\n{golden}", f"$1 = 1\n{golden}").matches
+
+
+@given(st.text(min_size=1).filter(lambda name: "/" not in name), st.integers(0, 2**64 - 1))
+def test_of_a_code_objects_uri_only_the_files_name_counts(name, number):
+    frame = "#0  k () from file://{}#offset={}&size=1".format
+    assert compare(frame(f"/a/{quote(name)}", hex(number)), frame(f"/b/{quote(name)}", 1)).matches
+    assert not compare(frame(f"/a/{quote(name)}", 1), frame(f"/a/{quote(name)}x", 1)).matches

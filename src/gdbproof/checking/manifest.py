@@ -17,9 +17,9 @@ class Remote(Struct, frozen=True, forbid_unknown_fields=True):
     target: Text = ""
     """What `target remote` is given. With none, the program runs under the GDB's own gdbserver."""
     server: tuple[Text, ...] = ()
-    """The first window's command, for a target that is not there all the time."""
+    """The command that starts the target, unless that is there all the time."""
     ready: Text = ""
-    """What the first window prints when GDB may connect."""
+    """What the server prints when GDB may connect."""
     interrupt_on: Text = ""
     """What it prints when it is time for Ctrl-C."""
     ends_with: Text = ""

@@ -1,32 +1,46 @@
 """A scenario: a folder with a program, a GDB script and the transcript that they must give."""
 
-import codecs
 import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
+from gdbproof.checking.keywords import matches
 from gdbproof.checking.manifest import MANIFEST, Manifest
+from gdbproof.checking.scenario_files import (
+    PROGRAM_SUFFIXES,
+    files_outside,
+    includes,
+    is_source,
+    list_files,
+    read_code,
+    read_file,
+    relative_flags,
+)
 from gdbproof.checking.session import Session
 from gdbproof.errors import BadInput, suggest
 from gdbproof.results import Level
-from gdbproof.support.files import DATA, MIB, human_size, read_bytes, read_text
+from gdbproof.support.files import DATA
+from gdbproof.support.machine import as_text
 from gdbproof.support.tomlfile import read_toml
 from gdbproof.transcript import compare, read_transcript
+from gdbproof.transcript.pasted import GOLDEN_NOTE
+from gdbproof.transcript.scripts import script_of
 
 BUILT_IN = DATA / "checks" / "scenarios"
-SIZE_LIMIT = 64 * MIB
-FILE_LIMIT = 1000
 NEW_GOLDEN = "transcript.txt"
+FROM_SIMULATOR = f"{GOLDEN_NOTE}recorded on a simulated"
+FROM_HARDWARE = f"{GOLDEN_NOTE}recorded on a real"
 _SUFFIXES = {
-    "program": (".hip", ".c", ".cc", ".cpp", ".cxx"),
+    "program": PROGRAM_SUFFIXES,
     "script": (".gdb",),
     "golden": (".txt", ".golden", ".log", ".out", ".expected"),
 }
 _NOT_GOLDENS = ("readme", "cmakelists", "license", "copying", "notes", "a.out")
-_SOURCES = (*_SUFFIXES["program"], ".cu", ".cl", ".h", ".hh", ".hpp", ".cuh")
-_SIGN_OF_A_SESSION = re.compile(r"\(gdb\)|[bB]reakpoint \d|\[Inferior \d|\$1 = ")
+_SIGN_OF_A_SESSION = re.compile(rf"\(gdb\)|[bB]reakpoint \d|\[Inferior \d|\$1 = |{GOLDEN_NOTE}")
+_DEFINES_MAIN = re.compile(rb"^(?:\w++[ \t]++)?main[ \t]*+\(", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -34,29 +48,47 @@ class Scenario:
     folder: Path
     manifest: Manifest
     program: str
-    script: str
+    arguments: tuple[str, ...]
+    """For the compiler: the program, further sources and flags."""
+    script: str | None
+    """None if the commands come from the golden."""
+    commands: str
     golden: Path
+    expected: str
+    """The golden's text, or nothing if it is yet to be recorded."""
     files: dict[str, bytes]
-    """All but the golden; they go into the testbed."""
+    """All but the script and the golden. Those from outside the folder start with `..`."""
 
     def __str__(self) -> str:
         return self.name
 
     @property
     def name(self) -> str:
-        return os.fsencode(self.folder.name).decode(errors="replace")
+        return as_text(self.folder.name)
+
+    @property
+    def golden_origin(self) -> Literal["hardware", "simulator"] | None:
+        """Where a HIP program's golden was recorded. With no word to the contrary, that is hardware."""
+        if FROM_SIMULATOR in self.expected:
+            return "simulator"
+        written_by_hand = self.manifest.unconfirmed and FROM_HARDWARE not in self.expected
+        return None if written_by_hand or not self.expected.strip() else "hardware"
 
     @property
     def unconfirmed(self) -> bool:
-        return self.manifest.unconfirmed
-
-    @property
-    def commands(self) -> str:
-        return self.files[self.script].decode()
+        return self.golden_origin != "hardware"
 
     @property
     def sources(self) -> dict[str, bytes]:
-        return {name: content for name, content in self.files.items() if _is_source(name)}
+        return {name: content for name, content in self.files.items() if is_source(name)}
+
+    @property
+    def uploads(self) -> dict[str, bytes | Path]:
+        """The files as they go into the testbed. One that can be run goes as it is, with its mode."""
+        runnable = (
+            name for name in self.files if not is_source(name) and os.access(self.folder / name, os.X_OK)
+        )
+        return {**self.files, **{name: self.folder / name for name in runnable}}
 
     @property
     def is_compiled(self) -> bool:
@@ -66,7 +98,7 @@ class Scenario:
     @property
     def is_hip(self) -> bool:
         uses_hip = any(b"hip/hip_runtime" in content for content in self.sources.values())
-        return not self.is_compiled and (uses_hip or self.program.endswith(".hip"))
+        return not self.is_compiled and (uses_hip or any(word.endswith(".hip") for word in self.arguments))
 
     @property
     def levels(self) -> tuple[Level, ...]:
@@ -81,17 +113,35 @@ def load_scenario(folder: Path, *, recording: bool = False) -> Scenario:
     manifest = (
         read_toml(folder / MANIFEST, Manifest, "scenario") if (folder / MANIFEST).exists() else Manifest()
     )
-    names = _file_names(folder)
-    program = _choose(folder, names, "program", manifest.program)
-    script = _choose(folder, names, "script", manifest.script)
+    names = list_files(folder)
+    flags = relative_flags(folder, manifest.flags)
+    program, *others = _program_sources(folder, names, manifest)
+    has_script = manifest.script or _candidates(names, "script")
+    script = _choose(folder, names, "script", manifest.script) if has_script else None
     golden = _golden_to_record(folder, names, manifest) if recording else _golden(folder, names, manifest)
     if len({program, script, golden, MANIFEST}) < 4:
         raise BadInput(f"{folder / MANIFEST} gives one file two roles", hint="name three different files")
-    files = {name: _read(folder / name) for name in names if name != golden}
-    files[script] = _as_typed(read_text(folder / script, "script", SIZE_LIMIT).encode())
-    scenario = Scenario(folder, manifest, program, script, folder / golden, files)
-    if not (scenario.is_compiled or _is_source(program)):
-        hint = f"name an ELF file, or one that ends in {' or '.join(_SUFFIXES['program'])}"
+    expected = read_transcript(folder / golden, "golden") if golden in names else ""
+    commands = (
+        os.fsdecode(read_code(folder / script, "script")) if script else _pasted_commands(folder, expected)
+    )
+    files = {name: read_file(folder / name) for name in names if name not in (script, golden)}
+    files |= files_outside(
+        folder, files, [*flags, *(word for each in manifest.build.values() for word in each)]
+    )
+    scenario = Scenario(
+        folder,
+        manifest,
+        program,
+        (program, *others, *flags),
+        script,
+        commands,
+        folder / golden,
+        expected,
+        files,
+    )
+    if not (scenario.is_compiled or is_source(program)):
+        hint = f"name an ELF file, or one that ends in {' or '.join(PROGRAM_SUFFIXES)}"
         raise BadInput(f"{folder / program} is not a program", hint=hint)
     if scenario.is_hip and manifest.remote:
         hint = f"GDB debugs a GPU only in a native process: take [remote] out of {MANIFEST}"
@@ -103,14 +153,45 @@ def scenario_runs(session: Session) -> Iterator[tuple[Scenario, Level]]:
     folders = [Path(name) for name in session.scenarios] or sorted(BUILT_IN.iterdir())
     for folder in folders:
         scenario = load_scenario(folder, recording=session.update_goldens)
-        yield from ((scenario, level) for level in scenario.levels)
+        for level in scenario.levels:
+            if level != "rehearsal" or _is_rehearsed(scenario, session):
+                yield scenario, level
+
+
+def _is_rehearsed(scenario: Scenario, session: Session) -> bool:
+    """The stand-in runs few programs, so a user's is rehearsed only for want of a GPU, or on request."""
+    if scenario.folder.is_relative_to(BUILT_IN) or not session.gpu.devices:
+        return True
+    if not (keyword := session.keyword):
+        return False
+    picks_only_it = matches(keyword, f"rehearsal/{scenario}") and not matches(keyword, f"gpu/{scenario}")
+    return picks_only_it or "rehears" in keyword.lower()
+
+
+def _program_sources(folder: Path, names: list[str], manifest: Manifest) -> list[str]:
+    """The program's main file, then the other sources that the manifest leaves to gdbproof."""
+    if not manifest.program:
+        sources = {name: read_file(folder / name) for name in _candidates(names, "program")}
+        mains = [name for name, content in sources.items() if _DEFINES_MAIN.search(content)]
+        if len(mains) == 1:
+            used = [*manifest.flags, *(word for command in manifest.build.values() for word in command)]
+            used += [name for content in sources.values() for name in includes(content)]
+            return [*mains, *sorted(sources.keys() - {*mains, *map(os.path.normpath, used)})]
+    return [_choose(folder, names, "program", manifest.program)]
+
+
+def _pasted_commands(folder: Path, golden: str) -> str:
+    if commands := script_of(golden):
+        return commands
+    hint = f"add one that ends in .gdb, name it in {MANIFEST}, or paste a session with its (gdb) lines"
+    raise BadInput(f"the scenario {folder} has no script", hint=hint)
 
 
 def _golden(folder: Path, names: list[str], manifest: Manifest) -> str:
     golden = _choose(folder, names, "golden", manifest.golden)
     comparison = compare(read_transcript(folder / golden, "golden"), "")
     if not comparison.golden_is_usable:
-        hint = "put a GDB session in it, or record one with --update-goldens"
+        hint = "put a good GDB session in it, or record one with --update-goldens"
         raise BadInput(f"{folder / golden}: {comparison.summary}", hint=hint)
     return golden
 
@@ -133,42 +214,6 @@ def _golden_to_record(folder: Path, names: list[str], manifest: Manifest) -> str
             hint=f'name the file to write in {MANIFEST}: golden = "{NEW_GOLDEN}"',
         )
     return golden
-
-
-def _is_source(name: str) -> bool:
-    return name.lower().endswith(_SOURCES)
-
-
-def _read(path: Path) -> bytes:
-    if not _is_source(path.name):
-        return read_bytes(path, "scenario", SIZE_LIMIT)
-    content = read_bytes(path, "source file", SIZE_LIMIT)
-    if b"\0" in content:
-        raise BadInput(f"the source file {path} is not UTF-8 text", hint="save it as UTF-8")
-    return _as_typed(content)
-
-
-def _as_typed(text: bytes) -> bytes:
-    """Without what Windows editors and web pages add, which GDB or the compiler would show or refuse."""
-    return text.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace("\xa0".encode(), b" ")
-
-
-def _file_names(folder: Path) -> list[str]:
-    names: list[str] = []
-    size = 0
-    for parent, folders, files in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        for path in (Path(parent, name) for name in files if not name.startswith(".")):
-            if path.is_file():
-                names.append(str(path.relative_to(folder)))
-                size += path.stat().st_size
-            if size > SIZE_LIMIT or len(names) > FILE_LIMIT:
-                limits = f"{human_size(SIZE_LIMIT)} or {FILE_LIMIT} files"
-                raise BadInput(
-                    f"{folder} holds more than {limits}, the limit for a scenario",
-                    hint="name a folder with just the program, the script and the transcript",
-                )
-    return sorted(names)
 
 
 def _candidates(names: list[str], role: str) -> list[str]:

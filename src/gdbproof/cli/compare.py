@@ -8,7 +8,7 @@ from gdbproof.cli.options import json_option
 from gdbproof.cli.output import print_json
 from gdbproof.errors import BadInput, ExitCode
 from gdbproof.transcript import compare, read_transcript
-from gdbproof.transcript.normalisers import normalisers_at_work
+from gdbproof.transcript.matching import normalisers_at_work
 
 _COLOURS = {"-": "red", "+": "green", "@": "cyan"}
 

@@ -1,7 +1,7 @@
 """Comparing GDB sessions: ignore what is incidental, and nothing else. See docs/transcripts.md."""
 
 from gdbproof.transcript.matching import Comparison, compare, golden_from
-from gdbproof.transcript.reading import read_transcript
-from gdbproof.transcript.tracing import as_session
+from gdbproof.transcript.pasted import read_transcript
+from gdbproof.transcript.scripts import as_session
 
 __all__ = ["Comparison", "as_session", "compare", "golden_from", "read_transcript"]

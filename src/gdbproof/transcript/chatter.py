@@ -1,16 +1,9 @@
 """Lines that say nothing about the program or the debugger's work. The wording is that of GDB's source."""
 
-from gdbproof.transcript.rules import drop, end_last_line, in_turn, replace
-from gdbproof.transcript.shapes import HOST_THREAD
+from gdbproof.transcript.shapes import HOST_THREAD, drop, end_last_line, in_turn, replace
 from gdbproof.transcript.waves import LANE, WAVE
 
 emoji = replace("^(?:[\u26a0\u274c]\ufe0f? ++)+|\u26a0\ufe0f? ++(?=warning: )", "")
-
-_SHELL_PROMPT = r"(?:\([\w.-]++\) ?)?(?:[\w.-]++@[\w.-]++:[^$#\n]*+|\[[\w.-]++@[^\]\n]++\])"
-shell_prompts = in_turn(
-    replace(rf"\A\s*+(?:{_SHELL_PROMPT}[$#]|[$#%+]) (?=.*gdb).*\n", ""),
-    replace(rf"^(?:{_SHELL_PROMPT}[$#]|\$)\n++\Z", ""),
-)
 
 _HINTS = (
     r"Find the GDB manual (?:and other documentation resources )?online at:",
@@ -40,6 +33,7 @@ loading = drop(
     r"Reading .+ from remote target\.\.\.",
     r"\[Thread debugging using libthread_db enabled\]",
     r'Using host libthread_db library "[^"\n]++"\.',
+    r"=library-(?:un)?loaded,id=.+",
 )
 
 debuginfod = drop(
@@ -60,19 +54,26 @@ harmless_warnings = drop(
     r"warning: could not find '\.gnu_debugaltlink' file for .+",
     r"warning: Couldn't determine a path for the index cache directory\.",
     r"warning: GDB: Failed to set controlling terminal: .+",
+    # Of a GPU that the program does not use, such as a processor's own.
+    r"(?:amd-dbgapi: )?warning: (?:amd-dbgapi: )?"
+    r"(?:os_agent_id \d++.*: architecture \S++|AMD GPU gpu_id \d++'s firmware version \d++) not supported\.?",
     r"Missing (?:separate debuginfos?|rpms), (?:use|try): .+",
 )
 
-_THREAD = rf"(?:{HOST_THREAD}|{WAVE}|{LANE})"
+# A wave that GDB announces with unknown ids is one that it has lost track of. That counts.
+_THREAD = rf"(?:{HOST_THREAD}|(?!AMDGPU \w++ \?)(?:{WAVE}|{LANE}))"
 _NAME_AND_NUMBER = r'(?: "[^"\n]{0,64}")?(?: \(id [\d.]++\))?'
+HOST_SWITCH = rf"\[Switching to thread [\d.]++ \((?:{HOST_THREAD}|process \d++|Thread <id>)\)\]"
 # A notice can land in the middle of a line of output. With its line end gone, that line is whole again.
-_notices = replace(
-    rf"\[(?:New {_THREAD}{_NAME_AND_NUMBER}|{_THREAD}{_NAME_AND_NUMBER} exited"
-    rf"|Switching to (?:{HOST_THREAD}|thread [\d.]++ \((?:{HOST_THREAD}|process \d++)\))"
-    r"|Detaching after v?fork from child process \d++)\][ \t]*+\n",
-    "",
+NOTICE = (
+    rf"(?:\[(?:New {_THREAD}{_NAME_AND_NUMBER}|{_THREAD}{_NAME_AND_NUMBER} exited|Switching to {HOST_THREAD}"
+    rf"|Detaching after v?fork from child process \d++)\]|(?<=[^\n])(?<!\(gdb\) ){HOST_SWITCH})[ \t]*+\n"
 )
-thread_notices = in_turn(_notices, end_last_line)
+thread_notices = in_turn(
+    replace(NOTICE, ""),
+    end_last_line,
+    drop(r"(?:=thread-(?:created|exited),id|\*running,thread-id)=.+"),
+)
 
 terminal_only = drop(
     r"Starting program: [/.].*",
@@ -81,8 +82,9 @@ terminal_only = drop(
     r"Make breakpoint pending on future shared library load\? \(y or \[n\]\).*",
     r"Type commands for breakpoint\(s\) .+, one per line\.",
     r'Type commands for definition of ".+"\.',
-    r'End with a line saying just "end"\.(?:\n *+>.*)*',
+    r'End with a line saying just "end"\.',
     r"A debugging session is active\.(?:\n++[ \t]*+Inferior \d++ \[.+\] will be (?:killed|detached)\.)+",
-    r"(?:Kill the program being debugged|Delete all breakpoints[a-z, ]*+)\? \(y or n\) (?:y|\[answered Y;.*)",
+    r"(?:Kill the program being debugged|Delete all [a-z, -]++)\? \(y or n\) y",
+    r"The program being debugged has been started already\.\nStart it from the beginning\? \(y or n\) y",
     r"Quit anyway\? \(y or n\).*",
 )

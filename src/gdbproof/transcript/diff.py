@@ -1,8 +1,8 @@
-"""A short account of where two sessions part."""
+"""Finding and showing the places where two sessions differ."""
 
 from collections.abc import Iterator, Sequence
 
-from gdbproof.transcript.lines import Line, agree
+from gdbproof.transcript.lines import Identities, Line, agree, shared_context
 from gdbproof.transcript.shapes import PROMPT
 
 CONTEXT = 2
@@ -16,14 +16,22 @@ Hunk = tuple[range, range]  # of the golden's lines, and of the transcript's
 
 def hunks(golden: Sequence[Line], transcript: Sequence[Line]) -> Iterator[Hunk]:
     """The stretches that differ, lazily."""
+    identities = Identities()
     g = t = 0
     while g < len(golden) or t < len(transcript):
-        if g < len(golden) and t < len(transcript) and agree(golden[g], transcript[t]):
+        optional = [at < len(side) and side[at].is_optional for side, at in ((golden, g), (transcript, t))]
+        if any(optional) and not (all(optional) and _answers_thread(golden[g], transcript[t])):
+            g, t = g + optional[0], t + optional[1]
+        elif g < len(golden) and t < len(transcript) and agree(golden[g], transcript[t], identities):
             g, t = g + 1, t + 1
         else:
             next_g, next_t = _meeting_point(golden, transcript, g, t)
             yield range(g, next_g), range(t, next_t)
             g, t = next_g, next_t
+
+
+def _answers_thread(expected: Line, actual: Line) -> bool:
+    return shared_context(expected, actual).command is not None
 
 
 def _meeting_point(golden: Sequence[Line], transcript: Sequence[Line], g: int, t: int) -> tuple[int, int]:
@@ -47,7 +55,7 @@ def command_of(golden: Sequence[Line], transcript: Sequence[Line], hunk: Hunk) -
     before = [
         side[span.start - 1] for side, span in zip((golden, transcript), hunk, strict=True) if span.start
     ]
-    return next((line.command for line in changed + before if line.command is not None), None)
+    return next((line.context.command for line in changed + before if line.context.command), None)
 
 
 def render(golden: Sequence[Line], transcript: Sequence[Line], found: Sequence[Hunk]) -> str:
@@ -57,29 +65,41 @@ def render(golden: Sequence[Line], transcript: Sequence[Line], found: Sequence[H
         lost, added = hunk
         command = command_of(golden, transcript, hunk)
         rows.append(f"@@ {shorten(PROMPT + command)} @@" if command else "@@")
-        rows += _rows(" ", golden, range(max(shown_up_to, lost.start - CONTEXT), lost.start))
-        column = first_difference(golden[lost[0]], transcript[added[0]]) if lost and added else 0
-        rows += _rows("-", golden, lost, column) + _rows("+", transcript, added, column)
+        before = golden[max(shown_up_to, lost.start - CONTEXT) : lost.start]
+        rows += (" " + shorten(line.stable_text) for line in before)
+        old, new = shown_texts(golden, transcript, hunk)
+        column = first_difference(old[0], new[0]) if old and new else 0
+        rows += _rows("-", old, len(lost), column) + _rows("+", new, len(added), column)
         shown_up_to = lost.stop
     if len(found) > MAX_HUNKS:
         rows.append("... and more differences")
     return "\n".join(rows)
 
 
-def first_difference(expected: Line, actual: Line) -> int:
-    pairs = zip(expected.stable_text, actual.stable_text, strict=False)
-    shorter = min(len(expected.stable_text), len(actual.stable_text))
-    return next((column for column, (one, other) in enumerate(pairs) if one != other), shorter)
+def shown_texts(
+    golden: Sequence[Line], transcript: Sequence[Line], hunk: Hunk
+) -> tuple[list[str], list[str]]:
+    """The first lines of each side of a hunk, with marks for addresses and ids unless those are the point."""
+    old, new = (
+        [side[at] for at in span[:MAX_CHANGED]] for side, span in zip((golden, transcript), hunk, strict=True)
+    )
+    if not (old and new):
+        return [line.stable_text for line in old], [line.stable_text for line in new]
+    context = shared_context(old[0], new[0])
+    old[0], new[0] = old[0]._replace(context=context), new[0]._replace(context=context)
+    if old[0].stable_text == new[0].stable_text:
+        return [line.text for line in old], [line.text for line in new]
+    return [line.stable_text for line in old], [line.stable_text for line in new]
 
 
-def _rows(sign: str, lines: Sequence[Line], span: range, column: int = 0) -> list[str]:
-    rows = [
-        sign + shorten(lines[index].stable_text, column if index == span.start else 0)
-        for index in span[:MAX_CHANGED]
-    ]
-    if len(span) > MAX_CHANGED:
-        rows.append(f"{sign}... and {len(span) - MAX_CHANGED} more")
-    return rows
+def first_difference(expected: str, actual: str) -> int:
+    differing = (at for at, (one, other) in enumerate(zip(expected, actual, strict=False)) if one != other)
+    return next(differing, min(len(expected), len(actual)))
+
+
+def _rows(sign: str, texts: Sequence[str], count: int, column: int) -> list[str]:
+    rows = [sign + shorten(text, 0 if index else column) for index, text in enumerate(texts)]
+    return rows + ([f"{sign}... and {count - len(texts)} more"] if count > len(texts) else [])
 
 
 def shorten(text: str, column: int = 0, width: int = MAX_WIDTH) -> str:

@@ -1,18 +1,24 @@
-"""When two normalised lines say the same. These rules need both sides, so they are not normalisers."""
+"""The lines of a session, and when two of them say the same."""
 
 import re
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from gdbproof.transcript import commands
-from gdbproof.transcript.addresses import probable_addresses
+from gdbproof.transcript import commands, wildcards
+from gdbproof.transcript.addresses import is_mapped, may_have_moved
+from gdbproof.transcript.chatter import HOST_SWITCH
+from gdbproof.transcript.fields import Context, Field, Kind, Reading, read
 from gdbproof.transcript.normalisers import normalise
-from gdbproof.transcript.shapes import ID_MARK, PROMPT, VARIABLE
-
-WILDCARD = "{{*}}"
+from gdbproof.transcript.shapes import ID_MARK, PROMPT
 
 _GAPS = re.compile(r"^[ \t]*+|[ \t]++")
-_VARIABLE = re.compile(VARIABLE)
-_LINE_NUMBER = re.compile(r"(?:warning: )?\d++[ \t]|#\d++ ")
+_LINE_NUMBER = re.compile(r"(?:warning: |<address>[ \t]++)?\d++[ \t]|#\d++ ")
+_MAY_HAVE_FIELDS = re.compile(r"0x|hread|process|pid|AMDGPU|LWP")
+_HOST_SWITCH = re.compile(HOST_SWITCH)
+_NEW_PROCESS = re.compile(
+    r"\(gdb\) (?:run|starti?|attach)\b|\[Inferior \d++ \(.*\) (?:exited|killed)|process \S++ is executing "
+)
+_UNREADABLE_BYTES = re.compile(r"(?:\\x[89a-f][0-9a-f]|\ufffd)++")
 # What only some GDBs or machines print. It counts where both sides have it.
 _DETAILS = {
     "lanes": re.compile(r"(?<=\d,) with lanes? (?:\d++|\[[\d ,-]++\]),"),
@@ -25,50 +31,129 @@ _DETAILS = {
 
 class Line(NamedTuple):
     text: str
-    command: str | None  # the last one typed, if the session shows any
-    hex_radix: bool
+    context: Context
 
     @property
     def is_command(self) -> bool:
-        return self.text.startswith(PROMPT)
+        return self.text.startswith(PROMPT) and self.context.author != "program"
 
     @property
-    def hex_is_value(self) -> bool:
-        """Whether the session shows that something which looks like an address here is none."""
-        if self.command is None:
-            return False
-        printed_by_program = commands.runs_the_program(self.command) and _VARIABLE.match(self.text)
-        return bool(self.hex_radix or commands.asks_for_hex(self.command) or printed_by_program)
+    def is_optional(self) -> bool:
+        """The answer to `thread N`. It counts only where both sides have it."""
+        return self.context.author != "program" and bool(_HOST_SWITCH.fullmatch(self.text))
 
     @property
     def stable_text(self) -> str:
         """What stays the same from run to run."""
-        return self.text if "0x" not in self.text or self.hex_is_value else probable_addresses(self.text)
+        return read(self.text, self.context).stable_text
 
 
-def read_lines(session: str) -> list[Line]:
+def read_lines(
+    session: str, program_lines: Collection[str] = (), *, live: bool = False, known: Collection[str] = ()
+) -> list[Line]:
+    """`known` holds the first words of the user's own commands, as far as the other side shows them."""
+    texts = normalise(session, program_lines, live=live).split("\n")[:-1]
     lines = []
-    command = None
-    hex_radix = False
-    for text in normalise(session).split("\n")[:-1]:
+    context = Context(author="gdb" if live else None)
+    for text in texts if live else _without_false_prompts(texts, known):
+        if text in program_lines:
+            lines.append(Line(text, context._replace(author="program")))
+            continue
         if text.startswith(PROMPT):
             command = text.removeprefix(PROMPT)
-            hex_radix = hex_radix or commands.sets_hex_radix(command)
-        lines.append(Line(text, command, hex_radix))
+            context = Context(command, context.author, commands.radix_set_by(command) or context.radix)
+        line = Line(text, context)
+        # From GDB 18, any stop in another thread prints the line that `thread N` does.
+        if not line.is_optional or context.command is None or context.command.startswith("thread "):
+            lines.append(line)
     return lines
 
 
-def agree(expected: Line, actual: Line) -> bool:
-    if expected.text == actual.text:
+def _without_false_prompts(texts: list[str], known: Collection[str]) -> Iterator[str]:
+    """Where commands are not echoed, or at the last prompt, what follows `(gdb) ` may be output."""
+    typed = {text.removeprefix(PROMPT) for text in texts if text.startswith(PROMPT)}
+    doubtful = {PROMPT + command for command in typed if not commands.is_known(command, known)}
+    echoes = len(doubtful) < len(typed)
+    for number, text in enumerate(texts, 1):
+        is_output = text in doubtful and (not echoes or number == len(texts))
+        yield text.removeprefix(PROMPT) if is_output else text
+
+
+class Identities:
+    """Which of the golden's addresses and ids is which of the transcript's."""
+
+    def __init__(self) -> None:
+        self._partners: dict[tuple[bool, str, str], str] = {}
+
+    def bind(self, pairs: Collection[tuple[str, str, str]]) -> bool:
+        """Pair these up, each as (kind, golden's, transcript's), unless one has another partner already."""
+        new: dict[tuple[bool, str, str], str] = {}
+        for kind, one, other in pairs:
+            for key, partner in ((True, kind, one), other), ((False, kind, other), one):
+                if (self._partners.get(key) or new.setdefault(key, partner)) != partner:
+                    return False
+        self._partners |= new
         return True
-    texts = [expected.text, actual.text]
-    witnesses = [line.hex_is_value for line in (expected, actual) if line.command is not None]
-    if not (witnesses and all(witnesses)):
-        texts = [probable_addresses(text) for text in texts]
-    left, right = _without_lone_details(*texts)
-    if WILDCARD in left:
-        return _fits(left, right)
-    return left.split() == right.split() and _spaced_alike(left, right)
+
+    def clear(self) -> None:
+        self._partners.clear()
+
+
+def agree(expected: Line, actual: Line, identities: Identities | None = None) -> bool:
+    """With `identities`, addresses and ids must also agree with those of the lines before."""
+    if expected.text == actual.text and not _MAY_HAVE_FIELDS.search(actual.text):
+        agreed = True
+    else:
+        agreed = _say_the_same(expected.text, actual.text, shared_context(expected, actual), identities)
+    if agreed and identities and _NEW_PROCESS.match(actual.text):
+        identities.clear()
+    return agreed
+
+
+def shared_context(expected: Line, actual: Line) -> Context:
+    """Both lines are read alike, with what either side knows."""
+    if actual.context.command is None:
+        return expected.context._replace(author=actual.context.author)
+    return actual.context
+
+
+def _say_the_same(golden: str, transcript: str, context: Context, identities: Identities | None) -> bool:
+    if "\ufffd" in golden:  # It stands for bytes that were lost when the golden was saved.
+        golden, transcript = (_UNREADABLE_BYTES.sub("\ufffd", text) for text in (golden, transcript))
+    expected, actual = read(golden, context), read(transcript, context)
+    if wildcards.has_wildcard(golden):
+        pattern, text = _without_lone_details(expected.stable_text, actual.stable_text)
+        if context.author != "program" and wildcards.hides_an_error(pattern, text):
+            return False
+        return wildcards.fits(pattern, text) or wildcards.fits(golden, transcript)
+    left, right = _without_lone_details(expected.template, actual.template)
+    if left.split() != right.split() or not _spaced_alike(left, right):
+        return False
+    if not all(map(_fields_agree, expected.fields, actual.fields)):
+        return False
+    return (identities or Identities()).bind(list(_pairs(expected, actual)))
+
+
+def _fields_agree(one: Field, other: Field) -> bool:
+    kinds = {one.kind, other.kind}
+    if one.text == other.text or kinds <= {Kind.ADDRESS, Kind.ID, Kind.MARK}:
+        return True
+    if kinds == {Kind.MARK, Kind.WORD}:
+        return is_mapped(one.text) or is_mapped(other.text)
+    return kinds == {Kind.WORD} and may_have_moved(one.text, other.text)
+
+
+def _pairs(expected: Reading, actual: Reading) -> Iterator[tuple[str, str, str]]:
+    if expected.thread and actual.thread:
+        yield "thread", expected.thread, actual.thread
+    for one, other in zip(expected.fields, actual.fields, strict=True):
+        if one.kind is other.kind is Kind.ID:
+            theirs = dict(other.ids)
+            yield from ((kind, value, theirs[kind]) for kind, value in one.ids if kind in theirs)
+        elif one.kind is other.kind is Kind.ADDRESS or (
+            one.kind is other.kind is Kind.WORD and is_mapped(one.text)
+        ):
+            yield "address", hex(int(one.text, 16)), hex(int(other.text, 16))
 
 
 def _without_lone_details(left: str, right: str) -> tuple[str, str]:
@@ -91,21 +176,3 @@ def _spaced_alike(left: str, right: str) -> bool:
     if number := _LINE_NUMBER.match(left):
         gaps = gaps[len(number[0].split()) + 1 :]
     return all(one == other or "\t" in one + other for one, other in gaps)
-
-
-def _fits(pattern: str, text: str) -> bool:
-    """A wildcard stands for one or more characters of one word."""
-    patterns, words = pattern.split(), text.split()
-    return len(patterns) == len(words) and all(map(_word_fits, patterns, words))
-
-
-def _word_fits(pattern: str, word: str) -> bool:
-    if WILDCARD not in pattern:
-        return pattern == word
-    first, *middle, last = pattern.split(WILDCARD)
-    position = len(first)
-    for piece in middle:
-        if (start := word.find(piece, position + 1)) < 0:
-            return False
-        position = start + len(piece)
-    return word.startswith(first) and word.endswith(last) and position < len(word) - len(last)

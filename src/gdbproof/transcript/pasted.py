@@ -1,13 +1,39 @@
-"""Undoing what terminals, editors, mail, web archives and CI logs do to text."""
+"""Sessions in users' files: reading them, and undoing what mail, web archives and CI logs do to text."""
 
 import html
 import quopri
 import re
+from pathlib import Path
 
-from gdbproof.transcript.rules import drop, end_last_line, in_turn, replace
-from gdbproof.transcript.shapes import QUOTED, SOURCE
+from gdbproof.errors import BadInput
+from gdbproof.support.files import MIB, read_bytes
+from gdbproof.transcript.shapes import QUOTED, SOURCE, drop, end_last_line, in_turn, replace
 
+MAX_BYTES = 64 * MIB
+MAX_LINES = 1_000_000
+MAX_LINE_LENGTH = 4_000_000
 MAX_LAYERS = 8  # of quoting, escaping and log prefixes around one another
+GOLDEN_NOTE = "# gdbproof: "  # starts the line that says where a golden was recorded
+
+
+def read_transcript(path: Path, kind: str = "transcript") -> str:
+    """The text of a session; `kind` is what errors call it."""
+    content = read_bytes(path, kind, MAX_BYTES)
+    if b"\0" in content:
+        raise BadInput(f"the {kind} {path} is not UTF-8 text", hint=f"name a {kind} that is saved as UTF-8")
+    text = content.decode("utf-8-sig", errors="backslashreplace")
+    if text.count("\n") + text.count("\r") - text.count("\r\n") > MAX_LINES:
+        raise BadInput(
+            f"{path} has more than {MAX_LINES:,} lines, the limit for one {kind}",
+            hint=f"check that this is the right {kind}",
+        )
+    if max(map(len, text.replace("\r", "\n").split("\n"))) > MAX_LINE_LENGTH:
+        raise BadInput(
+            f"a line of {path} has more than {MAX_LINE_LENGTH:,} characters, the limit for one line",
+            hint="print less at a time, with GDB's `set print elements`",
+        )
+    return text
+
 
 _GDB_TEXT = (
     r"\(gdb\) |\$\d++ = |GNU gdb |Reading symbols from |\[Inferior \d|#\d++ |(?:Temporary b|B)reakpoint \d"
@@ -16,7 +42,7 @@ _SIGN_OF_GDB = re.compile(rf"^(?:{_GDB_TEXT})", re.MULTILINE)
 
 terminal_codes = in_turn(
     replace(
-        r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[()][0-B]|[=>])|[\x01\x02\x07]", ""
+        r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[()][0-B]|[=>])|[\x00-\x02\x07]", ""
     ),
     # The pager's prompt ends no line of the output, though the user's answer ends one on the screen.
     replace(r"--Type <RET> for more, q to quit, c to continue without paging--(?:c?[ \r]*+\n)?", ""),
@@ -29,8 +55,11 @@ line_ends = in_turn(
     end_last_line,
 )
 
-trailing_blanks = replace(r"(?<![ \t])[ \t]++$", "")
-blank_lines = drop("")
+_SHELL_PROMPT = r"(?:\([\w.-]++\) ?)?(?:[\w.-]++@[\w.-]++:[^$#\n]*+|\[[\w.-]++@[^\]\n]++\])"
+shell_prompts = in_turn(
+    replace(rf"\A\s*+(?:{_SHELL_PROMPT}[$#]|[$#%+]) (?=.*gdb).*\n", ""),
+    replace(rf"^(?:{_SHELL_PROMPT}[$#]|\$)[ \t]*+\n\s*+\Z", ""),
+)
 
 _CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d++)?"
 _TIME = rf"(?:\d{{4}}-\d\d-\d\d[T ])?{_CLOCK}(?:Z|[+-]\d\d:?\d\d)?"
@@ -48,6 +77,7 @@ _MARGINS = [
     )
 ]
 _surroundings = drop(
+    f"{GOLDEN_NOTE}.*",
     r"(?:```|~~~)\w*+ *+",
     rf"(?:{_TIME} )?(?:##\[(?:end)?group\]|::(?:end)?group::|section_(?:start|end):\d++:).*",
 )
@@ -94,7 +124,8 @@ _at_entry = replace(r" at entry=", "@entry=")
 def escapes(text: str) -> str:
     """Decode only where GDB's own text is escaped too: a program may print `&lt;` or `=3D` itself."""
     if _QUOTED_PRINTABLE.search(text):
-        text = line_ends(quopri.decodestring(text.encode(errors="replace")).decode(errors="replace"))
+        decoded = quopri.decodestring(text.encode(errors="backslashreplace"))
+        text = line_ends(decoded.decode(errors="backslashreplace"))
     for _ in range(MAX_LAYERS):
         if "&" not in text or _UNESCAPED.search(text) or not _ESCAPED_GDB_TEXT.search(margins(text)):
             break

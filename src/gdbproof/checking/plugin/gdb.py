@@ -1,5 +1,6 @@
 """The GDB under test, as a check sees it."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,12 +9,14 @@ import pytest
 
 from gdbproof.checking.plugin.workdir import Workdir
 from gdbproof.recipe import version_key
-from gdbproof.support.machine import Completed
+from gdbproof.support.machine import Completed, as_text
 from gdbproof.testbed.targets import InstalledGdb
-from gdbproof.transcript import as_session
+from gdbproof.transcript.scripts import Recording, Step, marker, recording_of, steps_of, with_markers
 
 # The program's lines must come out in order, as they do on a terminal, and not all at its exit.
 _SETUP = ("set exec-wrapper stdbuf -oL", "set width 0", "set height 0")
+_LOG = ".gdbproof.log"
+_START_LOG = ".gdbproof-log.gdb"
 # How GDB announces its own death. The reason leaves out file and line, which differ between versions.
 _CRASH = re.compile(
     r"\S:\d++: (internal-(?:error|warning): .*)"
@@ -26,7 +29,7 @@ _ABORT = re.compile(r"terminate called .*|\w+: Assertion .* failed\.")
 _RUN_SPECIFIC = re.compile(r"0x[0-9a-f]{6,}|(?<=process )\d+|(?<=LWP )\d+")
 
 
-class GdbCrash(pytest.fail.Exception):
+class GdbCrash(pytest.fail.Exception):  # type: ignore[name-defined, misc]
     """GDB died, or reported an internal problem. One cause always gives the same message."""
 
 
@@ -58,7 +61,7 @@ class Gdb:
 
     @property
     def argv(self) -> list[str]:
-        """Starts it with no settings of the user's."""
+        """The command that starts it, without the user's own settings."""
         first = (f"-iex={command}" for command in (*_SETUP, *self.settings))
         return [*self.launcher, self.installed_gdb.path, "-nx", "-q", *first]
 
@@ -66,18 +69,47 @@ class Gdb:
         self, *commands: str, program: Sequence[str] | str = (), env: Mapping[str, str] | None = None
     ) -> str:
         """The output of these commands. An error in one does not stop the next."""
-        return self._start(["-batch", *(f"-ex={command}" for command in commands)], program, env)
-
-    def run_script(self, name: str, script: str, program: Sequence[str] | str, env: Mapping[str, str]) -> str:
-        """The session of `gdb -x NAME PROGRAM`, with its commands shown. NAME is in the folder already."""
-        output = self._start(["-iex=set trace-commands on", "-x", name], program, env)
-        session = as_session(output, script)
-        self.workdir.transcript = self.workdir.transcript.removesuffix(output) + session
-        return session
+        return self._start(["-batch", *(f"-ex={command}" for command in commands)], program, env).output
 
     def run_mi(self, *commands: str) -> str:
         """The output of these GDB/MI commands, which it reads as it does from a front end."""
-        return self._start(["--interpreter=mi"], (), None, "".join(f"{command}\n" for command in commands))
+        requests = "".join(f"{command}\n" for command in commands)
+        return self._start(["--interpreter=mi"], (), None, requests).output
+
+    def record(
+        self, script: str, name: str | None, program: Sequence[str] | str, env: Mapping[str, str]
+    ) -> Recording:
+        """The session of `gdb -x NAME PROGRAM`, with its commands shown.
+
+        With no name, the commands run as if typed at the prompt, where an error does not stop the next.
+        """
+        steps = [] if name and name.endswith(".py") else steps_of(script)
+        if name:
+            options, files = ["-x", f"./{name}"], {name: with_markers(script) if steps else script}
+        else:
+            options, files = _as_typed(steps)
+        if not self._uses_logging(script):
+            # GDB's log has what GDB wrote. The rest of the output is the program's.
+            switch = "enabled on" if self.major >= 12 else "on"
+            files[_START_LOG] = f"set logging file {_LOG}\nset logging {switch}\n"
+            options = ["-ix", _START_LOG, *options]
+        self.workdir.put({_LOG: b"", **{file: os.fsencode(text) for file, text in files.items()}})
+        result = self._start(options, program, env)
+        log = self.workdir.machine.run(["cat", _LOG], cwd=self.workdir.folder).output
+        recording = recording_of(
+            result.output, log, steps_of(as_text(script)) if steps else [], as_text(name or "")
+        )
+        self.workdir.transcript = self.workdir.transcript.removesuffix(result.output) + recording.text
+        if result.exit_code:
+            pytest.fail(f"GDB exited with status {result.exit_code}")
+        return recording
+
+    def _uses_logging(self, script: str) -> bool:
+        """GDB has one log, and a script that wants it must have it."""
+        if re.search(r"\blogging\b", script):
+            return True
+        search = ["grep", "-rIqsE", "set +logging", "."]
+        return "source " in script and self.workdir.machine.run(search, cwd=self.workdir.folder).ok
 
     def _start(
         self,
@@ -85,7 +117,7 @@ class Gdb:
         program: Sequence[str] | str,
         env: Mapping[str, str] | None,
         stdin: str | None = None,
-    ) -> str:
+    ) -> Completed:
         arguments = [program] if isinstance(program, str) else list(program)
         result = self.workdir.run(
             [*self.argv, *options, *(["--args", *arguments] if arguments else [])],
@@ -96,4 +128,15 @@ class Gdb:
         if not self.installed_gdb.info.banner:
             pytest.fail(f"GDB does not start: {result.output.strip() or f'exit code {result.exit_code}'}")
         raise_crash(result)
-        return result.output
+        return result
+
+
+def _as_typed(steps: Sequence[Step]) -> tuple[list[str], dict[str, str]]:
+    """GDB's options for these steps, and the files that they read."""
+    commands, files = [], {}
+    for number, step in enumerate(steps):
+        block_file = f".gdbproof-block-{number}.gdb"
+        if step.block:
+            files[block_file] = "\n".join([step.command, *step.block, ""])
+        commands += [marker(number), f"source {block_file}" if step.block else step.command]
+    return [f"-ex={command}" for command in (*commands, marker(len(steps)))], files

@@ -1,7 +1,8 @@
 """Making a HIP program run on the CPU, line for line, against the stand-in runtime in checks/stand-in/."""
 
+import os
 import re
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Collection, Container, Iterable, Mapping
 
 from gdbproof.support.files import DATA
 
@@ -29,19 +30,27 @@ def files_for(sources: Mapping[str, bytes]) -> dict[str, bytes]:
     checks = DATA / "checks"
     headers = {str(path.relative_to(checks)): path.read_bytes() for path in checks.glob(f"{_STAND_IN}/*/*.h")}
     templates = kernel_templates(sources.values())
+    copies = _copies_folder(sources)
     return headers | {
-        f"{_COPIES}/{name}": for_the_cpu(name, text, templates) for name, text in sources.items()
+        os.path.normpath(f"{copies}/{name}"): for_the_cpu(name, text, templates)
+        for name, text in sources.items()
     }
 
 
-def compiler_arguments(words: Iterable[str], sources: Container[str]) -> list[str]:
+def _copies_folder(sources: Iterable[str]) -> str:
+    """Deep enough for the copies of sources from outside the scenario's folder."""
+    return _COPIES + "/scenario" * max((name.split("/").count("..") for name in sources), default=0)
+
+
+def compiler_arguments(words: Iterable[str], sources: Collection[str]) -> list[str]:
     """hipcc's arguments as g++ needs them."""
-    arguments = ["-isystem", _STAND_IN, "-I", _COPIES, "-iquote", "."]
+    copies = _copies_folder(sources)
+    arguments = ["-isystem", _STAND_IN, "-I", copies, "-iquote", "."]
     for word in words:
         if word in sources:
-            arguments += ["-x", "c++", f"{_COPIES}/{word}", "-x", "none"]
-        elif word.startswith("-I"):
-            arguments += [f"-I{_COPIES}/{word[2:]}", word]
+            arguments += ["-x", "c++", f"{copies}/{word}", "-x", "none"]
+        elif word.startswith("-I") and word != "-I":
+            arguments += [f"-I{copies}/{word[2:]}", word]
         elif not word.startswith(("--offload-", "--amdgpu-", "-fgpu-", "-fno-gpu-", "-munsafe-fp-atomics")):
             arguments.append(word)
     return arguments

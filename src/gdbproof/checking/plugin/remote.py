@@ -1,4 +1,4 @@
-"""The two-window session of accelerators: the program waits in one, and GDB connects from the other."""
+"""Scenarios with a remote target: a server holds the program, and GDB connects to it."""
 
 import re
 from concurrent.futures import ThreadPoolExecutor
@@ -11,14 +11,16 @@ from gdbproof.checking.manifest import PORT, Remote
 from gdbproof.checking.plugin.background import BackgroundCommand
 from gdbproof.checking.plugin.gdb import Gdb
 from gdbproof.checking.scenario import Scenario
+from gdbproof.transcript.matching import SCRIPT_ERROR
+from gdbproof.transcript.scripts import Recording
+from gdbproof.transcript.shapes import PROMPT
 
-_PROMPT = "(gdb) "
 _TARGET_STACK = "The current target stack is:"
 _RECORD_PID = ("sh", "-c", 'echo $$ >gdb.pid && exec "$@"', "sh")
 _BEHIND_PIPES = ("sh", "-c", 'mkfifo requests replies && echo ready && exec "$@" <requests >replies', "sh")
 
 
-def play_remotely(scenario: Scenario, remote: Remote, gdb: Gdb, program: str) -> str:
+def run_remotely(scenario: Scenario, remote: Remote, gdb: Gdb, program: str) -> Recording:
     """The session from the script's first command on. What comes before it differs from target to target."""
     if not remote.target:
         remote = _own_gdbserver(remote, gdb, [program, *scenario.manifest.arguments])
@@ -27,20 +29,20 @@ def play_remotely(scenario: Scenario, remote: Remote, gdb: Gdb, program: str) ->
     if not remote.server:
         return _debug(scenario, gdb, remote.target)
     with (
-        ThreadPoolExecutor() as typist,
-        gdb.workdir.background(remote.server, scenario.manifest.env) as first,
+        ThreadPoolExecutor() as pool,
+        gdb.workdir.background(remote.server, scenario.manifest.env) as server,
     ):
-        ready = first.wait_for(re.escape(remote.ready).replace(re.escape(PORT), r"(\d+)(?=\D)"))
+        ready = server.wait_for(re.escape(remote.ready).replace(re.escape(PORT), r"(\d+)(?=\D)"))
         if not ready:
-            pytest.fail(f"the first window did not get ready: {first.last_words}")
+            pytest.fail(f"the server did not get ready: {server.last_words}")
         if remote.interrupt_on:
             gdb = replace(gdb, launcher=_RECORD_PID)
-            typist.submit(_interrupt, gdb, first, remote.interrupt_on)
+            pool.submit(_interrupt, gdb, server, remote.interrupt_on)
         session = _debug(scenario, gdb, remote.target.replace(PORT, ready[1] if ready.lastindex else PORT))
-        # A script that broke off has not let the program go, and its session says more than this would.
-        finished = "Error in sourced command file" not in session
-        if finished and not first.wait_for(re.escape(remote.ends_with)):
-            pytest.fail(f'the first window did not print "{remote.ends_with}": {first.last_words}')
+        # After an error in the script the program is still stopped, and the session shows why.
+        finished = SCRIPT_ERROR not in session.text
+        if finished and not server.wait_for(re.escape(remote.ends_with)):
+            pytest.fail(f'the server did not print "{remote.ends_with}": {server.last_words}')
     return session
 
 
@@ -60,18 +62,18 @@ def _own_gdbserver(remote: Remote, gdb: Gdb, program: list[str]) -> Remote:
     return structs.replace(remote, server=server, ready="ready", target="| cat replies & exec cat >requests")
 
 
-def _debug(scenario: Scenario, gdb: Gdb, target: str) -> str:
+def _debug(scenario: Scenario, gdb: Gdb, target: str) -> Recording:
     gdb = replace(gdb, settings=[*gdb.settings, f"target remote {target}", "maintenance print target-stack"])
-    output = gdb.run_script(f"./{scenario.script}", scenario.commands, (), scenario.manifest.env)
-    connecting, prompt, session = output.partition(_PROMPT)
+    recording = gdb.record(scenario.commands, scenario.script, (), scenario.manifest.env)
+    connecting, prompt, session = recording.text.partition(PROMPT)
     said, _, stack = connecting.partition(_TARGET_STACK)
     if "remote" not in stack:
         complaint = said.strip().rpartition("\n")[2]
         pytest.fail(f"GDB cannot connect to the remote target: {complaint}")
-    return prompt + session
+    return replace(recording, text=prompt + session)
 
 
-def _interrupt(gdb: Gdb, first: BackgroundCommand, cue: str) -> None:
-    """Press Ctrl-C in GDB's window."""
-    if first.wait_for(re.escape(cue)):
+def _interrupt(gdb: Gdb, server: BackgroundCommand, cue: str) -> None:
+    """Send GDB a Ctrl-C when the server prints the cue."""
+    if server.wait_for(re.escape(cue)):
         gdb.workdir.machine.run(["sh", "-c", 'kill -INT "$(cat gdb.pid)"'], cwd=gdb.workdir.folder)

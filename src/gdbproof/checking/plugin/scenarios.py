@@ -1,20 +1,24 @@
-"""Playing a scenario at one level, and holding its transcript against the golden."""
+"""Running a scenario at one level, and comparing its session with the golden."""
 
 import re
 from dataclasses import replace
 
 import pytest
 
-from gdbproof import transcript
 from gdbproof.checking.manifest import MANIFEST
 from gdbproof.checking.plugin import rehearsal
 from gdbproof.checking.plugin.gdb import Gdb
-from gdbproof.checking.plugin.remote import play_remotely
+from gdbproof.checking.plugin.remote import run_remotely
 from gdbproof.checking.plugin.workdir import CompileError, Workdir
-from gdbproof.checking.scenario import BUILT_IN, Scenario
+from gdbproof.checking.scenario import BUILT_IN, FROM_HARDWARE, FROM_SIMULATOR, Scenario
 from gdbproof.errors import BadInput
+from gdbproof.gpu.provider import GpuSetup
 from gdbproof.results import Level
 from gdbproof.support.files import write_atomically
+from gdbproof.support.machine import as_text
+from gdbproof.transcript import compare
+from gdbproof.transcript.matching import SCRIPT_ERROR, compare_recording, golden_from_recording
+from gdbproof.transcript.scripts import Recording
 
 EXECUTABLE = "a.out"
 _NO_PYTHON = re.compile(r"Python scripting is not supported|Python not initialized")
@@ -22,68 +26,98 @@ _NO_PYTHON = re.compile(r"Python scripting is not supported|Python not initializ
 _NO_GPU = re.compile(
     r"^.*amd-dbgapi: unable to enable GPU debugging due to a restriction error\n", re.MULTILINE
 )
-_SCRIPT_ERROR = re.compile(r"Error in sourced command file:\n(.*)")
+_ACCEPTS_PENDING = re.compile(
+    r"Make breakpoint pending on future shared library load\? \(y or \[n\]\)\s+[yY]"
+)
 
 
-def play(scenario: Scenario, level: Level, gdb: Gdb) -> str:
-    """The session that the scenario's script gives."""
+def run_scenario(scenario: Scenario, level: Level, gdb: Gdb) -> Recording:
     manifest = scenario.manifest
     gdb.workdir.need(*manifest.needs)
     program = _prepare(scenario, level, gdb.workdir)
     if manifest.remote:
-        return play_remotely(scenario, manifest.remote, gdb, program)
-    if level == "rehearsal":
-        gdb = replace(gdb, settings=[rehearsal.STEP_OVER_THE_STAND_IN])
-    command = [program, *manifest.arguments]
-    session = gdb.run_script(f"./{scenario.script}", scenario.commands, command, manifest.env)
-    return session if level == "gpu" else _NO_GPU.sub("", session)
+        return run_remotely(scenario, manifest.remote, gdb, program)
+    settings = [rehearsal.STEP_OVER_THE_STAND_IN] if level == "rehearsal" else []
+    if not scenario.script and _ACCEPTS_PENDING.search(scenario.expected):
+        settings.append("set breakpoint pending on")
+    gdb = replace(gdb, settings=settings)
+    session = gdb.record(scenario.commands, scenario.script, [program, *manifest.arguments], manifest.env)
+    return session if level == "gpu" else replace(session, text=_NO_GPU.sub("", session.text))
 
 
-def hold_against_golden(scenario: Scenario, level: Level, session: str, workdir: Workdir) -> None:
-    previous = transcript.read_transcript(scenario.golden) if scenario.golden.exists() else ""
-    comparison = transcript.compare(previous, session)
-    if comparison.matches:
+def compare_with_golden(scenario: Scenario, level: Level, session: Recording, workdir: Workdir) -> None:
+    """Fail the check if the two differ, or with --update-goldens write the golden again."""
+    gpu, updating = workdir.session.gpu, workdir.session.update_goldens
+    comparison = compare_recording(scenario.expected, session)
+    confirms = (
+        updating and level == "gpu" and gpu.kind == "hardware" and scenario.golden_origin == "simulator"
+    )
+    if comparison.matches and not (confirms and scenario.script):
         return
-    if _NO_PYTHON.search(session):
+    if _NO_PYTHON.search(session.text):
         pytest.fail(f"this GDB has no working Python\n{comparison.diff}")
-    if not workdir.session.update_goldens:
+    if not updating:
         pytest.fail(f"{comparison.summary}\n{comparison.diff}")
-    if level == "rehearsal" and workdir.session.gpu.devices and not workdir.session.gpu.wrapper:
+    if level == "rehearsal" and not _cannot_record(scenario, "gpu", gpu):
         pytest.skip("the golden is being recorded on the GPU; run again to rehearse against it")
-    golden = transcript.golden_from(session, previous)
+    golden = golden_from_recording(session, scenario.expected)
     change = comparison.diff or "".join(f"+{line}\n" for line in golden.splitlines())
-    if objection := _objection(level, golden, workdir):
+    if objection := _cannot_record(scenario, level, gpu) or _proves_nothing(golden):
         pytest.fail(f"golden not updated: {objection}\n{change}")
     try:
-        write_atomically(scenario.golden.resolve(), golden)
+        write_atomically(scenario.golden.resolve(), _origin_note(scenario, level, gpu) + golden)
     except OSError as error:
         hint = "copy the scenario to a folder of your own, and name it with --scenario"
-        raise BadInput(f"cannot write {scenario.golden}: {error.strerror}", hint=hint) from error
-    workdir.remark = f"golden updated: {scenario.golden}\n{change}"
+        raise BadInput(
+            f"cannot write {as_text(str(scenario.golden))}: {error.strerror}", hint=hint
+        ) from error
+    simulated = " from the simulator" if level == "gpu" and gpu.kind == "simulator" else ""
+    workdir.remark = f"golden updated{simulated}: {as_text(str(scenario.golden))}\n{change}"
 
 
-def _objection(level: Level, golden: str, workdir: Workdir) -> str | None:
-    """Why this session must not become a golden."""
-    if level == "rehearsal":
-        return "a HIP program's must come from hardware, and this is a rehearsal"
-    if level == "gpu" and workdir.session.gpu.wrapper:
-        return "a HIP program's must come from hardware, and this is an emulator"
-    if error := _SCRIPT_ERROR.search(golden):
-        return f"the script broke off: {error[1]}"
-    comparison = transcript.compare(golden, golden)
+def _cannot_record(scenario: Scenario, level: Level, gpu: GpuSetup) -> str | None:
+    """Why a session at this level must not become the golden."""
+    if not scenario.script:
+        return "it is the scenario's script too; put its commands in a .gdb file first"
+    if level == "host" or (level == "gpu" and gpu.kind == "hardware"):
+        return None
+    if level == "rehearsal" or gpu.kind != "simulator":
+        where = "a rehearsal" if level == "rehearsal" else "an emulator of your own"
+        return f"a HIP program's must come from hardware or the simulator, and this is {where}"
+    if scenario.golden_origin == "hardware":
+        return "it came from hardware, and this GPU is simulated; delete it to record a new one"
+    return None
+
+
+def _proves_nothing(golden: str) -> str | None:
+    if error := re.search(rf"{SCRIPT_ERROR}\n(.*)", golden):
+        return f"the script stopped at an error: {error[1]}"
+    comparison = compare(golden, golden)
     return None if comparison.golden_is_usable else comparison.summary
+
+
+def _origin_note(scenario: Scenario, level: Level, gpu: GpuSetup) -> str:
+    """The golden's first line. One from hardware needs none, unless the manifest calls it unconfirmed."""
+    if level == "gpu" and gpu.kind == "simulator":
+        return f"{FROM_SIMULATOR} {gpu.devices[0].arch}\n"
+    if level == "gpu" and scenario.manifest.unconfirmed:
+        return f"{FROM_HARDWARE} {gpu.devices[0].arch}\n"
+    return ""
 
 
 def _prepare(scenario: Scenario, level: Level, workdir: Workdir) -> str:
     """Put the scenario's files and programs in the testbed. Returns the program's path there."""
+    workdir.make_room_for(scenario.files)
+    files = {name: file for name, file in scenario.uploads.items() if name not in scenario.manifest.build}
     try:
         for output, command in scenario.manifest.build.items():
-            workdir.compile(command, scenario.files, output)
+            workdir.compile(command, files, output)
         if scenario.is_compiled:
-            workdir.put(scenario.files)
-            workdir.machine.put(workdir.folder, {EXECUTABLE: scenario.folder / scenario.program})
+            workdir.put({**files, EXECUTABLE: scenario.folder / scenario.program})
             return f"./{EXECUTABLE}"
-        return _compile(scenario, level, workdir)
+        if level == "rehearsal":
+            files |= rehearsal.files_for(scenario.sources)
+        return workdir.compile(_compiler_command(scenario, level, workdir.session.gpu), files, EXECUTABLE)
     except CompileError as error:
         if scenario.folder.is_relative_to(BUILT_IN):
             raise
@@ -95,18 +129,18 @@ def _prepare(scenario: Scenario, level: Level, workdir: Workdir) -> str:
         ) from error
 
 
-def _compile(scenario: Scenario, level: Level, workdir: Workdir) -> str:
-    files, words = scenario.files, [scenario.program, *scenario.manifest.flags]
+def _compiler_command(scenario: Scenario, level: Level, gpu: GpuSetup) -> list[str]:
     if level == "rehearsal":
-        files = files | rehearsal.files_for(scenario.sources)
-        compiler, words = ["g++"], rehearsal.compiler_arguments(words, scenario.sources)
-    elif level == "gpu":
-        compiler = [
-            "hipcc",
-            *dict.fromkeys(f"--offload-arch={gpu.arch}" for gpu in workdir.session.gpu.devices),
-        ]
-    else:
-        compiler = ["gcc" if scenario.program.endswith(".c") else "g++"]
+        return ["g++", "-g", "-O0", *rehearsal.compiler_arguments(scenario.arguments, scenario.sources)]
     # A name that starts with a dash must not be read as an option. Others stay, as GDB prints them as given.
-    words = [f"./{word}" if word in files and word.startswith(("-", "@")) else word for word in words]
-    return workdir.compile([*compiler, "-g", "-O0", *words], files, EXECUTABLE)
+    words = [
+        f"./{word}" if word in scenario.files and word[0] in "-@" else word for word in scenario.arguments
+    ]
+    if level == "gpu":
+        return ["hipcc", *(f"--offload-arch={arch}" for arch in gpu.architectures), "-g", "-O0", *words]
+    own = [word for word in scenario.arguments if word not in scenario.manifest.flags]
+    if not any(word.endswith(".c") for word in own):
+        return ["g++", "-g", "-O0", *words]
+    # Unlike g++, gcc compiles each source in its own language.
+    has_cxx = any(word.endswith((".cc", ".cpp", ".cxx")) for word in words)
+    return ["gcc", "-g", "-O0", *words, *(["-lstdc++", "-lm"] if has_cxx else [])]

@@ -1,8 +1,10 @@
 """A check's working folder in the testbed, with its time limit and a transcript of what ran there."""
 
+import os
+import re
 import shlex
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -15,7 +17,7 @@ from gdbproof.checking.session import Session
 from gdbproof.errors import NotReady
 from gdbproof.gpu.simulator import raise_fault
 from gdbproof.support.files import sha256
-from gdbproof.support.machine import Completed, Machine, as_text
+from gdbproof.support.machine import Completed, Files, Machine, as_text
 
 COMPILE_SECONDS = 600
 KEPT_OF_A_FLOOD = 50_000
@@ -31,15 +33,22 @@ class Workdir:
     def __init__(self, machine: Machine, session: Session, folder: str) -> None:
         self.machine = machine
         self.session = session
-        self.folder = folder
+        self.folder = self._top = folder
         self.transcript = ""
         self.remark = ""
         """What a check that passes has to report; lines after the first are its detail."""
         self._seconds_left = session.timeout
         self.put({".keep": b""})
 
-    def put(self, files: Mapping[str, bytes]) -> None:
-        self.machine.put(self.folder, files)
+    def put(self, files: Files) -> None:
+        paths = {os.path.relpath(f"{self.folder}/{name}", self._top): files[name] for name in files}
+        self.machine.put(self._top, paths)
+
+    def make_room_for(self, names: Iterable[str]) -> None:
+        """Move down into a subfolder, far enough for names that start with `..` to stay in this one."""
+        if depth := max((name.split("/").count("..") for name in names), default=0):
+            self.folder = self._top + "/.scenario" * depth
+            self.put({".keep": b""})
 
     def run(
         self,
@@ -99,26 +108,30 @@ class Workdir:
             if not _has(self.machine, program):
                 pytest.skip(f"this testbed has no {program}")
 
-    def compile(self, argv: Sequence[str], sources: Mapping[str, bytes], output: str = "program") -> str:
+    def compile(self, argv: Sequence[str], sources: Files, output: str = "program") -> str:
         """Put the sources in the folder and compile them, unless that is cached. Returns ./OUTPUT."""
         self.need(argv[0])
         self.put(sources)
-        inputs = {f"file {name}": sha256(content) for name, content in sources.items()}
+        inputs = {f"file {as_text(name)}": sha256(content) for name, content in sources.items()}
         compiler = self.session.tools_id or _version_of(self.machine, argv[0])
-        inputs |= {"command": shlex.join([*argv, "-o", output]), "compiler": compiler}
+        inputs |= {"command": as_text(shlex.join([*argv, "-o", output])), "compiler": compiler}
 
         def make(entry: Path) -> None:
             # With relative paths in its debug information, the program works in any folder.
             command = [*argv, f"-ffile-prefix-map={self.folder}=.", "-o", output]
             result = self.machine.run(command, cwd=self.folder, env=_ENVIRONMENT, timeout=COMPILE_SECONDS)
             if not result.ok:
-                errors = [line for line in result.output.splitlines() if "error" in line] or [result.output]
-                message = "\n".join([f"{shlex.join(argv)} {result.stopped or 'failed'}:", *errors[:5]])
+                errors = [
+                    line for line in result.output.splitlines() if re.search("error|undefined", line)
+                ] or [result.output]
+                message = "\n".join(
+                    [f"{as_text(shlex.join(argv))} {result.stopped or 'failed'}:", *errors[:5]]
+                )
                 raise CompileError(message, hint="the testbed's compiler is at fault, not GDB")
             self.machine.get(f"{self.folder}/{output}", entry / "program")
 
         entry = Cache(Path(self.session.cache)).get("program", f"test program {output}", inputs, make)
-        self.machine.put(self.folder, {output: entry / "program"})
+        self.put({output: entry / "program"})
         return f"./{output}"
 
 
