@@ -52,7 +52,9 @@ def test_the_repository_is_checked_out_only_to_install_from_it(fragment, source,
 
 
 def test_a_job_installs_the_tools_of_the_testbeds_image():
-    assert set(TOOLS) == set(re.findall(r'"([\w+.-]+)",', (DATA / "dockerfiles/tools.j2").read_text()))
+    assert set(TOOLS) - {"g++", "make"} == set(
+        re.findall(r'"([\w+.-]+)",', (DATA / "dockerfiles/tools.j2").read_text())
+    )
 
 
 @pytest.mark.parametrize("arguments", [["gdb-16"], ["--suite", "sid"], ["--no-simulate"], ["--runner=a"] * 2])

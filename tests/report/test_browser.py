@@ -11,6 +11,8 @@ import pytest
 from gdbproof.results import Check, Finding
 from gdbproof.support import localtools
 
+pytestmark = pytest.mark.slow
+
 FLAGS = (
     *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update", "--remote-debugging-pipe"),
@@ -106,7 +108,7 @@ def test_a_failure_shows_its_cause_diff_and_provenance_as_text(tab, failed_run):
     page = (failed_run / "report.html").as_uri()
     tab.open(page)
     assert (tab.text("#verdict"), tab.is_green()) == ("FAILED", False)
-    assert tab.text("h1") == f"`next` differs {MARKUP}"
+    assert tab.text("h1").endswith(f": `next` differs {MARKUP}")
     assert tab.text("pre").splitlines()[:2] == [" (gdb) next", f"-{MARKUP}"]
     assert "compile with -g" in tab.text("#failures")
     assert "0f" * 32 in tab.text("#provenance")

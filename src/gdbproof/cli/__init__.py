@@ -16,7 +16,8 @@ def main() -> NoReturn:
     sys.exit(run(sys.argv[1:]))
 
 
-def __getattr__(name: str) -> Any:  # Until debian/generate.py has moved to cli.commands.
+def __getattr__(name: str) -> Any:
+    """`cli`, the click group, is loaded on first use for the same reason."""
     if name != "cli":
         raise AttributeError(name)
     from gdbproof.cli.commands import cli

@@ -2,10 +2,9 @@
 
 import dataclasses
 import functools
-import importlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -49,19 +48,3 @@ engine_option = click.option(
 jobs_option = click.option(
     "--jobs", "-j", type=click.IntRange(min=1), help="Compiler jobs. Default: what cores and memory allow."
 )
-
-
-# Until their importers have moved to cli.run_options.
-if TYPE_CHECKING:
-    from gdbproof.cli.run_options import RunOptions as RunOptions
-    from gdbproof.cli.run_options import run_options as run_options
-    from gdbproof.cli.run_options import selection_options as selection_options
-    from gdbproof.cli.run_options import simulator_options as simulator_options
-    from gdbproof.cli.run_options import testbed_options as testbed_options
-    from gdbproof.cli.run_options import verify_options as verify_options
-else:
-
-    def __getattr__(name):
-        if name.lower().endswith("options"):
-            return getattr(importlib.import_module("gdbproof.cli.run_options"), name)
-        raise AttributeError(name)

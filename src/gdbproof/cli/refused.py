@@ -85,13 +85,4 @@ def _out_folder(module: ModuleType, line: CommandLine) -> Path | None:
         return None
     if hasattr(module, "default_out"):
         return Path(module.default_out(line.arguments))
-    return Path("out", _run_name(module, line.arguments))
-
-
-def _run_name(module: ModuleType, arguments: list[str]) -> str:
-    if hasattr(module, "run_name"):
-        return str(module.run_name(arguments))
-    if module.command.name == "debdiff":  # Until every such module has `run_name`.
-        origin = arguments[0]
-        return Path(origin).stem if origin.endswith(".dsc") or "/" in origin else f"gdb-{origin}"
-    return str(module.target_name(arguments))
+    return Path("out", module.run_name(line.arguments))

@@ -5,7 +5,7 @@ from typing import Any
 
 from gdbproof.pipelines.plan import Runner, install_commands
 
-# What dockerfiles/tools.j2 installs. A job with no engine is its own testbed.
+# A job with no engine is its own testbed: it needs g++, make and what dockerfiles/tools.j2 installs.
 TOOLS = ("g++", "hipcc", "make", "ocl-icd-opencl-dev", "pocl-opencl-icd", "procps", "rocm-opencl-icd", "tmux")
 
 _YES = "/^(1|yes|true)$/"
