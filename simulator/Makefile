@@ -16,18 +16,19 @@ ifdef SANITIZE
 endif
 OBJECTS := $(OUT)/objects
 
-SOURCES := $(wildcard */*.cpp)
-HEADERS := $(wildcard */*.h)
+SOURCES := $(wildcard */*.cpp */*.h)
 
 # A user's first run waits for this build, and most of a small file's time goes on the standard
-# headers. So the files are compiled in a few large units.
+# headers. So the files are compiled, and linted, in a few large units.
 UNIT_preload := $(wildcard preload/*.cpp)
 UNIT_main := command/main.cpp
 UNIT_driver := $(filter-out $(UNIT_main),$(wildcard $(addsuffix /*.cpp,support gpu kfd command)))
 UNIT_isa := $(wildcard isa/*.cpp)
-UNIT_tests := $(filter-out tests/isa%,$(wildcard tests/*.cpp))
+UNIT_isa_tests := $(wildcard tests/isa*.cpp)
+UNIT_tests := $(filter-out $(UNIT_isa_tests),$(wildcard tests/*.cpp))
+UNITS := isa driver tests isa_tests main preload
 CORE := $(OBJECTS)/isa.o $(OBJECTS)/driver.o
-TESTS := $(OBJECTS)/tests.o $(patsubst %.cpp,$(OBJECTS)/%.o,$(wildcard tests/isa*.cpp))
+TESTS := $(OBJECTS)/tests.o $(OBJECTS)/isa_tests.o
 
 COMPILE = $(CXX) $(LANGUAGE) $(CPPFLAGS) $(CXXFLAGS) $(SANITIZERS) -MMD -MP -c -o $@
 LINK = $(CXX) $(CXXFLAGS) $(SANITIZERS) $(LDFLAGS) -Wl,--as-needed -o $@ $^ -ldl
@@ -49,29 +50,27 @@ $(OUT)/unit-tests: $(CORE) $(TESTS)
 	$(LINK)
 $(TESTS): override CXXFLAGS += -O0
 
-$(OBJECTS)/%.o: %.cpp
-	@mkdir -p $(@D)
+$(UNITS:%=$(OBJECTS)/%.o): %.o: %.cpp
 	$(COMPILE) $<
 
 .SECONDEXPANSION:
-$(patsubst %,$(OBJECTS)/%.o,preload main driver isa tests): $(OBJECTS)/%.o: $$(UNIT_$$*)
+$(UNITS:%=$(OBJECTS)/%.cpp): $(OBJECTS)/%.cpp: $$(UNIT_$$*)
 	@mkdir -p $(@D)
-	@printf '#include "%s"\n' $(UNIT_$*) > $(@:.o=.cpp)
-	$(COMPILE) $(@:.o=.cpp)
+	@printf '#include "%s"\n' $^ > $@
 
 check: all $(OUT)/unit-tests
 	$(OUT)/unit-tests $(ONLY)
 
-lint: $(addprefix tidy/,$(SOURCES))
-	$(CLANG_FORMAT) --dry-run --Werror $(SOURCES) $(HEADERS)
+lint: $(UNITS:%=tidy-%)
+	$(CLANG_FORMAT) --dry-run --Werror $(SOURCES)
 
-tidy/%:
-	$(CLANG_TIDY) --quiet $* -- $(LANGUAGE) $(CPPFLAGS)
+tidy-%: $(OBJECTS)/%.cpp
+	$(CLANG_TIDY) --quiet --config-file=.clang-tidy $< -- $(LANGUAGE) $(CPPFLAGS)
 
 format:
-	$(CLANG_FORMAT) -i $(SOURCES) $(HEADERS)
+	$(CLANG_FORMAT) -i $(SOURCES)
 
 clean:
 	rm -rf $(addprefix $(BUILD)/,objects sanitized unit-tests gdbproof-simulator libgdbproof-simulator.so)
 
--include $(wildcard $(OBJECTS)/*.d $(OBJECTS)/*/*.d)
+-include $(wildcard $(OBJECTS)/*.d)
