@@ -1,4 +1,5 @@
 import contextlib
+import os
 from types import SimpleNamespace
 
 import pytest
@@ -59,6 +60,20 @@ def test_sources_that_are_included_or_named_in_the_manifest_are_not_compiled_twi
     manifest = "flags = ['flag.c']\nbuild.'x.so' = ['gcc', 'library.c']"
     scenario = load_scenario(folder_of("s", adder | others | {"scenario.toml": manifest}))
     assert scenario.arguments == ("main.c", "a.c", "flag.c")
+
+
+def test_a_folder_whose_name_no_report_can_hold_is_refused(folder_of, adder):
+    with pytest.raises(BadInput, match=r"caf\\xe9 is not UTF-8"):
+        load_scenario(folder_of(os.fsdecode(b"caf\xe9"), adder))
+
+
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_a_scripts_line_ends_make_no_difference(folder_of, adder, line_end):
+    script = adder["script.gdb"]
+    assert (
+        load_scenario(folder_of("s", adder | {"script.gdb": script.replace("\n", line_end)})).commands
+        == script
+    )
 
 
 def test_linked_folders_are_followed_but_not_in_circles(folder_of, adder):

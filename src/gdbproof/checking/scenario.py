@@ -64,7 +64,7 @@ class Scenario:
 
     @property
     def name(self) -> str:
-        return as_text(self.folder.name)
+        return self.folder.name
 
     @property
     def golden_origin(self) -> Literal["hardware", "simulator"] | None:
@@ -110,6 +110,8 @@ class Scenario:
 def load_scenario(folder: Path, *, recording: bool = False) -> Scenario:
     """With `recording`, the golden need not exist yet."""
     folder = folder.resolve()
+    if (shown := as_text(str(folder))) != str(folder):
+        raise BadInput(f"the name of the folder {shown} is not UTF-8", hint="rename it, or copy it elsewhere")
     manifest = (
         read_toml(folder / MANIFEST, Manifest, "scenario") if (folder / MANIFEST).exists() else Manifest()
     )

@@ -68,7 +68,7 @@ def read_code(path: Path, kind: str) -> bytes:
     content = read_bytes(path, kind, SIZE_LIMIT)
     if b"\0" in content:
         raise BadInput(f"the {kind} {path} is not UTF-8 text", hint="save it as UTF-8")
-    return content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace("\xa0".encode(), b" ")
+    return re.sub(rb"\r\n?", b"\n", content.removeprefix(codecs.BOM_UTF8)).replace("\xa0".encode(), b" ")
 
 
 def includes(content: bytes) -> Iterator[str]:

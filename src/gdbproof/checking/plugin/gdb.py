@@ -106,7 +106,7 @@ class Gdb:
 
     def _uses_logging(self, script: str) -> bool:
         """GDB has one log, and a script that wants it must have it."""
-        if re.search(r"\blogging\b", script):
+        if re.search(r"\b(?:set|show) +logging", script):
             return True
         search = ["grep", "-rIqsE", "set +logging", "."]
         return "source " in script and self.workdir.machine.run(search, cwd=self.workdir.folder).ok
