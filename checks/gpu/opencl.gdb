@@ -1,9 +1,9 @@
 # build: gcc opencl.c -lOpenCL
 # needs: /usr/include/CL/cl.h
-# needs: /etc/OpenCL/vendors/amdocl64.icd
+# needs: /usr/lib/x86_64-linux-gnu/libamdocl64.so
 
 # check opencl: a breakpoint stops a kernel that the OpenCL runtime compiles while the program runs.
-set environment OCL_ICD_VENDORS=amdocl64.icd
+set environment OCL_ICD_VENDORS=libamdocl64.so
 break square_each
 run
 # expect: [Switching to ...<wave>
