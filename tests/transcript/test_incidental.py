@@ -106,6 +106,11 @@ SAME = [
     ("took {{*}}ms", "took 12.5ms"),
     ("on {{**}} (gfx{{*}}), {{**}}.", "on AMD Radeon (TM) VII (gfx906), 60 units, all idle."),
     ("$1 = <error reading variable: {{**}}>", "$1 = <error reading variable: no such opcode>"),
+    ("$1 = {{**}}", "$1 = (void (*)(int)) 0x401136 <error_handler>"),
+    (
+        "0x7f0000001000  0x7f0000002000  Yes  /a.so\n0x7f0000002000  0x7f0000003000  Yes  /b.so",
+        "0x7f1000001000  0x7f1000002000  Yes  /a.so\n0x7f1000200000  0x7f1000201000  Yes  /b.so",
+    ),
     ("caf\ufffd", "caf\\xe9"),
     ("(gdb) stepi\n0x0000000000401144\t4\t  f();", "0x0000612345678144      4         f();"),
     ("$1 = (queue_t) 0x4052a0", "$1 = (queue_t) 0x64f123456780"),

@@ -1,7 +1,7 @@
 """The lines of a session, and when two of them say the same."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from gdbproof.transcript import commands, wildcards
@@ -18,6 +18,8 @@ _HOST_SWITCH = re.compile(HOST_SWITCH)
 _NEW_PROCESS = re.compile(
     r"\(gdb\) (?:run|starti?|attach)\b|\[Inferior \d++ \(.*\) (?:exited|killed)|process \S++ is executing "
 )
+# Whether one library or mapping ends where another starts is chance.
+_ADDRESS_RANGE = re.compile(r"\s*+<address>\s++<address>\s")
 _UNREADABLE_BYTES = re.compile(r"(?:\\x[89a-f][0-9a-f]|\ufffd)++")
 # What only some GDBs or machines print. It counts where both sides have it.
 _DETAILS = {
@@ -85,7 +87,7 @@ class Identities:
     def __init__(self) -> None:
         self._partners: dict[tuple[bool, str, str], str] = {}
 
-    def bind(self, pairs: Collection[tuple[str, str, str]]) -> bool:
+    def bind(self, pairs: Iterable[tuple[str, str, str]]) -> bool:
         """Pair these up, each as (kind, golden's, transcript's), unless one has another partner already."""
         new: dict[tuple[bool, str, str], str] = {}
         for kind, one, other in pairs:
@@ -131,7 +133,7 @@ def _say_the_same(golden: str, transcript: str, context: Context, identities: Id
         return False
     if not all(map(_fields_agree, expected.fields, actual.fields)):
         return False
-    return (identities or Identities()).bind(list(_pairs(expected, actual)))
+    return bool(_ADDRESS_RANGE.match(left)) or (identities or Identities()).bind(_pairs(expected, actual))
 
 
 def _fields_agree(one: Field, other: Field) -> bool:

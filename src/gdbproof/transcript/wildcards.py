@@ -8,7 +8,7 @@ WORDS = "{{**}}"
 # What GDB prints where it could not get a value, a name or an instruction.
 _ERROR_VALUES = re.compile(
     r"<(?:error|unavailable|(?:value )?optimized out|not saved|not allocated|not associated|invalid|unknown"
-    r"|incomplete type|synthetic pointer|illegal instruction|unreadable|internal error|Error|Address 0x)"
+    r"|incomplete type|synthetic pointer|illegal instruction|unreadable|internal error|Error)\b(?![+(])"
     r"|\?\? \(|\(bad\)|Cannot access memory|(?<=[ (,:/])\?(?=[,:)\]]| \()|(?<=/)\?"
 )
 
