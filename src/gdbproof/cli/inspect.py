@@ -8,9 +8,9 @@ from gdbproof.cli.options import FILE, json_option
 from gdbproof.cli.output import print_json
 from gdbproof.diagnose.inspect.debugger import ask_debugger, find_debugger
 from gdbproof.diagnose.inspect.inspection import inspect_program, local_gpus
+from gdbproof.diagnose.inspect.output import inspection_document, inspection_text
 from gdbproof.diagnose.inspect.program import read_program
 from gdbproof.diagnose.inspect.targets import Target
-from gdbproof.diagnose.inspect.output import inspection_document, inspection_text
 from gdbproof.errors import ExitCode
 
 

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from gdbproof.causes.catalogue import finding
 from gdbproof.checking import dejagnu, keywords
-from gdbproof.checking.dejagnu_tests import artifact_testsuite, no_source
-from gdbproof.checking.runner import run_checks
+from gdbproof.checking.dejagnu_tests import tests_of
+from gdbproof.checking.runner import not_checked, run_checks
 from gdbproof.checking.scenario import load_scenario
 from gdbproof.checking.session import CheckRecord, DejagnuTest, Place, Session
 from gdbproof.errors import BadInput, ExitCode, NotReady
@@ -20,7 +20,7 @@ from gdbproof.support import progress
 from gdbproof.testbed.options import VerifyOptions
 from gdbproof.testbed.provision import Testbed, check_gpu_first, check_testbed_options, open_testbed
 from gdbproof.testbed.resolve import resolve_target
-from gdbproof.testbed.targets import ArtifactTarget, Target
+from gdbproof.testbed.targets import Target
 from gdbproof.workspace import Workspace
 
 
@@ -34,12 +34,8 @@ def verify(workspace: Workspace, arguments: Sequence[str], options: VerifyOption
 
 def verify_target(workspace: Workspace, target: Target, options: VerifyOptions) -> Report:
     """The last step of every command that judges a GDB."""
-    testsuite, own_tests = None, []
-    if options.dejagnu:
-        if not isinstance(target, ArtifactTarget):
-            raise no_source(target.name)
-        testsuite = artifact_testsuite(workspace, target.artifact)
-        own_tests = testsuite.select(options.dejagnu)
+    testsuite = tests_of(workspace, target) if options.dejagnu else None
+    own_tests = testsuite.select(options.dejagnu) if testsuite else []
     with open_testbed(workspace, target, options) as testbed, tempfile.TemporaryDirectory() as scratch:
         try:
             gpu = _usable_gpu(workspace, testbed, options)
@@ -52,14 +48,12 @@ def verify_target(workspace: Workspace, target: Target, options: VerifyOptions) 
         records = run_checks(workspace, session, target.name, options.retries)
         if any(record.obstacle for record in records):
             testbed.machine.run(["true"])  # Raises if the engine has died, which is then the one cause.
-    return _judge(target, testbed, records)
+    return _judge(target, testbed, records, not_checked(session, records))
 
 
 def check_options(options: VerifyOptions, *, for_packages: bool = False) -> None:
     """Refuse bad options before anything is built or started."""
     check_testbed_options(options)
-    if options.dejagnu and for_packages:
-        raise no_source("a package")
     scenarios = [load_scenario(folder, recording=options.update_goldens) for folder in options.scenarios]
     if len({scenario.name for scenario in scenarios}) < len(scenarios):
         raise BadInput("two scenarios have the same name", hint="give each folder a name of its own")
@@ -109,17 +103,23 @@ def _session(
         keyword=options.keyword,
         timeout=options.timeout,
         update_goldens=options.update_goldens,
+        fail_fast=options.fail_fast,
         cache=str(workspace.cache.root),
         out=str(workspace.out.resolve()),
         records=str(scratch / "records.jsonl"),
     )
 
 
-def _judge(target: Target, testbed: Testbed, records: Sequence[CheckRecord]) -> Report:
+def _judge(
+    target: Target, testbed: Testbed, records: Sequence[CheckRecord], left_out: Failure | None
+) -> Report:
+    """`left_out` is something that the user asked for and that did not run."""
     checks = tuple(record.check for record in records)
     exit_code, failure = int(judge(checks)), None
     if exit_code == ExitCode.NOT_READY:
         exit_code, failure = next((each.obstacle for each in records if each.obstacle), (exit_code, None))
+    elif left_out and exit_code != ExitCode.FAILED:
+        exit_code, failure = ExitCode.NOTHING_CHECKED, left_out
     report = replace(_report(target, testbed, exit_code, failure), checks=checks)
     if any(record.used_gpu for record in records):
         return replace(report, gpu=testbed.gpu.use, gpu_architectures=(testbed.gpu.devices[0].arch,))
