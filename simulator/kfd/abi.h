@@ -34,9 +34,11 @@ enum class Request : u8 {
   map_memory = 0x18,
   unmap_memory = 0x19,
   set_cu_mask = 0x1a,
+  import_memory = 0x1d,
   shared_virtual_memory = 0x20,
   set_xnack_mode = 0x21,
   available_memory = 0x23,
+  export_memory = 0x24,
   runtime_enable = 0x25,
   debug = 0x26,
 };
@@ -83,7 +85,6 @@ struct GetApertures {
 namespace memory_flag {
 constexpr u32 vram = 1U << 0;
 constexpr u32 user_pointer = 1U << 2;
-constexpr u32 doorbell = 1U << 3;
 constexpr u32 writable = 1U << 31;
 }  // namespace memory_flag
 

@@ -232,6 +232,9 @@ void handle_request(Driver& driver, Process& process, Call& call) {
     }
     case shared_virtual_memory:  // As in a kernel built without it; the topology says so.
       throw Refusal{EPERM};
+    case import_memory:
+    case export_memory:
+      support::fail("sharing GPU memory with another process is not simulated");
 
     case create_queue:
       return kfd::create_queue(process, call.arguments<abi::CreateQueue>());

@@ -43,6 +43,8 @@ TEST(requests_have_the_kernels_numbers) {
   SAME_REQUEST(set_xnack_mode, SET_XNACK_MODE);
   SAME_REQUEST(available_memory, AVAILABLE_MEMORY);
   SAME_REQUEST(runtime_enable, RUNTIME_ENABLE);
+  SAME_REQUEST(import_memory, IMPORT_DMABUF);
+  SAME_REQUEST(export_memory, EXPORT_DMABUF);
   SAME_REQUEST(debug, DBG_TRAP);
 }
 
