@@ -53,7 +53,7 @@ def test_the_repository_is_checked_out_only_to_install_from_it(fragment, source,
 
 def test_a_job_installs_the_tools_of_the_testbeds_image():
     assert set(TOOLS) - {"g++", "make"} == set(
-        re.findall(r'"([\w+.-]+)",', (DATA / "dockerfiles/tools.j2").read_text())
+        re.findall(r'"([\w+.-]+)"[],]', (DATA / "dockerfiles/tools.j2").read_text())
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from gdbproof.pipelines.plan import Runner, install_commands
 
 # A job with no engine is its own testbed: it needs g++, make and what dockerfiles/tools.j2 installs.
-TOOLS = ("g++", "hipcc", "make", "ocl-icd-opencl-dev", "pocl-opencl-icd", "procps", "rocm-opencl-icd", "tmux")
+TOOLS = ("g++", "hipcc", "make", "ocl-icd-opencl-dev", "pocl-opencl-icd", "procps", "tmux")
 
 _YES = "/^(1|yes|true)$/"
 _INSTALL_PACKAGES = (
@@ -14,6 +14,9 @@ _INSTALL_PACKAGES = (
     ' -s "${SALSA_CI_EXTRA_REPOSITORY_SOURCES:-}"',
     "apt-get update",
     f'apt-get install --yes --no-install-recommends {" ".join(TOOLS)} "$WORKING_DIR"/*.deb',
+    # AMD's OpenCL driver conflicts with PoCL, so only its library is unpacked.
+    "apt-get download rocm-opencl-icd",
+    "dpkg-deb --fsys-tarfile rocm-opencl-icd_*.deb | tar -x -C / --wildcards '*/libamdocl64.so*'",
 )
 
 
