@@ -1,5 +1,6 @@
 """The list of commands. Only the one that runs is imported, which keeps --help and completion quick."""
 
+import gc
 import importlib
 import os
 from collections.abc import Sequence
@@ -35,8 +36,13 @@ COMMANDS = {
 
 
 def _load(name: str) -> ModuleType:
-    with uninterrupted():  # An import can swallow a KeyboardInterrupt, or turn it into another error.
-        return importlib.import_module(f"gdbproof.cli.{name}")
+    gc.disable()  # Modules live until exit, so looking for garbage among them only costs time.
+    try:
+        with uninterrupted():  # An import can swallow a KeyboardInterrupt, or turn it into another error.
+            return importlib.import_module(f"gdbproof.cli.{name}")
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 class LazyGroup(click.Group):
