@@ -39,6 +39,7 @@ _PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
 # Debian's rules build GDB in two folders, and put the package's version in config.h. ccache's default mode
 # compares the preprocessed source, so most objects survive both.
 _CCACHE = {"PATH": f"/usr/lib/ccache:{_PATH}", "CCACHE_DIR": "/ccache", "CCACHE_NOHASHDIR": "1"}
+_FILES_IN_PATCHES = r"""find "$1" -type f -exec sed -n 's|^+++ [^/]*/\([^\t]*\).*|\1|p' {} +"""
 _UNMET = re.compile(r"Depends: |Conflicts: |Breaks: |Problem parsing dependency|Unable to get build-dep")
 
 
@@ -57,12 +58,14 @@ class _Session:
         if not (result := self.run("dpkg-source", *arguments)).ok:
             raise source_failure("dpkg-source refuses the source", result.output, self.log.path)
 
-    def words(self, script: str, cwd: str) -> list[str]:
-        return self.machine.run(["sh", "-c", f"{script} 2>/dev/null"], cwd=cwd).output.splitlines()
+    def lines(self, script: str, *arguments: str, cwd: str = FOLDER) -> list[str]:
+        """What a script prints. A file that it does not find adds nothing."""
+        argv = ["sh", "-c", f"{script} 2>/dev/null", "sh", *arguments]
+        return self.machine.run(argv, cwd=cwd).output.splitlines()
 
     def collect(self, pattern: str, destination: Path) -> None:
         """Copy out the one .dsc or .changes file, and all that it lists."""
-        (name,) = self.words(f"ls {pattern}", FOLDER)
+        (name,) = self.lines(f"ls {pattern}")
         self.machine.get(f"{FOLDER}/{name}", destination / name)
         for entry in Dsc((destination / name).read_bytes())["Checksums-Sha256"]:
             listed = Path(entry["name"]).name
@@ -178,36 +181,30 @@ class Builder:
 
 
 def _pack(session: _Session, tree: PackagingTree, folder: str) -> list[str]:
-    """Returns the upstream files with changes that no patch has. They become one more patch."""
+    """Make the .dsc. Returns the upstream files with changes that no patch has; these become one more."""
     inside = f"{FOLDER}/{folder}"
-    applied_before = session.words("cat .pc/applied-patches", inside)
-    backed_up = session.words("find .pc -mindepth 2 -type f", inside)
+    quilt_backups = session.lines("find .pc -mindepth 2 -type f", cwd=inside)
     session.dpkg_source("--before-build", folder)
     if not session.run("dpkg-buildpackage", "--rules-target=clean", cwd=inside).ok:
         raise build_failure(f"`debian/rules clean` fails in {tree.title}", session.log.path)
-    applied = session.words("cat .pc/applied-patches", inside)
-    touched = session.words(
-        r"find debian/patches -type f -exec sed -n 's|^+++ [^/]*/\(\S*\).*|\1|p' {} +", inside
-    )
     if tree.is_native:
         session.dpkg_source("--build", folder)
         return []
+    # dpkg-source applies nothing to a tree that has its patches applied without quilt.
+    came_applied = quilt_backups or not session.lines("cat .pc/applied-patches", cwd=inside)
+    patched = set(session.lines(_FILES_IN_PATCHES, "debian/patches", cwd=inside))
     session.dpkg_source("--auto-commit", "--include-binaries", "--build", folder)
-    changed = session.words(
-        r"sed -n 's|^+++ [^/]*/\([^\t]*\).*|\1|p' debian/patches/debian-changes-*", inside
-    )
-    # If the patches came applied, a difference may mean that a patch was edited and the file is out of
-    # date. Recording that difference would undo the edit.
-    if applied_before or not applied:
-        unclear = [
-            name for name in changed if name in touched or any(e.endswith(f"/{name}") for e in backed_up)
-        ]
-        if unclear:
-            raise BadInput(
-                f"the tree's applied patches and debian/patches disagree about {_some(unclear)}",
-                hint="if you edited the file, run `quilt refresh`; if the patch, `quilt pop -a -f`",
-                log=session.log.path,
-            )
+    changed = session.lines(_FILES_IN_PATCHES, f"debian/patches/debian-changes-{tree.version}", cwd=inside)
+    # A difference may mean that a patch was edited after it was applied. Recording it would undo the edit.
+    unclear = [
+        name for name in changed if name in patched or any(each.endswith(f"/{name}") for each in quilt_backups)
+    ]
+    if came_applied and unclear:
+        raise BadInput(
+            f"the tree's applied patches and debian/patches disagree about {_some(unclear)}",
+            hint="if you edited the file, run `quilt refresh`; if the patch, `quilt pop -a -f`",
+            log=session.log.path,
+        )
     return changed
 
 
