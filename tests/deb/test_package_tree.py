@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from gdbproof.deb.templates import render
 from gdbproof.support import localtools
 
 pytestmark = pytest.mark.engine
@@ -142,10 +143,16 @@ def test_the_trees_autopkgtests_are_checks(package, tree, orig):
     tests = {"passes": "gdb | grep patched", "fails": "gdb | grep upstream", "skips": "exit 77"}
     stanza = "Test-Command: {}\nFeatures: test-name={}\nDepends: gdb\nRestrictions: skippable\n"
     (tree / "debian/tests").mkdir()
-    (tree / "debian/tests/control").write_text("\n".join(stanza.format(tests[name], name) for name in tests))
+    of_debdiff = render("debdiff/tests", package="gdb", architectures="amd64")
+    stanzas = [*(stanza.format(tests[name], name) for name in tests), of_debdiff["control"]]
+    for name, text in (of_debdiff | {"control": "\n".join(stanzas)}).items():
+        (tree / "debian/tests" / name).write_text(text)
     report = package(tree)
     assert report["exit_code"] == 1
     assert [report["statuses"][f"autopkgtest/{name}"] for name in tests] == ["passed", "failed", "skipped"]
+    assert report["statuses"]["autopkgtest/amdgpu-support"] == "failed"
+    assert report["statuses"]["autopkgtest/amdgpu-kernel"] == "skipped"
+    assert "gdb_16.3-1.dsc" in report["artifacts"], "--dejagnu looks for it beside the packages"
 
 
 @pytest.mark.e2e

@@ -93,7 +93,11 @@ class Autopkgtest:
         )
         tag = with_dependencies(workspace, image, debs)
         argv = ["autopkgtest", "--no-built-binaries", "--output-dir=results", *options]
-        argv += ["--setup-commands=apt-get update", *(f"./{deb.file_name}" for deb in debs), "./source.dsc"]
+        argv += [
+            "--setup-commands=apt-get update",
+            *(f"./{deb.file_name}" for deb in debs),
+            f"./{self.source.dsc_name}",
+        ]
         with claim_gpus(workspace, self.options, tag) as gpu:
             # autopkgtest installs packages, for which root needs its usual capabilities.
             host_config = {key: value for key, value in gpu.host_config.items() if key != "cap_drop"}

@@ -152,13 +152,15 @@ class Builder:
             title = f"building the packages of {source.title}"
             with self._session(source.fields, title, f"build-{source.name}") as session:
                 session.machine.put(FOLDER, source.files)
-                session.dpkg_source("--no-check", "--extract", "source.dsc", folder)
+                session.dpkg_source("--no-check", "--extract", source.dsc_name, folder)
                 options = [f"--build={self.settings.parts}", f"--jobs={self.job_count(session.machine)}"]
                 if not session.run(
                     "dpkg-buildpackage", "--no-sign", "-sa", *options, cwd=f"{FOLDER}/{folder}"
                 ).ok:
                     raise build_failure(f"the packages of {source.title} did not build", session.log.path)
                 session.collect("*.changes", entry)
+                if not (entry / source.dsc_name).exists():  # --dejagnu needs it after a binary build too.
+                    session.collect("*.dsc", entry)
 
         cache, title = self.workspace.cache, f"packages of {source.title}"
         inputs = {"source": source.digest, "parts": self.settings.parts, **self._inputs(source.fields)}
@@ -197,7 +199,9 @@ def _pack(session: _Session, tree: PackagingTree, folder: str) -> list[str]:
     changed = session.lines(_FILES_IN_PATCHES, f"debian/patches/debian-changes-{tree.version}", cwd=inside)
     # A difference may mean that a patch was edited after it was applied. Recording it would undo the edit.
     unclear = [
-        name for name in changed if name in patched or any(each.endswith(f"/{name}") for each in quilt_backups)
+        name
+        for name in changed
+        if name in patched or any(each.endswith(f"/{name}") for each in quilt_backups)
     ]
     if came_applied and unclear:
         raise BadInput(
@@ -229,10 +233,11 @@ def deliver(changes: Path | None, folder: Path) -> list[Path]:
     if not changes:
         return []
     folder.mkdir(parents=True, exist_ok=True)
+    files = read_changes(changes)
+    for dsc in changes.parent.glob("*.dsc"):
+        files += [] if dsc in files else [dsc, *read_source_package(dsc).tarballs.values()]
     # The .changes file is copied last, so that it never lists a file that is half there.
-    *listed, last = (
-        Path(shutil.copyfile(file, folder / file.name)) for file in (*read_changes(changes), changes)
-    )
+    *listed, last = (Path(shutil.copyfile(file, folder / file.name)) for file in (*files, changes))
     # Source packages are never removed: one may be the user's only copy.
     binaries = [file.name for file in (last, *listed) if file.suffix in (".deb", ".buildinfo", ".changes")]
     record.write_text("\n".join(binaries), encoding="utf-8")

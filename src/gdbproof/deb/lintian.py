@@ -12,7 +12,11 @@ from gdbproof.support.changesfile import read_changes
 from gdbproof.support.files import sha256
 from gdbproof.workspace import Workspace
 
-_COMMAND = ("lintian", "--allow-root", "--fail-on=none", "--display-info", "--tag-display-limit=0")
+_COMMAND = (
+    *("lintian", "--allow-root", "--fail-on=none", "--display-info", "--tag-display-limit=0"),
+    # A tree is UNRELEASED for as long as its maintainer works on it.
+    "--suppress-tags=unreleased-changes",
+)
 
 
 def check_lintian(workspace: Workspace, changes: Path, platform: Platform) -> Check:

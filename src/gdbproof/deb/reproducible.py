@@ -28,7 +28,7 @@ def check_reproducible(builder: Builder, source: SourcePackage) -> Check:
     else:
         reason = f"two builds differ in {', '.join(differing)}"
         detail = (
-            f"{varied}. To see the differences, run it with diffoscope installed: reprotest {source.dsc.name}"
+            f"{varied}. To see the differences, run it with diffoscope installed: reprotest {source.dsc_name}"
         )
     seconds = time.monotonic() - started
     return Check(
@@ -55,7 +55,8 @@ def _run_reprotest(builder: Builder, source: SourcePackage) -> str:
             container.put(FOLDER, source.files)
             jobs = builder.job_count(container)
             build = ["dpkg-buildpackage", "--no-sign", f"--build={parts}", f"--jobs={jobs}"]
-            command = f"dpkg-source --no-check --extract source.dsc tree && cd tree && {shlex.join(build)}"
+            unpack = ["dpkg-source", "--no-check", "--extract", source.dsc_name, "tree"]
+            command = f"{shlex.join(unpack)} && cd tree && {shlex.join(build)}"
             argv = ["reprotest", "--no-diffoscope", f"--min-cpus={jobs}", f"--build-command={command}"]
             argv += [f"--vary=-all,+{',+'.join(VARIATIONS)}", ".", "*.deb", "--", "null"]
             result = container.run(argv, cwd=FOLDER, env=settings.env, watch=log.write)

@@ -16,12 +16,7 @@ _QUICK_WORDS = {
     "DEB_CFLAGS_APPEND": "-g0",
     "DEB_CXXFLAGS_APPEND": "-g0",
 }
-_QUICK_TOOLS = {
-    "DPKG_DEB_COMPRESSOR_TYPE": "gzip",
-    "DPKG_DEB_COMPRESSOR_LEVEL": "1",
-    # configure and libtool run thousands of shells, and dash starts much faster than bash.
-    "CONFIG_SHELL": "/bin/dash",
-}
+_QUICK_COMPRESSION = {"DPKG_DEB_COMPRESSOR_TYPE": "gzip", "DPKG_DEB_COMPRESSOR_LEVEL": "1"}
 
 
 @dataclass(frozen=True)
@@ -45,7 +40,7 @@ def profile_settings(profile: Profile, tree: PackagingTree) -> BuildSettings:
         return BuildSettings("full", users)
     quick = {name: f"{words} {users.get(name, '')}".strip() for name, words in _QUICK_WORDS.items()}
     # gdb-source takes minutes to compress, and holds no GDB.
-    return BuildSettings("binary" if _needs_arch_all(tree) else "any", users | quick | _QUICK_TOOLS)
+    return BuildSettings("binary" if _needs_arch_all(tree) else "any", users | quick | _QUICK_COMPRESSION)
 
 
 def _needs_arch_all(tree: PackagingTree) -> bool:

@@ -55,14 +55,19 @@ class SourcePackage:
         return f"{self.name} {self.version}"
 
     @property
+    def dsc_name(self) -> str:
+        """Debian's name for the .dsc, whatever the user has called it."""
+        return f"{self.name}_{str(self.version).rpartition(':')[2]}.dsc"
+
+    @property
     def digest(self) -> str:
         """It covers the tarballs too, since the .dsc has their checksums."""
         return sha256(self.fields.dump().encode())
 
     @property
     def files(self) -> Files:
-        """What `dpkg-source --extract source.dsc` needs. The .dsc is without its signature."""
-        return {"source.dsc": self.fields.dump().encode(), **self.tarballs}
+        """All of the source package, by name. The .dsc is without its signature."""
+        return {self.dsc_name: self.fields.dump().encode(), **self.tarballs}
 
     @property
     def orig_tarballs(self) -> dict[str, Path]:
@@ -76,7 +81,7 @@ class SourcePackage:
             LocalMachine().put(scratch, self.files)
             options = ["--no-check", "--no-copy", *([] if patched else ["--skip-patches"])]
             with progress.step(f"unpacking the source of {self.title}"):
-                argv = ["dpkg-source", *options, "--extract", "source.dsc", "source"]
+                argv = ["dpkg-source", *options, "--extract", self.dsc_name, "source"]
                 result = LocalMachine().run(argv, cwd=scratch, env={"LC_ALL": "C.UTF-8"})
             if not result.ok:
                 raise source_failure(f"cannot unpack {self.dsc}", result.output)

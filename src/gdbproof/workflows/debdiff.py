@@ -33,7 +33,7 @@ def build_debdiff(
 ) -> Report:
     platform = request.build_platform
     assert platform
-    check_options(options, for_packages=True)
+    check_options(options)
     proposal = write_debdiff(workspace, request, path)
     progress.say(f"wrote {path}")
     check_gpu_first(workspace, platform, options)

@@ -57,7 +57,7 @@ class Packages:
     builder: Builder
     source: SourcePackage
     files: Sequence[Path]
-    """The .changes file, then all that it lists."""
+    """The .changes file, then the binary and source packages."""
     dbgapi_files: Sequence[Path] = ()
     """The same of the amd-dbgapi that gdbproof supplied, if it did."""
 
@@ -132,7 +132,7 @@ def _read_packaging(origin: SourcePackage | Path) -> tuple[PackagingTree, str | 
 
 def _check_first(workspace: Workspace, platform: Platform, options: VerifyOptions, names: list[str]) -> None:
     """Refuse now what would otherwise be refused after the build."""
-    check_options(options, for_packages=True)
+    check_options(options)
     check_expectations(options.expect, names)
     check_gpu_first(workspace, platform, options)
 
