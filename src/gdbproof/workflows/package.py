@@ -3,7 +3,6 @@
 import dataclasses
 import shlex
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -76,10 +75,10 @@ def package_tree(workspace: Workspace, path: Path, name: str, options: PackageOp
     checks = expecting(enabled_in, options.checks)
     if options.verify:
         _check_first(workspace, platform, checks, [each.get("Package", "") for each in tree.control[1:]])
-    origin = source or find_orig(workspace, tree, platform)
+    tarballs = {} if source else find_orig(workspace, tree, platform)
     builder = Builder(workspace, platform, profile_settings(options.build.profile, tree), options.build.jobs)
     builder, dbgapi_files = dbgapi.supply(builder, needed=dbgapi.is_too_old_for(tree, workspace, platform))
-    source = origin if isinstance(origin, SourcePackage) else builder.source_package(tree, origin)
+    source = source or builder.source_package(tree, tarballs)
     packages = Packages(builder, source, deliver(builder.build(source), workspace.out), dbgapi_files)
     keep_within_limit(workspace)
     found = _check_packages(packages, options, beside_debians_gdb=False)
@@ -123,11 +122,11 @@ def verify_packages(packages: Packages, name: str, options: VerifyOptions) -> Re
 
 def _read_packaging(origin: SourcePackage | Path) -> tuple[PackagingTree, str | None]:
     """The tree, and the package in which its rules turn the feature on."""
-    with (
-        origin.unpacked(patched=False) if isinstance(origin, SourcePackage) else nullcontext(origin) as folder
-    ):
-        tree = read_tree(folder)
-        return tree, enabled_package(tree.text("debian/rules"))
+    if isinstance(origin, SourcePackage):
+        with origin.unpacked(patched=False) as folder:
+            return _read_packaging(folder)
+    tree = read_tree(origin)
+    return tree, enabled_package(tree.text("debian/rules"))
 
 
 def _check_first(workspace: Workspace, platform: Platform, options: VerifyOptions, names: list[str]) -> None:

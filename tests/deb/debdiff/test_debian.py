@@ -5,8 +5,12 @@ import re
 import subprocess
 
 import pytest
+from debian.debian_support import Version
 
-pytestmark = pytest.mark.engine
+from gdbproof.deb.suite import open_suite
+from gdbproof.platform import Platform
+
+pytestmark = pytest.mark.e2e
 
 
 def test_trixie(gdbproof, tmp_path, patch):
@@ -28,7 +32,12 @@ def test_trixie(gdbproof, tmp_path, patch):
     assert patch(tree)["text"] == ""
 
 
-@pytest.mark.e2e
+def test_testing_is_read_apart_from_the_suite(workspace):
+    with open_suite(workspace, Platform("trixie")) as suite:
+        assert Version(suite.version_in_testing("libc6")) > Version(suite.binary_version("libc6"))
+        assert suite.version_in_testing("no-such-package") is None
+
+
 def test_trixie_builds_and_passes(gdbproof):
     """Debian's whole build, unless the cache has its result. Without debug information it is quicker."""
     env = {"DEBFULLNAME": "gdbproof", "DEBEMAIL": "gdbproof@example.org"}
