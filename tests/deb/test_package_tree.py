@@ -133,7 +133,8 @@ def test_the_orig_tarball_comes_from_pristine_tar(package, full_tree, orig, monk
     git(full_tree, "init")
     git(full_tree, "add", "configure", "gdb")
     git(full_tree, "commit", "-m", "Upstream")
-    subprocess.run(["pristine-tar", "commit", orig, "HEAD"], cwd=full_tree, check=True)
+    git(full_tree, "tag", "upstream/16.3")
+    subprocess.run(["pristine-tar", "commit", orig, "upstream/16.3"], cwd=full_tree, check=True)
     orig.unlink()
     assert package(full_tree)["says"] == "patched"
 
