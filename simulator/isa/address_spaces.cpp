@@ -101,6 +101,28 @@ void update_global(Context& context, const Request& request, u64 address, unsign
   }
 }
 
+void update_lds(Context& context, const Request& request, u32 offset, unsigned lane) {
+  if (offset % request.size != 0) context.raised |= trapsts::memory_violation;
+  u64 value = 0;
+  std::memcpy(&value, &context.wave.lds[offset], request.size);
+  value = update(request, lane, value);
+  std::memcpy(&context.wave.lds[offset], &value, request.size);
+}
+
+template <unsigned size, Access access>
+void move_lds(VectorRegister* data, std::byte* lds, const VectorRegister& offsets, LaneMask lanes) {
+  if (lanes == ~LaneMask{0}) {
+#pragma GCC unroll 4
+    for (unsigned lane = 0; lane < max_lanes; ++lane) {
+      move_lane<size>(access, data, lane, lds + offsets[lane]);
+    }
+    return;
+  }
+  for (const unsigned lane : EachLane(lanes)) {
+    move_lane<size>(access, data, lane, lds + offsets[lane]);
+  }
+}
+
 u64 scratch_address(const Wave& wave, u64 base, u32 offset, unsigned lane) {
   return base + (u64{offset / word_size} * wave.lanes + lane) * word_size + offset % word_size;
 }
@@ -180,34 +202,20 @@ void access_scratch(Context& context, const Request& request, u64 base,
 
 bool access_lds(Context& context, const Request& request, const VectorRegister& offsets,
                 LaneMask lanes) {
-  bool all_inside = true;
-  std::array<std::byte, largest_size> nowhere{};
-  const auto locate = [&, lds = context.wave.lds](unsigned lane, unsigned size) {
-    if (u64{offsets[lane]} + size <= lds.size()) [[likely]] {
-      return lds.data() + offsets[lane];
-    }
-    all_inside = false;
-    nowhere = {};
-    return nowhere.data();
-  };
-
+  const std::span<std::byte> lds = context.wave.lds;
+  const u32 limit = lds.size() < request.size ? 0 : lds.size() - request.size + 1;
+  const LaneMask inside = lanes & lanes_below(offsets, limit);
+  request.clear(lanes & ~inside);
   if (request.access == Access::atomic) {
-    for (const unsigned lane : EachLane(lanes)) {
-      if (offsets[lane] % request.size != 0) context.raised |= trapsts::memory_violation;
-      std::byte* bytes = locate(lane, request.size);
-      u64 value = 0;
-      std::memcpy(&value, bytes, request.size);
-      value = update(request, lane, value);
-      std::memcpy(bytes, &value, request.size);
-    }
-    return all_inside;
+    for (const unsigned lane : EachLane(inside)) update_lds(context, request, offsets[lane], lane);
+  } else {
+    with_size(request.size, [&]<unsigned size> {
+      const auto move = request.access == Access::load ? move_lds<size, Access::load>
+                                                       : move_lds<size, Access::store>;
+      move(request.data, lds.data(), offsets, inside);
+    });
   }
-  with_size(request.size, [&, access = request.access, data = request.data]<unsigned size> {
-    for (const unsigned lane : EachLane(lanes)) {
-      move_lane<size>(access, data, lane, locate(lane, size));
-    }
-  });
-  return all_inside;
+  return inside == lanes;
 }
 
 }  // namespace isa

@@ -24,11 +24,19 @@ struct Request {
   // The same for one word of a load or store.
   [[nodiscard]] Request word(unsigned index) const {
     Request part = *this;
-    part.size = size < sizeof(u32) ? size : sizeof(u32);
+    part.size = size < word_size ? size : word_size;
     part.data += index;
     return part;
   }
-  [[nodiscard]] unsigned words() const { return (size + sizeof(u32) - 1) / sizeof(u32); }
+  [[nodiscard]] unsigned words() const { return (size + word_size - 1) / word_size; }
+
+  // Gives lanes whose addresses are out of range a result of zero.
+  void clear(LaneMask lanes) const {
+    if (access == Access::store) return;
+    for (const unsigned lane : EachLane(lanes)) {
+      for (unsigned index = 0; index < words(); ++index) data[index][lane] = 0;
+    }
+  }
 };
 
 using Addresses = std::array<u64, max_lanes>;

@@ -23,7 +23,7 @@ Code::Block* Code::read_block(u64 address) {
 const Instruction& Code::decoded(std::span<const std::byte> bytes) {
   // No instruction's encoding begins with that of another, so the first match is the right one.
   const std::string encoding(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-  for (std::size_t size = sizeof(u32); size <= encoding.size(); size += sizeof(u32)) {
+  for (std::size_t size = word_size; size <= encoding.size(); size += word_size) {
     const auto known = by_encoding_.find(encoding.substr(0, size));
     if (known != by_encoding_.end()) return known->second;
   }

@@ -20,7 +20,7 @@ class Code {
       current_ = read_block(pc - pc % block_size);
       if (current_ == nullptr) return nullptr;
     }
-    const std::size_t word = pc % block_size / sizeof(u32);
+    const std::size_t word = pc % block_size / word_size;
     const Instruction*& instruction = current_->instructions[word];
     if (instruction == nullptr) instruction = &decoded(current_->from(word));
     return instruction;
@@ -36,16 +36,16 @@ class Code {
   static constexpr unsigned block_size = 256;
 
   // With room for an instruction that begins in the block's last word.
-  using Bytes = std::array<std::byte, block_size + longest_instruction - sizeof(u32)>;
+  using Bytes = std::array<std::byte, block_size + longest_instruction - word_size>;
 
   struct Block {
     u64 address = 0;
     u64 generation = 0;
     Bytes bytes{};
-    std::array<const Instruction*, block_size / sizeof(u32)> instructions{};
+    std::array<const Instruction*, block_size / word_size> instructions{};
 
     [[nodiscard]] std::span<const std::byte> from(std::size_t word) const {
-      return std::span(bytes).subspan(word * sizeof(u32), longest_instruction);
+      return std::span(bytes).subspan(word * word_size, longest_instruction);
     }
   };
 

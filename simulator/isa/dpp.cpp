@@ -41,13 +41,13 @@ constexpr Pattern patterns[] = {
 };
 
 // Says whether the statement had a pattern.
-bool take_sources(Statement& statement, std::array<i8, max_lanes>& sources) {
+bool take_sources(Statement& statement, std::array<i16, max_lanes>& sources) {
   for (const std::string_view name : {"quad_perm", "dpp8"}) {
     const std::vector<unsigned> group = statement.take_list(name);
     if (group.empty()) continue;
     for (unsigned lane = 0; lane < max_lanes; ++lane) {
       const unsigned position = lane % group.size();
-      sources[lane] = static_cast<i8>(lane - position + group[position]);
+      sources[lane] = static_cast<i16>(lane - position + group[position]);
     }
     return true;
   }
@@ -56,7 +56,7 @@ bool take_sources(Statement& statement, std::array<i8, max_lanes>& sources) {
     if (!value) continue;
     const auto n = static_cast<int>(parse_integer(*value).value_or(0));
     for (int lane = 0; lane < wave_size; ++lane) {
-      sources[lane] = static_cast<i8>(pattern.source(lane, n));
+      sources[lane] = static_cast<i16>(pattern.source(lane, n));
     }
     return true;
   }
@@ -86,7 +86,7 @@ std::optional<Dpp> Dpp::take(Statement& statement) {
 LaneMask Dpp::apply(const VectorRegister& from, LaneMask exec, VectorRegister& to) const {
   LaneMask written = exec & enabled_;
   for (unsigned lane = 0; lane < max_lanes; ++lane) {
-    const i8 source = sources_[lane];
+    const i16 source = sources_[lane];
     const bool present = source >= 0 && (reads_idle_lanes_ || bit(exec, source));
     to[lane] = present ? from[source] : 0;
     if (!present && !missing_is_zero_) written &= ~(LaneMask{1} << lane);

@@ -18,7 +18,7 @@ class Dpp {
   LaneMask apply(const VectorRegister& from, LaneMask exec, VectorRegister& to) const;
 
  private:
-  std::array<i8, max_lanes> sources_{};  // Negative for a lane that has none.
+  std::array<i16, max_lanes> sources_{};  // Negative for a lane that has none.
   LaneMask enabled_ = 0;
   bool missing_is_zero_ = false;  // Otherwise a lane without a source is not written.
   bool reads_idle_lanes_ = false;

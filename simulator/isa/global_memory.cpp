@@ -64,8 +64,7 @@ bool GlobalMemory::try_exchange(u64 address, unsigned size, u64& expected, u64 d
   watch(address, size, Access::atomic);
   const u64 guess = expected;
   if (std::byte* bytes = mapped(address, size, Access::atomic)) {
-    expected =
-        (size == sizeof(u32) ? exchange_word<u32> : exchange_word<u64>)(bytes, guess, desired);
+    expected = (size == word_size ? exchange_word<u32> : exchange_word<u64>)(bytes, guess, desired);
   } else if (!memory_.compare_exchange(address, size, expected, desired)) {
     page_fault(address, Access::atomic);
     return true;

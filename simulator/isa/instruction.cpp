@@ -28,10 +28,10 @@ Instruction decode(Chip chip, std::span<const std::byte> bytes) {
   if (!found || found->text.starts_with("v_illegal") || found->text.starts_with("s_code_end")) {
     return {raise_illegal, 0, "illegal instruction"};
   }
-  u32 first_word = 0;
-  std::memcpy(&first_word, bytes.data(), sizeof first_word);
+  std::array<u32, longest_instruction / word_size> words{};
+  std::memcpy(words.data(), bytes.data(), found->size);
   try {
-    Statement statement(chip, found->text, first_word);
+    Statement statement(chip, found->text, std::span(words).first(found->size / word_size));
     return {translate(statement), found->size, found->text};
   } catch (const Unsupported& reason) {
     refuse(chip, found->text, reason);

@@ -17,8 +17,8 @@ struct Instruction {
   std::string text;
 };
 
-// Decodes the first instruction in at least four bytes. Throws Unsupported if it is valid, but is
-// not simulated.
+// Decodes the first instruction in at most `longest_instruction` bytes. Throws Unsupported if it is
+// valid, but is not simulated.
 Instruction decode(Chip chip, std::span<const std::byte> bytes);
 
 // Throws the refusal of an instruction, given one that only has the reason.

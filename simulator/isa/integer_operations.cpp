@@ -85,16 +85,18 @@ Flagged<u32> add_with_carry(u32 a, u32 b, bool carry) {
 }
 
 Flagged<u32> subtract_with_borrow(u32 a, u32 b, bool borrow) {
-  const Flagged<u32> sum = add_with_carry(a, ~b, !borrow);
-  return {sum.value, !sum.flag};
+  const u32 difference = a - b - u32{borrow};
+  return {difference, ((~a & b) | ((~a | b) & difference)) >> 31 != 0};
 }
 
 // The flag is bit 64 of the exact result.
 template <class Wide>
-Flagged<Wide> add_wide(Wide product, Wide addend) {
-  Wide sum = 0;
-  const bool overflow = __builtin_add_overflow(product, addend, &sum);
-  return {sum, overflow != (std::is_signed_v<Wide> && sum >> 63 != 0)};
+Flagged<u64> add_wide(Wide product, Wide addend) {
+  const u64 a = product;
+  const u64 b = addend;
+  const u64 sum = a + b;
+  const u64 carries = (a & b) | ((a | b) & ~sum);
+  return {sum, (std::is_signed_v<Wide> ? carries ^ a ^ b : carries) >> 63 != 0};
 }
 
 u32 count_below(u32 mask, i32 lane) { return std::popcount(mask & low_bits(greatest(lane, 0))); }
@@ -212,6 +214,11 @@ constexpr NamedOperation on_pieces[] = {
 };
 
 constexpr NamedOperation on_halves[] = {
+    {"sat_pk_u8",
+     [](u32 a) {
+       return static_cast<u16>(saturate<u8>(sign_extend(a, 16)) |
+                               saturate<u8>(sign_extend(a >> 16, 16)) << 8);
+     }},
     {"sad", [](u32 a, u32 b, u32 c) { return differences(a, b, 16) + c; }},
 };
 
@@ -248,7 +255,8 @@ const LaneOperation* find_integer_operation(std::string_view name, Type type) {
   if (type == type_of<u16>) {
     return find_operation(name, only_16, on_halves, wrapping<u16>, ordering<u16>);
   }
-  if (type == type_of<i16>) return find_operation(name, only_16, wrapping<u16>, ordering<i16>);
+  if (type == type_of<i16>)
+    return find_operation(name, only_16, on_halves, wrapping<u16>, ordering<i16>);
   if (type == type_of<u64>) return find_operation(name, only_unsigned_64);
   if (type == type_of<i64>) return find_operation(name, only_signed_64);
   return type == Type{} ? find_operation(name, on_pieces) : nullptr;

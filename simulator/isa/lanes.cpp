@@ -30,7 +30,7 @@ ISA_VECTORISED void copy_lanes(const u32* __restrict from, LaneMask mask, u32* _
   for (; mask != 0; mask >>= half_wave, from += half_wave, to += half_wave) {
     const auto word = static_cast<u32>(mask);
     if (word == ~0U) {
-      std::memcpy(to, from, half_wave * sizeof(u32));
+      std::memcpy(to, from, half_wave * word_size);
       continue;
     }
     for (unsigned lane = 0; lane < half_wave; ++lane) {
@@ -62,6 +62,12 @@ ISA_VECTORISED LaneMask flags_to_mask(const VectorRegister& flags) {
 ISA_VECTORISED LaneMask lanes_equal_to(const VectorRegister& values, u32 value) {
   VectorRegister flags;
   for (unsigned lane = 0; lane < max_lanes; ++lane) flags[lane] = flag(values[lane] == value);
+  return flags_to_mask(flags);
+}
+
+ISA_VECTORISED LaneMask lanes_below(const VectorRegister& values, u32 limit) {
+  VectorRegister flags;
+  for (unsigned lane = 0; lane < max_lanes; ++lane) flags[lane] = flag(values[lane] < limit);
   return flags_to_mask(flags);
 }
 

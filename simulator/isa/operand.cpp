@@ -71,6 +71,7 @@ std::optional<Operand> parse_registers(std::string_view text) {
 
 // LLVM writes an inline integer in decimal, and a literal of 32 bits in hexadecimal.
 std::optional<Operand> parse_constant(std::string_view text, Type type) {
+  unwrap(text, "lit(", ")");
   if (const auto integer = parse_integer(text)) {
     if (!text.starts_with("0x")) return Operand::constant(*integer);
     const u64 literal = *integer & low_bits(32);

@@ -30,10 +30,11 @@ i64 number_in(std::string_view modifier, std::string_view text) {
 
 }  // namespace
 
-Statement::Statement(Chip chip, std::string_view text, u32 first_word)
-    : chip_(chip), immediate_(static_cast<u16>(first_word)), mnemonic_(remove_word(text)) {
-  for (const std::string_view encoding : {"_dpp", "_sdwa", "_e32", "_e64"}) {
-    remove_suffix(mnemonic_, encoding);
+Statement::Statement(Chip chip, std::string_view text, std::span<const u32> encoding)
+    : chip_(chip), immediate_(static_cast<u16>(encoding.front())), mnemonic_(remove_word(text)) {
+  if (encoding.size() > (mnemonic_.ends_with("_e32") ? 1 : 2)) literal_ = encoding.back();
+  for (const std::string_view suffix : {"_dpp", "_sdwa", "_e32", "_e64"}) {
+    remove_suffix(mnemonic_, suffix);
   }
   if (!text.empty()) operands_.push_back(remove_word(text));
   while (!text.empty()) {
@@ -53,7 +54,17 @@ Operand Statement::take_operand(Type type) {
   return operand;
 }
 
-Operand Statement::take_modified_operand(Type type) { return parse_operand(next_operand(), type); }
+Operand Statement::take_modified_operand(Type type) {
+  const std::string_view text = next_operand();
+  Operand operand = parse_operand(text, type);
+  // LLVM spells a literal as an inline constant of 32 bits if it has the same bits, although for
+  // two f16 or an f64 it means something else.
+  if (operand.kind == Operand::Kind::constant && type.is_float() &&
+      literal_ == parse_operand(text, type_of<f32>).value) {
+    operand.value = u64{*literal_} << (type.bits == 64 ? 32 : 0);
+  }
+  return operand;
+}
 
 u16 Statement::take_immediate() {
   next_operand();

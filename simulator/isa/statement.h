@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -14,7 +15,7 @@ namespace isa {
 // that nothing is ever ignored. A statement refers to its text and does not own it.
 class Statement {
  public:
-  Statement(Chip chip, std::string_view text, u32 first_word);
+  Statement(Chip chip, std::string_view text, std::span<const u32> encoding);
 
   [[nodiscard]] Chip chip() const { return chip_; }
 
@@ -55,6 +56,7 @@ class Statement {
 
   Chip chip_;
   u16 immediate_;
+  std::optional<u32> literal_;  // Of a vector instruction.
   std::string_view mnemonic_;
   std::vector<std::string_view> operands_;
   std::size_t next_operand_ = 0;

@@ -102,15 +102,11 @@ void access_bytes(Context& context, const Request& request, const Buffer& buffer
   const bool atomic = request.access == Access::atomic;
   for (unsigned word = 0; word < (atomic ? 1 : request.words()); ++word) {
     const Request part = atomic ? request : request.word(word);
-    const u64 skipped = start + word * sizeof(u32);
-    LaneMask inside = 0;
-    for (const unsigned lane : EachLane(context.wave.exec())) {
-      if (skipped + offsets[lane] + part.size <= buffer.size()) {
-        inside |= LaneMask{1} << lane;
-      } else if (request.access != Access::store) {
-        for (unsigned i = 0; i < part.words(); ++i) part.data[i][lane] = 0;
-      }
-    }
+    const u64 skipped = start + word * word_size;
+    const u64 end = skipped + part.size;
+    const u32 limit = buffer.size() < end ? 0 : buffer.size() - end + 1;
+    const LaneMask inside = context.wave.exec() & lanes_below(offsets, limit);
+    part.clear(context.wave.exec() & ~inside);
     Addresses addresses;
     add_offsets(offsets, buffer.base() + skipped, addresses);
     access_global(context, part, addresses, inside);

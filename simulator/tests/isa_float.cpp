@@ -97,6 +97,13 @@ TEST(halves_are_packed_and_mixed) {
        {"v_fma_mixhi_f16 v8, v2, v2, 0", {2.0F}, 0x44000000}});
 }
 
+TEST(a_literal_is_not_taken_for_an_inline_constant) {
+  check_examples(
+      Chip::gfx1030,
+      {{".long 0xcc0f4008, 0x180204ff, 0x3f800000  ; v_pk_add_f16 v8, 1.0, v2", {0}, 0x3f800000},
+       {".long 0xd5640008, 0x000204ff, 1  ; v_add_f64 v[8:9], 1, v[2:3]", {0}, 1L << 32}});
+}
+
 TEST(the_mode_rounds_flushes_and_scales) {
   check_examples(Chip::gfx906,
                  {{"v_add_f32 v8, v2, v2", {1}, 2},

@@ -14,22 +14,25 @@ constexpr u64 vcc = u64{1} << 32;
 }  // namespace
 
 TEST(integer_arithmetic) {
-  check_examples(Chip::gfx906,
-                 {{with_vcc("v_add_co_u32 v8, vcc, v2, v4"), {-1, 2}, vcc | 1},
-                  {with_vcc("v_subrev_co_u32 v8, vcc, v2, v4"), {2, 1}, vcc | 0xffffffff},
-                  {with_vcc("v_addc_co_u32 v8, vcc, v2, 0, s[4:5]"), {-1, -1L}, vcc},
-                  {with_vcc("v_subb_co_u32 v8, vcc, v2, v2, s[4:5]"), {5, -1L}, vcc | 0xffffffff},
-                  {with_vcc("v_cmp_lt_i64 vcc, v[2:3], v[4:5]"), {-1L, 1L}, vcc},
-                  {with_vcc("v_cmp_lt_u16 vcc, v2, v4"), {0x10001, 2}, vcc},
-                  {"v_mad_i64_i32 v[8:9], vcc, v2, v4, -1", {-3, 1 << 30}, -(3L << 30) - 1},
-                  {"v_mad_i32_i24 v8, v2, v4, 1", {0x1ffffff, 5}, -4},
-                  {"v_mul_hi_u32_u24 v8, v2, v2", {-1}, 0xffff},
-                  {"v_med3_i32 v8, v2, v4, v6", {9, -4, 2}, 2},
-                  {"v_sub_u32 v8, v2, v4 clamp", {1, 2}, 0},
-                  {"v_add_i16 v8, v2, v2 clamp", {0x7000}, 0x7fff},
-                  {"v_dot4_i32_i8 v8, v2, v4, 1", {0xff020304, 0x05010101}, 5},
-                  {"v_dot2_u32_u16 v8, v2, v4, 1", {0x20003, 0x40005}, 24},
-                  {"v_sad_u8 v8, v2, v4, 1", {0x01050000, 0x04010000}, 8}});
+  check_examples(
+      Chip::gfx906,
+      {{with_vcc("v_add_co_u32 v8, vcc, v2, v4"), {-1, 2}, vcc | 1},
+       {with_vcc("v_subrev_co_u32 v8, vcc, v2, v4"), {2, 1}, vcc | 0xffffffff},
+       {with_vcc("v_addc_co_u32 v8, vcc, v2, 0, s[4:5]"), {-1, -1L}, vcc},
+       {with_vcc("v_subb_co_u32 v8, vcc, v2, v2, s[4:5]"), {5, -1L}, vcc | 0xffffffff},
+       {with_vcc("v_cmp_lt_i64 vcc, v[2:3], v[4:5]"), {-1L, 1L}, vcc},
+       {with_vcc("v_cmp_lt_u16 vcc, v2, v4"), {0x10001, 2}, vcc},
+       {"v_mad_i64_i32 v[8:9], vcc, v2, v4, -1", {-3, 1 << 30}, -(3L << 30) - 1},
+       {"v_mad_i32_i24 v8, v2, v4, 1", {0x1ffffff, 5}, -4},
+       {"v_mul_hi_u32_u24 v8, v2, v2", {-1}, 0xffff},
+       {"v_med3_i32 v8, v2, v4, v6", {9, -4, 2}, 2},
+       {"v_sub_u32 v8, v2, v4 clamp", {1, 2}, 0},
+       {"v_add_i16 v8, v2, v2 clamp", {0x7000}, 0x7fff},
+       {"v_sat_pk_u8_i16 v8, v2", {0x0123fff0}, 0xff00},
+       {"v_mad_u64_u32 v[8:9], vcc, v2, v2, -1\nv_cndmask_b32 v9, 0, 1, vcc", {2}, vcc | 3},
+       {"v_dot4_i32_i8 v8, v2, v4, 1", {0xff020304, 0x05010101}, 5},
+       {"v_dot2_u32_u16 v8, v2, v4, 1", {0x20003, 0x40005}, 24},
+       {"v_sad_u8 v8, v2, v4, 1", {0x01050000, 0x04010000}, 8}});
 }
 
 TEST(operations_on_bits) {
