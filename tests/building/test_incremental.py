@@ -146,8 +146,9 @@ def test_names_that_are_not_utf8_work_and_leave_the_cache_sound(toy):
     patch = toy.patch("gdb/infrun.c", "42", "43", called=f"{odd}.patch")
     repository = toy.repository.rename(toy.folder / odd)
     recipe = toy.recipe.rename(repository / f"toy{odd[-1]}.toml")
+    options = ["--no-verify", "--git", repository, "--patch", patch, "--out", "out/toy"]
     for _ in ("built", "cached"):
-        assert toy.run("build", recipe, "--no-verify", "--git", repository, "--patch", patch).returncode == 0
+        assert toy.run("build", recipe, *options).returncode == 0
         assert toy.report["provenance"]["patches"][0]["name"] == "caf\\xe9.patch"
     assert toy.says() == "hello 43"
 

@@ -72,7 +72,6 @@ def feature_options(platform: Platform) -> list[str]:
     return ["--with-amd-dbgapi=yes", f"--enable-targets={platform.triplet},amdgcn-amd-amdhsa", *_FEATURES]
 
 
-FEATURE_OPTIONS = feature_options(Platform())
 
 
 @dataclass(frozen=True)
