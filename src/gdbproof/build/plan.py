@@ -72,8 +72,6 @@ def feature_options(platform: Platform) -> list[str]:
     return ["--with-amd-dbgapi=yes", f"--enable-targets={platform.triplet},amdgcn-amd-amdhsa", *_FEATURES]
 
 
-
-
 @dataclass(frozen=True)
 class Plan:
     recipe: Recipe
