@@ -95,11 +95,9 @@ class Bench:
         change = json.loads(self._run("debdiff", SUITE, "--json"))
         tree = self.scratch / "gdb"
         shutil.rmtree(tree, ignore_errors=True)
-        for command in (
-            ["dpkg-source", "--extract", "--skip-patches", change["dsc"], tree],
-            ["patch", "--strip=1", "--directory", tree, "--input", self.scratch / change["debdiff"]],
-        ):
-            subprocess.run(command, cwd=self.scratch, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(["dpkg-source", "--extract", "--skip-patches", change["dsc"], tree], check=True)
+        debdiff = self.scratch / change["debdiff"]
+        subprocess.run(["patch", "--strip=1", "--input", debdiff], cwd=tree, check=True)
         package = ("package", tree, "--profile", "quick", "--suite", SUITE)
         with self.meter.measure("tree_cold"):
             self._verdict(*package)
