@@ -2,7 +2,9 @@
 
 import io
 import json
+import subprocess
 import tarfile
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +12,7 @@ from gdbproof import sources
 from gdbproof.cache import Cache
 from gdbproof.support import localtools
 from gdbproof.support.files import sha256
+from gdbproof.support.machine import LocalMachine
 
 pytestmark = pytest.mark.slow
 
@@ -21,6 +24,10 @@ TESTS = {
     "gdb.base/known.exp": 'kfail "gdb/1" "one"\n',
     "gdb.rocm/kernel.exp": '# build_executable\nset options {debug hip}\npass "one"\n',
     "gdb.rocm/setting.exp": '# No hip here.\nunsupported "no GPU"\n',
+}
+TESTSUITE_LIBRARY = {
+    "lib/append_gdb_boards_dir.exp": "",
+    "config/unix.exp": "proc gdb_version {} {}\nproc gdb_exit {} {}\n",
 }
 PATCH = b"""\
 --- /dev/null
@@ -41,9 +48,9 @@ def write_tarball(path, files):
 
 @pytest.fixture
 def artifact(tmp_path, tmp_path_factory):
-    files = {f"source/gdb/testsuite/{name}": text.encode() for name, text in TESTS.items()}
-    files["source/gdb/testsuite/lib/append_gdb_boards_dir.exp"] = b""
-    files["source/gdb/testsuite/config/unix.exp"] = b"proc gdb_version {} {}\nproc gdb_exit {} {}\n"
+    files = {
+        f"source/gdb/testsuite/{name}": text.encode() for name, text in (TESTS | TESTSUITE_LIBRARY).items()
+    }
     commit = sha256(repr(files).encode())[:40]
     cache = Cache(tmp_path_factory.getbasetemp() / "verify-cache")
     cache.get(
@@ -111,11 +118,30 @@ def test_a_pattern_that_matches_nothing_is_refused_with_no_engine(verify, artifa
     assert hint in run.report["error"]["hint"]
 
 
-@pytest.mark.parametrize("target", ["/usr/bin/gdb", "apt:trixie"])
-def test_a_target_with_no_source_is_refused_with_no_engine(verify, tmp_path, target):
-    run = verify(target, f"--engine=unix://{tmp_path}/none", "--dejagnu=gdb.rocm")
+def test_an_installed_gdb_has_no_source(verify):
+    run = verify("/usr/bin/gdb", "--dejagnu=gdb.rocm")
     assert run.code == 2
     assert "has none" in run.report["error"]["message"]
+
+
+def test_a_package_is_tested_by_the_source_beside_it(verify, tmp_path):
+    localtools.require({"runtest": "dejagnu", "dpkg-source": "dpkg-dev"}, "to test --dejagnu")
+    fields = "Maintainer: Test <test@example.org>\n"
+    files = {f"source/gdb/testsuite/{name}": text for name, text in (TESTS | TESTSUITE_LIBRARY).items()} | {
+        "source/debian/control": f"Source: small\n{fields}\nPackage: gdb-small\nArchitecture: all\n",
+        "source/debian/changelog": "small (1) trixie; urgency=low\n\n  * Test.\n\n"
+        " -- Test <test@example.org>  Thu, 01 Jan 2026 00:00:00 +0000\n",
+        "source/debian/source/format": "3.0 (native)\n",
+        "binary/DEBIAN/control": "Package: gdb-small\nSource: small (1)\nVersion: 1+b1\n"
+        f"Architecture: all\n{fields}Description: test\n",
+    }
+    LocalMachine().put(str(tmp_path), {name: text.encode() for name, text in files.items()})
+    LocalMachine().put(str(tmp_path), {"binary/usr/bin/gdb-small": Path("/usr/bin/gdb")})
+    subprocess.run(["dpkg-deb", "-Znone", "--build", "binary", "small.deb"], cwd=tmp_path, check=True)
+    options = ["small.deb", "--testbed=host", "--dejagnu=good", "-k", "dejagnu"]
+    assert "small_1.dsc" in verify(*options).report["error"]["hint"]
+    subprocess.run(["dpkg-source", "--build", "source"], cwd=tmp_path, check=True)
+    assert verify(*options).statuses == {"host/dejagnu[gdb.base/good.exp]": "passed"}
 
 
 def test_tests_are_never_run_without_the_builds_patches(verify, artifact):
@@ -136,10 +162,3 @@ def test_the_manual(verify, artifact, info, status, reason):
     built = {"gdb/share/info/build.log": b"makeinfo\n", "gdb/share/info/gdb.info": info}
     check = verify(artifact(built), "--testbed=host", "-k", "manual").checks["binary/manual"]
     assert (check["status"], check["reason"]) == (status, reason)
-
-
-def test_packaging_refuses_dejagnu_before_it_builds(gdbproof, tmp_path):
-    options = ["--dejagnu=gdb.rocm", f"--engine=unix://{tmp_path}/none"]
-    result = gdbproof("package", "gdb-16", *options, env={"DEBEMAIL": "Test <test@example.org>"})
-    assert result.returncode == 2
-    assert "a package has none" in " ".join(result.stderr.split())

@@ -120,3 +120,25 @@ def test_a_gpu_that_falls_sick_is_not_waited_for_again(verify, fake_gdb, tmp_pat
 
 def test_an_emulator_has_no_index(verify):
     assert verify(GDB, "--launcher=env", "--gpu=0").code == 2
+
+
+def test_a_named_scenario_that_ran_at_no_level_is_no_pass(verify, fake_gdb, tmp_path):
+    files = {
+        "main.c": "int main(void) {}",
+        "script.gdb": "print 1\n",
+        "transcript.txt": "(gdb) print 1\n$1 = 1\n",
+    }
+    (tmp_path / "mine").mkdir()
+    for name, text in files.items():
+        (tmp_path / "mine" / name).write_text(text)
+    options = [fake_gdb(), "--scenario=mine", "-k", "gpu-commands or mine"]
+    assert verify(*options).code == 0
+    (tmp_path / "mine/scenario.toml").write_text('needs = ["no-such-program"]')
+    run = verify(*options)
+    assert (run.code, run.statuses["binary/gpu-commands-exist"]) == (77, "passed")
+    assert "mine ran at no level: this testbed has no no-such-program" in run.report["error"]["message"]
+
+
+def test_fail_fast_stops_at_a_failure_and_not_at_a_known_limit(verify, fake_gdb):
+    run = verify(fake_gdb(), "--fail-fast", "-k", "lane-commands or disassembly[gfx906] or ordinary")
+    assert (run.code, list(run.statuses.values())) == (1, ["known-limit", "failed"])

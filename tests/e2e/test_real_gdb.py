@@ -17,6 +17,11 @@ WRONG_DIGIT = """\
 -      gdb_printf (stream, "%1d", digits[i]);
 +      gdb_printf (stream, "%1d", digits[i] == 5 ? 6 : digits[i]);
 """
+WRAPPER = """\
+#!/bin/sh
+printf 'define {hook}\\nbroken\\nend\\n' >"/tmp/hook-$$"
+exec "$(dirname "$0")/real" -ix "/tmp/hook-$$" "$@"
+"""
 
 
 def report_of(result):
@@ -37,30 +42,57 @@ def artifact(gdbproof, tmp_path):
     return tmp_path / "out/gdb-16/gdb-16.tar.gz"
 
 
-def altered(artifact, *, without_file="\0", without_dependency="\0"):
+def altered(artifact, *, without_file="\0", without_dependency="\0", hook=None):
+    """With `hook`, the command that it belongs to fails."""
     copy = artifact.with_name("altered.tar.gz")
     with tarfile.open(artifact) as source, tarfile.open(copy, "w:gz", compresslevel=1) as target:
         for member in source:
             content = source.extractfile(member).read() if member.isfile() else b""
             if member.name == "gdb/provenance.json":
                 provenance = json.loads(content)
-                provenance["depends"] = [
-                    name for name in provenance["depends"] if without_dependency not in name
-                ]
+                for key in ("depends", "relations"):
+                    provenance[key] = [each for each in provenance[key] if without_dependency not in each]
                 content = json.dumps(provenance).encode()
+                member.size = len(content)
+            if hook and member.name == "gdb/bin/gdb":
+                target.addfile(member.replace(name="gdb/bin/real"), io.BytesIO(content))
+                content = WRAPPER.format(hook=hook).encode()
                 member.size = len(content)
             if without_file not in member.name:
                 target.addfile(member, io.BytesIO(content))
     return copy
 
 
-def test_the_whole_gdb_passes_every_level_that_needs_no_gpu(gdbproof):
+def test_the_whole_gdb_passes_every_level(gdbproof):
     report = report_of(gdbproof("build", "gdb-16", "--json"))
     assert (report["verdict"], report["gdb_version"]) == ("passed", "16.3")
     passed = {check["level"] for check in report["checks"] if check["status"] == "passed"}
-    assert passed >= {"binary", "code-object", "host", "rehearsal"}
-    assert ("gpu" in passed) == (report["gpu"] == "hardware")
+    assert passed >= {"binary", "code-object", "host", "rehearsal", "gpu"}
+    assert [each for each in report["checks"] if (each["level"], each["status"]) == ("gpu", "skipped")] == []
     assert all(check["reason"] for check in report["checks"] if check["status"] != "passed")
+
+
+def test_without_the_fix_a_stopped_wave_is_one_crash(gdbproof):
+    result = gdbproof("build", "gdb-16", "--pristine", "-k", "gpu/", "--json")
+    assert_caught(result, "gpu/kernel-breakpoint", "gpu/lanes", "gpu/core-file", "gpu/precise-memory-on")
+    failed = [check for check in report_of(result)["checks"] if check["status"] == "failed"]
+    causes = {(check["reason"], check["findings"][0]["cause"]) for check in failed}
+    assert causes == {("GDB crashed: Recursive internal problem.", "frame-without-cfa-rule")}
+
+
+@pytest.mark.parametrize(
+    ("hook", "checks"),
+    [
+        ("hook-x", ["host/memory", "gpu/memory"]),
+        ("hook-stepi", ["host/stepi", "gpu/stepi"]),
+        ("info hook-registers", ["host/registers", "gpu/register-groups"]),
+        ("info hook-threads", ["host/threads", "gpu/waves"]),
+        ("hook-thread", ["host/threads", "gpu/switch-threads"]),
+    ],
+)
+def test_a_command_that_fails(gdbproof, artifact, hook, checks):
+    result = gdbproof("verify", altered(artifact, hook=hook), "-k", " or ".join(checks), "--json")
+    assert_caught(result, *checks)
 
 
 def test_no_feature(gdbproof):

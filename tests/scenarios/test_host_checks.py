@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 WORDS = ["ordinary", "attach", "core", "watchpoints", "mi", "tui", "breakpoints", "gdbserver", "python"]
 OURS = f"host/ and ({' or '.join(WORDS)}) and not dejagnu"
 
@@ -18,11 +20,20 @@ def wrapped_gdb(tmp_path, system_gdb):
 
 
 def test_a_sound_gdb_passes(verify):
-    result = verify(keyword=OURS)
-    assert list(result.statuses.values()) == ["passed"] * 10, result.stdout
+    result = verify(keyword="host/ and not opencl")
+    assert set(result.statuses.values()) == {"passed"}, result.stdout
 
 
-def test_a_gdb_that_prints_wrong_values_fails_every_check(verify, wrapped_gdb):
+def test_a_command_that_fails_is_caught_by_its_checks(verify, wrapped_gdb, tmp_path):
+    hooks = ["hook-until", "hook-display", "hook-return", "hook-x", "info hook-registers", "hook-thread"]
+    (tmp_path / "hooks").write_text("".join(f"define {hook}\nbroken\nend\n" for hook in hooks))
+    gdb = wrapped_gdb(f'exec GDB -ix {tmp_path}/hooks "$@"', "")
+    names = ["until", "display", "return", "memory", "stepi", "registers", "threads"]
+    result = verify(gdb=gdb, keyword=" or ".join(f"host/{name}" for name in [*names, "function-call"]))
+    assert result.statuses == {f"host/{name}": "failed" for name in names} | {"host/function-call": "passed"}
+
+
+def test_a_gdb_that_prints_wrong_values_fails_each_check_of_values(verify, wrapped_gdb):
     gdb = wrapped_gdb('exec GDB -iex "set output-radix 8" "$@"', 'exec gdbserver "$@"')
     result = verify(gdb=gdb, keyword=OURS)
     assert list(result.statuses.values()) == ["failed"] * 10, result.stdout

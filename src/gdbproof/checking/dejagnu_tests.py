@@ -12,15 +12,16 @@ import msgspec
 
 from gdbproof import sources
 from gdbproof.build.artifact import TOP, Artifact
-from gdbproof.build.patches import PATCH_LIMIT, Patch
+from gdbproof.build.patches import PATCH_LIMIT, Patch, digests
 from gdbproof.cache import Cache
 from gdbproof.checking.session import DejagnuTest
+from gdbproof.deb.source import gdb_source
 from gdbproof.errors import BadInput, NotReady, suggest
 from gdbproof.recipe import GitOrigin, GnuOrigin, Origin, load_recipe, recipe_names
 from gdbproof.sources import origins
 from gdbproof.support import localtools, progress
-from gdbproof.support.files import sha256
 from gdbproof.support.machine import LocalMachine
+from gdbproof.testbed.packages import PackagesTarget
 from gdbproof.testbed.targets import ArtifactTarget, Target
 from gdbproof.workspace import Workspace
 
@@ -101,15 +102,34 @@ def _globs(pattern: str) -> tuple[str, ...]:
 
 def no_source(what: str) -> BadInput:
     return BadInput(
-        f"--dejagnu takes GDB's tests from the source of a build, and {what} has none",
-        hint="use it with `gdbproof build RECIPE`, or verify a recipe or an artifact",
+        f"--dejagnu takes GDB's tests from its source, and {what} has none",
+        hint="verify a recipe, an artifact, packages or apt:SUITE",
     )
 
 
 def tests_of(workspace: Workspace, target: Target) -> Testsuite:
     if isinstance(target, ArtifactTarget):
         return artifact_testsuite(workspace, target.artifact)
+    if isinstance(target, PackagesTarget):
+        return load_testsuite(workspace.cache, _packages_source(workspace, target), [])
     raise no_source(target.name)
+
+
+def _packages_source(workspace: Workspace, target: PackagesTarget) -> sources.Source:
+    """From the .dsc beside the package that has the GDB, or else from the suite's archive."""
+    deb = next((each for each in target.debs if target.gdbs[0].path in each.programs()), None)
+    if not deb:
+        return gdb_source(workspace, target.platform)
+    # The field names a version only if it differs from the package's, as in "gdb (16.3-1)".
+    name, _, own_version = deb.control.get("Source", deb.package).partition(" ")
+    version = own_version.strip("( )") or deb.version
+    dsc = deb.path.with_name(f"{name}_{version.rpartition(':')[2]}.dsc")
+    if dsc.is_file():
+        return gdb_source(workspace, dsc)
+    if name != "gdb":
+        hint = f"put {dsc.name} and its tarballs beside it"
+        raise BadInput(f"--dejagnu needs the source of {deb.path}", hint=hint)
+    return gdb_source(workspace, target.platform, version)
 
 
 def artifact_testsuite(workspace: Workspace, artifact: Artifact) -> Testsuite:
@@ -126,8 +146,8 @@ def load_testsuite(cache: Cache, source: sources.Source, patches: Sequence[Patch
         with progress.step("taking GDB's tests from its source"):
             _extract(source, patches, entry)
 
-    digests = " ".join(sha256(patch.content) for patch in patches)
-    inputs = {"source": source.digest, "patches": digests, "index": " ".join(DejagnuTest.__struct_fields__)}
+    index_format = " ".join(DejagnuTest.__struct_fields__)
+    inputs = {"source": source.digest, "patches": digests(patches), "index": index_format}
     entry = cache.get("testsuite", "GDB's tests", inputs, make)
     return Testsuite(
         entry / _TARBALL, msgspec.json.decode((entry / _INDEX).read_bytes(), type=list[DejagnuTest])

@@ -1,0 +1,1 @@
+"""How many one-line faults in GDB's AMD GPU code the checks catch."""
