@@ -1,7 +1,7 @@
 # build: hipcc kernels.hip
 
 # check early-watchpoint: a watchpoint that was set before the runtime started still sees the host's writes.
-start add add
+start add add add
 watch launch_number
 continue
 # expect: Old value = 0

@@ -15,6 +15,7 @@ from gdbproof.checking.plugin.scripts import ScriptCheck, all_scripts
 from gdbproof.checking.scenario import scenario_runs
 from gdbproof.checking.session import CheckRecord, Session, decode, encode
 from gdbproof.gpu.provider import GpuDevice
+from gdbproof.gpu.topology import Gpu
 from gdbproof.results import LEVELS, Level
 from gdbproof.testbed.targets import InstalledGdb
 
@@ -22,9 +23,6 @@ pytest_plugins = ["gdbproof.checking.plugin.fixtures"]
 
 _ORDER = pytest.StashKey[int]()
 _SECONDS = pytest.StashKey[float]()
-_ONE_PROCESS_AT_A_TIME = {
-    "gfx900", "gfx906", "gfx908", "gfx1010", "gfx1011", "gfx1012", "gfx1030", "gfx1031", "gfx1032",
-}  # fmt: skip
 _NAMING_PARAMETERS = ("scenario", "script_check")
 
 
@@ -57,10 +55,10 @@ def _scenarios(session: Session) -> Iterator[Any]:
 
 
 def _script_checks(session: Session) -> Iterator[Any]:
-    architectures = session.gpu.architectures
+    gpus = [Gpu(node, device.arch) for node, device in enumerate(session.gpu.devices)]
     offered = {
-        "several-gpus": len(session.gpu.devices) > 1,
-        "several-processes": bool(architectures) and not _ONE_PROCESS_AT_A_TIME & {*architectures},
+        "several-gpus": len(gpus) > 1,
+        "several-processes": bool(gpus) and not any(gpu.single_debugger for gpu in gpus),
     }
     for script in all_scripts():
         if all(offered[feature] for feature in script.only):
