@@ -117,6 +117,6 @@ def files_outside(folder: Path, files: Mapping[str, bytes], flags: Sequence[str]
     while pending:
         name = pending.pop()
         for included in includes(found[name] if name in found else files[name]):
-            for place in (Path(name).parent, *searched):
-                add(str(Path(place, included)))
+            for place in (Path(name).parent, *map(Path, searched)):
+                add(str(place / included))
     return found
