@@ -1,0 +1,36 @@
+"""Debian's tests of rocRAND and hipRAND, which check themselves. They take hours in all."""
+
+import re
+import warnings
+
+import pytest
+
+from gdbproof.containers import images
+from gdbproof.platform import Platform
+from gdbproof.testbed.provision import tools_image
+
+pytestmark = [pytest.mark.engine, pytest.mark.e2e]
+
+PACKAGES = ["librocrand1-tests", "libhiprand1-tests"]
+SECONDS_EACH = 600
+
+
+@pytest.fixture(scope="module")
+def gpus(workspace, open_gpus):
+    image = images.derive("packages", tools_image(workspace, Platform()), packages=PACKAGES)
+    return open_gpus(images.ensure(workspace, image))
+
+
+@pytest.mark.parametrize("package", PACKAGES)
+def test_nothing_that_finishes_is_wrong(gpus, package):
+    programs = gpus.container.run(["find", f"/usr/libexec/rocm/{package}", "-name", "test_*"]).output.split()
+    results = {program: gpus.run("gfx906", program, timeout=SECONDS_EACH) for program in sorted(programs)}
+    wrong = {
+        program: result.output[-2000:]
+        for program, result in results.items()
+        if re.search(r"^\[  FAILED  \]", result.output, re.M) or not (result.ok or result.stopped)
+    }
+    assert not wrong
+    assert any(result.ok for result in results.values())
+    if unfinished := [program for program, result in results.items() if result.stopped]:
+        warnings.warn(f"not finished in {SECONDS_EACH} s: {', '.join(unfinished)}", stacklevel=1)
