@@ -8,10 +8,11 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
-from benchmarks import explain_log
+from benchmarks import explain_log, simulator
 from benchmarks.builds import GDBPROOF, Bench
 from gdbproof.support.files import DATA
 
@@ -31,6 +32,12 @@ TARGETS = {
 """As shares of the baseline."""
 IMAGES_MIB_TARGET = 2048
 SIMULATOR_SLOWDOWN_TARGET = 20
+
+
+def time_simulator(bench: Bench) -> None:
+    figures: dict[str, Any] = simulator.measure(bench.scratch)
+    bench.meter.seconds |= figures.pop("seconds")
+    bench.details["simulator"] = figures
 
 
 def time_start_up(bench: Bench) -> None:
@@ -61,6 +68,7 @@ GROUPS: dict[tuple[str, ...], Callable[[Bench], None]] = {
     ("cold", "unchanged", "verify", "one_file", "patch_to_verdict"): Bench.quick_builds,
     ("release",): Bench.release,
     ("tree_cold", "tree_patch"): Bench.packaging_tree,
+    ("simulated_kernel", "native_kernel"): time_simulator,
     ("start_up",): time_start_up,
     ("explain",): time_explain,
 }
