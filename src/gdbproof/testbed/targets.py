@@ -74,7 +74,7 @@ class ArtifactTarget(Target):
         if isinstance(parent, images.UserImage):  # It need not be Debian.
             return parent
         needs = self.artifact.needs
-        return images.derive("relations", parent, relations=needs.relations or needs.depends)
+        return images.derive("dependencies", parent, relations=needs.relations or needs.depends)
 
     def install(self, machine: Machine, folder: str, *, in_image: bool) -> Installation:
         # Not the prefix that it was built for, so every run shows that it is relocatable.

@@ -51,7 +51,7 @@ def verify_target(workspace: Workspace, target: Target, options: VerifyOptions) 
     return _judge(target, testbed, records, not_checked(session, records))
 
 
-def check_options(options: VerifyOptions, *, for_packages: bool = False) -> None:
+def check_options(options: VerifyOptions) -> None:
     """Refuse bad options before anything is built or started."""
     check_testbed_options(options)
     scenarios = [load_scenario(folder, recording=options.update_goldens) for folder in options.scenarios]
