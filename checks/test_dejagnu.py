@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from gdbproof.checking import dejagnu
-from gdbproof.checking.plugin.fixtures import DEJAGNU_RUN, TestbedLacks
+from gdbproof.checking.plugin.fixtures import DEJAGNU_RUN, MissingFromTestbed
 from gdbproof.checking.plugin.gdb import Gdb
 from gdbproof.checking.plugin.workdir import Workdir
 from gdbproof.checking.session import DejagnuRun, DejagnuTest, Session
@@ -51,7 +51,7 @@ def judge(results: dejagnu.Results, workdir: Workdir) -> None:
     if left_out := results.of("UNSUPPORTED", "UNTESTED"):
         reason = left_out[0] + (f" ({results.tally})" if len(results.lines) > 1 else "")
         if NO_GPU_OR_COMPILER.search(reason) or lacks_a_compiler(workdir):
-            raise TestbedLacks(reason)
+            raise MissingFromTestbed(reason)
         pytest.skip(reason)
     if not results.of("PASS", "XPASS", "KPASS"):
         if known := results.of("XFAIL", "KFAIL"):

@@ -24,7 +24,7 @@ WORKDIR = pytest.StashKey[Workdir]()
 DEJAGNU_RUN = pytest.StashKey[DejagnuRun]()
 
 
-class TestbedLacks(Exception):
+class MissingFromTestbed(Exception):
     """Skips a check for lack of a GPU or a compiler. If --dejagnu asked for it, the run exits 77."""
 
 
@@ -72,7 +72,7 @@ def level(request: pytest.FixtureRequest, session: Session, installed_gdb: Insta
     """The check's level. The gpu level is skipped where there is no GPU."""
     found = level_of(request.node)
     if found == "gpu" and not session.gpu.devices:
-        raise TestbedLacks(session.gpu.reason)
+        raise MissingFromTestbed(session.gpu.reason)
     if found == "gpu" and SICK_GPU in request.config.stash:
         raise request.config.stash[SICK_GPU]  # Otherwise every later check would wait for it too.
     if found in ("code-object", "gpu"):

@@ -15,7 +15,7 @@ from gdbproof.checking.plugin.fixtures import (
     SESSION,
     SICK_GPU,
     WORKDIR,
-    TestbedLacks,
+    MissingFromTestbed,
     level_of,
 )
 from gdbproof.checking.plugin.gdb import GdbCrash
@@ -73,7 +73,7 @@ def record_of(
         check,
         obstacle,
         used_gpu=on_gpu and status in ("passed", "failed"),
-        testbed_lacks=isinstance(error, TestbedLacks),
+        testbed_lacks=isinstance(error, MissingFromTestbed),
         dejagnu=dejagnu_run,
     )
 
@@ -83,7 +83,7 @@ def _status(report: pytest.TestReport, error: BaseException | None) -> tuple[Sta
     match error:
         case None:
             return "passed", ""
-        case TestbedLacks():
+        case MissingFromTestbed():
             return "skipped", str(error)
         case pytest.skip.Exception():
             return "skipped", str(error.msg)
