@@ -26,7 +26,7 @@ def test_dejagnu(
 ) -> None:
     workdir = gdb.workdir
     env = dejagnu.environment(gdb.installed_gdb, session.folder, session.gpu)
-    if "not permitted" in workdir.machine.run(["setarch", "-R", "true"], env={"LC_ALL": "C"}).output:
+    if workdir.machine.run(["setarch", "--addr-no-randomize", "true"]).exit_code == 1:
         if dejagnu_test.needs_personality:
             pytest.skip("this testbed blocks personality(), so no GDB can turn off address randomisation")
         env["NO_PERSONALITY"] = "1"

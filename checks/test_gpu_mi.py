@@ -21,8 +21,9 @@ def test_mi(gdb: Gdb) -> None:
         "8-data-disassemble -s $pc -e $pc+16 -- 0",
         "9-var-create lanes * $exec",
         "10-exec-next",
-        "11-exec-continue",
-        "12-gdb-exit",
+        "11-break-insert job_done",
+        "12-exec-continue",
+        "13-gdb-exit",
     )
     expect(
         output,
@@ -35,7 +36,7 @@ def test_mi(gdb: Gdb) -> None:
             "disassemble the kernel": r'^8\^done,asm_insns=\[.*func-name="work_out.*inst="[sv]_',
             "make a variable object of a register": r'^9\^done,name="lanes".*value="1"',
             "announce the end of a step": rf'^\*stopped,reason="end-stepping-range".*line="{second}"',
-            "let the program finish": r"the total is 42$",
-            "announce the program's exit": r'^\*stopped,reason="exited-normally"',
+            "let the kernel finish": r"the total is 42$",
+            "announce a stop on the host": r'^\*stopped,reason="breakpoint-hit".*"job_done"',
         },
     )

@@ -69,12 +69,14 @@ continue
 # expect: [Switching to ...<wave>
 # expect: hit Breakpoint ...add_offset...kernel.hip:
 
-# check program-exit: a program whose waves have been stopped runs to its end.
+# check program-exit: a program whose waves have been stopped runs to its end, and the runtime shuts down.
 delete
+tbreak -qualified _exit
 continue
 # expect: the total is 100
-# expect: exited normally]
-info threads
-# expect: No threads.
+# expect: breakpoint ..._exit
 info sharedlibrary kernels#
 # never: Yes
+kill
+info threads
+# expect: No threads.

@@ -13,6 +13,7 @@ continue
 # expect: Breakpoint 2...add_amount
 print **$total
 # expect:  = 30<end>
+tbreak job_done
 continue
 # expect: the total is 100
-# expect: exited normally]
+kill

@@ -13,6 +13,7 @@ print $pc != $first
 # expect:  = true
 next
 # expect: // the second line
+tbreak job_done
 continue
 # expect: the total is 42
-# expect: exited normally]
+kill

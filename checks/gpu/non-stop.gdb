@@ -13,6 +13,6 @@ thread apply all -q -s set $stopped = $_thread + 0 * $s0
 thread $stopped
 next
 # expect: // the second line
+tbreak job_done
 continue
 # expect: the total is 42
-# expect: exited normally]

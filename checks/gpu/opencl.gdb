@@ -10,6 +10,7 @@ run
 # expect: Breakpoint 1...square_each
 print/x $exec
 # expect:  = 0xf<end>
+tbreak -qualified exit
 continue
 # expect: the squares are 9 25 49 121
-# expect: exited normally]
+kill

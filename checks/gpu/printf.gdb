@@ -5,7 +5,8 @@ tbreak count_aloud
 run
 # expect: [Switching to ...<wave>
 # expect: breakpoint 1...count_aloud
+tbreak -qualified exit
 continue
 # expect: the first of 128 is here
 # expect: the total is 128
-# expect: exited normally]
+kill

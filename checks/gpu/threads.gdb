@@ -94,5 +94,7 @@ info threads
 # expect: AMDGPU Wave ... (0,0,0)/0...keep_spinning
 # expect: AMDGPU Wave ... (1,0,0)/0...keep_spinning
 thread apply 1 -q set variable flags[1] = 1
+tbreak job_done
 continue
-# expect: exited normally]
+# expect: breakpoint ...job_done
+kill

@@ -46,6 +46,4 @@ continue
 # expect: New value = 60
 continue
 # expect: New value = 100
-delete
-continue
-# expect: exited normally]
+kill

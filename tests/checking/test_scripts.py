@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from gdbproof.checking.plugin.scripts import Script, ScriptCheck, all_scripts, find_pattern
+from gdbproof.checking.plugin.scripts import Script, ScriptCheck, all_scripts, find_pattern, last_part
 
 SCRIPT = """\
 # check first: a sum.
@@ -63,6 +63,13 @@ def test_a_warning_that_the_library_failed_is_always_wrong(checks):
 def test_the_last_check_answers_for_how_gdb_exits(checks):
     assert checks[0].session_until_end(SESSION) == SESSION[: SESSION.index("(gdb) continue")]
     assert checks[1].session_until_end(SESSION) is None
+
+
+def test_causes_are_looked_for_in_a_checks_own_part(checks):
+    assert last_part(SESSION) == "(gdb) continue\nBreakpoint 1, main ()\n(gdb) kill"
+    assert "continue" not in last_part(checks[0].session_until_end(SESSION))
+    assert last_part(f"{SESSION}Fatal signal\n") == "Fatal signal\n"
+    assert last_part("no script\n") == "no script\n"
 
 
 def test_a_mistyped_mark_is_no_comment(tmp_path):

@@ -20,6 +20,7 @@ from gdbproof.checking.plugin.fixtures import (
 )
 from gdbproof.checking.plugin.gdb import GdbCrash
 from gdbproof.checking.plugin.limits import Limit
+from gdbproof.checking.plugin.scripts import last_part
 from gdbproof.checking.session import CheckRecord, Session
 from gdbproof.errors import GdbproofError, NotReady
 from gdbproof.gpu import health
@@ -53,14 +54,15 @@ def record_of(
 
     reason, _, detail = text.partition("\n")
     went_wrong = status in ("failed", "error")
-    findings = explain_text(transcript) if went_wrong else []
+    evidence = last_part(transcript) if went_wrong else ""
+    findings = explain_text(evidence) if evidence else []
     check = Check(
         id=item.stash[CHECK_ID],
         level=level,
         status=status,
         reason=reason[:REASON_LENGTH] or ("" if status == "passed" else "the check gave no reason"),
         seconds=round(seconds, 2),
-        detail=_clipped(detail or (transcript if went_wrong else "")),
+        detail=_clipped(detail or evidence),
         transcript=_save_transcript(session, item.stash[CHECK_ID], transcript) if transcript else None,
         findings=tuple(finding for finding in findings if finding.effect != "harmless"),
         results=dejagnu.Results.read(dejagnu_run.summary).by_name if dejagnu_run else {},

@@ -145,6 +145,12 @@ class ScriptCheck:
         return f"GDB ended before `{steps[len(outputs)].command}`" if len(outputs) < len(steps) else None
 
 
+def last_part(session: str) -> str:
+    """The part of the last check that a session reached. A session with no script is one part."""
+    before, _, after = session.rpartition(f"\n{_END_OF_CHECK}\n")
+    return after or before.rpartition(f"\n{_END_OF_CHECK}\n")[2]
+
+
 def all_scripts() -> list[Script]:
     folder = DATA / "checks"
     return [Script.read(path, level) for level in _LEVELS for path in sorted((folder / level).glob("*.gdb"))]
