@@ -4,6 +4,7 @@ import pytest
 
 from gdbproof.deb.lifecycle import check_lifecycle
 from gdbproof.deb.lintian import check_lintian
+from gdbproof.deb.reproducible import check_reproducible
 from gdbproof.platform import Platform
 from gdbproof.support.debfile import read_deb
 
@@ -60,3 +61,17 @@ def test_a_file_taken_from_the_archives_other_package_fails_the_upgrade(workspac
     checks = check_lifecycle(workspace, list(map(read_deb, debs)), Platform(), beside_debians_gdb=False)
     assert [check.status for check in checks] == ["passed", "failed", "passed"]
     assert "from the archive's gdbserver" in checks[1].reason
+
+
+def test_builds_are_compared_by_all_but_their_records(tmp_path, make_changes):
+    def build(name, content):
+        folder = tmp_path / name
+        folder.mkdir()
+        (folder / "a.deb").write_text(content)
+        (folder / "a.buildinfo").write_text(f"Build-Path: /build/{name}\nBuild-Date: today\n")
+        return make_changes(folder / "a.deb", folder / "a.buildinfo")
+
+    first = build("first", "same")
+    assert check_reproducible(first, build("second", "same")).status == "passed"
+    differing = check_reproducible(first, build("third", "other"))
+    assert (differing.status, differing.reason) == ("failed", "two builds differ in a.deb")

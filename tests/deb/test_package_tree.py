@@ -157,7 +157,7 @@ def test_the_trees_autopkgtests_are_checks(package, tree, orig):
 
 
 @pytest.mark.e2e
-def test_a_release_is_upgraded_to_from_the_archive_and_reprotest_finds_a_build_path(package, tree, orig):
+def test_a_release_is_upgraded_to_from_the_archive_and_is_reproducible(package, tree, orig):
     report = package(tree, "--reproducible", profile="release")
     assert {id for id, status in report["statuses"].items() if status == "passed"} == {
         f"package/{name}" for name in ("install", "upgrade", "purge", "reproducible")

@@ -36,7 +36,7 @@ def _revision(context: click.Context, parameter: click.Parameter, value: str | N
 
 @click.command("package", cls=SeveralPatches)
 @click.argument("argument", metavar="PATH_OR_RECIPE")
-@click.option("--reproducible", is_flag=True, help="Also build twice with reprotest, and compare.")
+@click.option("--reproducible", is_flag=True, help="Build once more, with no compiler cache, and compare.")
 @click.option("--revision", callback=_revision, help="The Debian revision of a recipe's package. Default: 1.")
 @click.option("--no-verify", is_flag=True, help="Check the packages as packages, but not the GDB in them.")
 @group("build", BuildOptions, _profile_option, *source_options, *recipe_options)

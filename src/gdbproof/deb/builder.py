@@ -31,7 +31,7 @@ from gdbproof.support.logs import errors_in_log
 from gdbproof.support.machine import Completed, Machine
 from gdbproof.workspace import Log, Workspace
 
-FOLDER = "/build"
+_FOLDER = "/build"
 _UNPACK_TREE = Path(__file__).with_name("unpack-tree.sh")
 _LOCAL_CHANGES = "local-changes"
 _DELIVERED = ".delivered"
@@ -39,6 +39,7 @@ _PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
 # Debian's rules build GDB in two folders, and put the package's version in config.h. ccache's default mode
 # compares the preprocessed source, so most objects survive both.
 _CCACHE = {"PATH": f"/usr/lib/ccache:{_PATH}", "CCACHE_DIR": "/ccache", "CCACHE_NOHASHDIR": "1"}
+_SECOND_BUILD = (f"PATH={_PATH}", "TZ=EAST-14")
 _FILES_IN_PATCHES = r"""find "$1" -type f -exec sed -n 's|^+++ [^/]*/\([^\t]*\).*|\1|p' {} +"""
 _UNMET = re.compile(r"Depends: |Conflicts: |Breaks: |Problem parsing dependency|Unable to get build-dep")
 
@@ -51,14 +52,14 @@ class _Session:
     log: Log
     env: Mapping[str, str]
 
-    def run(self, *argv: str, cwd: str = FOLDER) -> Completed:
+    def run(self, *argv: str, cwd: str = _FOLDER) -> Completed:
         return self.machine.run(argv, cwd=cwd, env=self.env, watch=self.log.write)
 
     def dpkg_source(self, *arguments: str) -> None:
         if not (result := self.run("dpkg-source", *arguments)).ok:
             raise source_failure("dpkg-source refuses the source", result.output, self.log.path)
 
-    def lines(self, script: str, *arguments: str, cwd: str = FOLDER) -> list[str]:
+    def lines(self, script: str, *arguments: str, cwd: str = _FOLDER) -> list[str]:
         """What a script prints. A file that it does not find adds nothing."""
         argv = ["sh", "-c", f"{script} 2>/dev/null", "sh", *arguments]
         return self.machine.run(argv, cwd=cwd).output.splitlines()
@@ -66,10 +67,10 @@ class _Session:
     def collect(self, pattern: str, destination: Path) -> None:
         """Copy out the one .dsc or .changes file, and all that it lists."""
         (name,) = self.lines(f"ls {pattern}")
-        self.machine.get(f"{FOLDER}/{name}", destination / name)
+        self.machine.get(f"{_FOLDER}/{name}", destination / name)
         for entry in Dsc((destination / name).read_bytes())["Checksums-Sha256"]:
             listed = Path(entry["name"]).name
-            self.machine.get(f"{FOLDER}/{listed}", destination / listed)
+            self.machine.get(f"{_FOLDER}/{listed}", destination / listed)
 
 
 @dataclass(frozen=True)
@@ -120,7 +121,7 @@ class Builder:
             title = f"making the source package of {tree.title}"
             with self._session(tree.control[0], title, f"source-{tree.name}") as session:
                 session.machine.put(
-                    FOLDER, {"tree.tar": snapshot, "unpack-tree.sh": _UNPACK_TREE, **tarballs}
+                    _FOLDER, {"tree.tar": snapshot, "unpack-tree.sh": _UNPACK_TREE, **tarballs}
                 )
                 if not session.run("sh", "unpack-tree.sh", folder).ok:
                     raise source_failure(
@@ -143,33 +144,36 @@ class Builder:
             )
         return read_source_package(next(entry.glob("*.dsc")))
 
-    def build(self, source: SourcePackage) -> Path:
-        """The .changes file of the build, in the cache."""
+    def build(self, source: SourcePackage, *, again: bool = False) -> Path:
+        """The .changes file of the build, in the cache.
+
+        `again` gives a second build to compare with: in another folder and time zone, and without ccache.
+        """
         # The folder's name stays the same across Debian revisions, as ccache needs.
-        folder = f"{source.name}-{source.version.upstream_version}"
+        folder = "second-build" if again else f"{source.name}-{source.version.upstream_version}"
+        title = f"packages of {source.title}{' for comparison' if again else ''}"
+        log_name = f"{'rebuild' if again else 'build'}-{source.name}"
 
         def make(entry: Path) -> None:
-            title = f"building the packages of {source.title}"
-            with self._session(source.fields, title, f"build-{source.name}") as session:
-                session.machine.put(FOLDER, source.files)
+            with self._session(source.fields, f"building the {title}", log_name) as session:
+                session.machine.put(_FOLDER, source.files)
                 session.dpkg_source("--no-check", "--extract", source.dsc_name, folder)
-                options = [f"--build={self.settings.parts}", f"--jobs={self.job_count(session.machine)}"]
-                if not session.run(
-                    "dpkg-buildpackage", "--no-sign", "-sa", *options, cwd=f"{FOLDER}/{folder}"
-                ).ok:
-                    raise build_failure(f"the packages of {source.title} did not build", session.log.path)
+                argv = ["env", *(_SECOND_BUILD if again else ()), "dpkg-buildpackage", "--no-sign", "-sa"]
+                argv += [
+                    f"--build={self.settings.parts}",
+                    f"--jobs={self.jobs or job_count(session.machine)}",
+                ]
+                if not session.run(*argv, cwd=f"{_FOLDER}/{folder}").ok:
+                    raise _build_failure(f"the {title} did not build", session.log.path)
                 session.collect("*.changes", entry)
                 if not (entry / source.dsc_name).exists():  # --dejagnu needs it after a binary build too.
                     session.collect("*.dsc", entry)
 
-        cache, title = self.workspace.cache, f"packages of {source.title}"
-        inputs = {"source": source.digest, "parts": self.settings.parts, **self._inputs(source.fields)}
+        cache, inputs = self.workspace.cache, self._inputs(source.fields)
+        inputs |= {"source": source.digest, "parts": self.settings.parts, "folder": folder}
         if entry := cache.find("packages", inputs):
             progress.say(f"the {title} are cached: nothing to compile")
         return next((entry or cache.get("packages", title, inputs, make)).glob("*.changes"))
-
-    def job_count(self, machine: Machine) -> int:
-        return self.jobs or job_count(machine)
 
     def _inputs(self, control: Deb822) -> dict[str, str]:
         return {"platform": self.platform.key, "image": self.image(control).tag, **self.settings.env}
@@ -184,11 +188,11 @@ class Builder:
 
 def _pack(session: _Session, tree: PackagingTree, folder: str) -> list[str]:
     """Make the .dsc. Returns the upstream files with changes that no patch has; these become one more."""
-    inside = f"{FOLDER}/{folder}"
+    inside = f"{_FOLDER}/{folder}"
     quilt_backups = session.lines("find .pc -mindepth 2 -type f", cwd=inside)
     session.dpkg_source("--before-build", folder)
     if not session.run("dpkg-buildpackage", "--rules-target=clean", cwd=inside).ok:
-        raise build_failure(f"`debian/rules clean` fails in {tree.title}", session.log.path)
+        raise _build_failure(f"`debian/rules clean` fails in {tree.title}", session.log.path)
     if tree.is_native:
         session.dpkg_source("--build", folder)
         return []
@@ -216,7 +220,7 @@ def _some(names: Sequence[str]) -> str:
     return ", ".join(names[:3]) + (f" and {len(names) - 3} more files" if len(names) > 3 else "")
 
 
-def build_failure(problem: str, log: Path) -> GdbproofError:
+def _build_failure(problem: str, log: Path) -> GdbproofError:
     message = f"{problem}:\n{errors_in_log(log)}"
     if any(finding.cause in ("build-oom", "disk-full") for finding in explain_file(log)):
         hint = "the machine is at fault, not the source: free disk or memory, or pass a lower --jobs"

@@ -149,7 +149,9 @@ def _check_packages(packages: Packages, options: PackageOptions, *, beside_debia
         *(skipped(name, _LEFT_OUT_BY_QUICK) for name in ("upgrade", "purge") if quick),
     ]
     if options.reproducible:
-        checks.append(check_reproducible(packages.builder, packages.source))
+        checks.append(
+            check_reproducible(packages.files[0], packages.builder.build(packages.source, again=True))
+        )
     return checks
 
 
