@@ -44,7 +44,7 @@ def test_a_fleet_without_gpus_passes_only_on_the_simulator(gdbproof, tmp_path, s
         checkout = tmp_path / "é jobs" / name
         shutil.copytree(handed_on, checkout)
         if cached:
-            for kind in ("source", "survey", "artifact"):
+            for kind in ("source", "source-facts", "artifact"):
                 shutil.copytree(
                     Cache.default().root / "entries" / kind, checkout / cached[0] / "entries" / kind
                 )
