@@ -2,7 +2,7 @@
 # build: hipcc kernels.hip
 
 # check registers-and-disassembly: a wave has registers and instructions. With one work-item, one lane is active.
-start registers registers registers registers add
+start registers registers registers registers registers add
 set $total = &device_total
 tbreak mix_registers
 continue
@@ -75,6 +75,23 @@ stepi
 # expect: $s20 = 1040
 # expect: => <hex> <...s_sub_u32 s20, s20, 0x3e8
 undisplay
+
+# check debug-messages: the logs that a bug report is asked for show a step, in GDB and in amd-dbgapi.
+delete
+tbreak *registers_loaded
+continue
+with debug amd-dbgapi on -- stepi
+# expect: [amd-dbgapi] resume: scope_ptid
+# expect: [amd-dbgapi] ...event_kind = WAVE_STOP
+# never: [amd-dbgapi-lib]
+set debug amd-dbgapi-lib log-level trace
+show debug amd-dbgapi-lib log-level
+# expect: log level is trace.
+stepi
+# expect: [amd-dbgapi-lib] ...amd_dbgapi_wave_resume (
+set debug amd-dbgapi-lib log-level warning
+stepi
+# never: [amd-dbgapi
 
 # check memory: `x` reads a GPU's memory, from a wave and from the host, and the kernel sees what GDB writes.
 delete
