@@ -1,5 +1,7 @@
 """Statuses, ids, -k, exit codes, known limits and retries, as a user meets them."""
 
+import re
+
 import pytest
 
 pytestmark = pytest.mark.slow
@@ -11,7 +13,9 @@ NO_SUPPORT = "this GDB has no AMD GPU support"
 def test_a_gdb_without_the_feature_fails_briefly(verify):
     run = verify(GDB, "-k", "binary or code-object or gpu/")
     assert (run.code, run.report["verdict"], run.report["gpu"]) == (1, "failed", "none")
-    assert run.stdout.splitlines()[0] == NO_SUPPORT
+    assert re.fullmatch(
+        rf"gdb .* failed binary/gpu-commands-exist .*: {NO_SUPPORT}", run.stdout.split("\n")[0]
+    )
     assert len(run.stdout.splitlines()) < 40
     assert {check["reason"] for check in run.checks.values() if check["status"] == "failed"} == {NO_SUPPORT}
     assert run.statuses["code-object/disassembly[gfx906]"] == "failed"
@@ -115,7 +119,7 @@ def test_a_gpu_that_falls_sick_is_not_waited_for_again(verify, fake_gdb, tmp_pat
     launcher = f"""--launcher=sh -c '! test -e {sick} && exec "$@"' sh"""
     run = verify(gdb, launcher, "-k", "gpu/waves or gpu/kernel-breakpoint")
     assert (run.code, set(run.statuses.values()), run.report["gpu"]) == (4, {"error"}, "none")
-    assert [bool(check["transcript"]) for check in run.checks.values()] == [True, False]
+    assert sorted(bool(check["transcript"]) for check in run.checks.values()) == [False, True]
 
 
 def test_an_emulator_has_no_index(verify):

@@ -117,3 +117,9 @@ def test_a_programs_output_cannot_drive_or_flood_the_terminal(printed):
     assert r"\x1b]0;title\x07[red]" in text
     assert "971 more lines are in report.html" in text
     assert len(text) < 12_000
+
+
+def test_a_long_session_is_shown_to_its_end(printed):
+    detail = "\n".join(["(gdb) run", *["[New Thread]"] * 50, "Recursive internal problem."])
+    lines = printed(Check(id="a", level="gpu", status="failed", reason="GDB crashed", detail=detail))
+    assert {"(gdb) run", "Recursive internal problem."} < {line.strip() for line in lines}

@@ -144,19 +144,22 @@ def _detail_lines(group: Group, most_lines: int) -> Iterator[Line]:
     for check in group.checks:
         if check.detail.strip() not in ("", group.reason):
             by_detail.setdefault(check.detail, check)
-    # One example is enough of a failure whose cause is known.
-    for check in list(by_detail.values())[: 1 if group.findings else MOST_DETAILS]:
+    examples = list(by_detail.values())
+    # The shortest example is enough of a failure whose cause is known.
+    if group.findings:
+        examples = sorted(examples, key=lambda check: len(check.detail))[:1]
+    for check in examples[:MOST_DETAILS]:
         if len(by_detail) > 1:
             own_reason = "" if reason_of(check) == group.reason else clipped(check.reason, MOST_COLUMNS)
             yield Line(f"in {check.id}: {own_reason}", 2)
         yield from _excerpt(check.detail, 4, most_lines)
-    if transcript := group.checks[0].transcript:
+    if transcript := (examples or group.checks)[0].transcript:
         yield Line(f"transcript: {transcript}", 2)
 
 
-def _excerpt(text: str, indent: int, most_lines: int) -> Iterator[Line]:
+def _excerpt(text: str, indent: int, most_lines: int) -> list[Line]:
+    """A long text loses its middle: a diff goes wrong at its start, and a session at its end."""
     lines = text.strip("\n").splitlines()
-    for line in lines[:most_lines]:
-        yield Line(clipped(line, MOST_COLUMNS), indent)
-    if len(lines) > most_lines:
-        yield Line(f"... {len(lines) - most_lines} more lines are in report.html", indent)
+    if (left_out := len(lines) - most_lines) > 0:
+        lines[most_lines // 2 : -most_lines // 2] = [f"... {left_out} more lines are in report.html"]
+    return [Line(clipped(line, MOST_COLUMNS), indent) for line in lines]
