@@ -16,7 +16,7 @@ GDB = """#!/bin/sh
 [ "$1" = --version ] && exec echo 'GNU gdb (stand-in) 1.0'
 case "$*" in *"set architecture"*) exec echo {knows} ;; esac
 {misdeed}
-printf '+run\\n%s\\n' "${{WRAPPED:-done}}"
+printf '\\032gdbproof 0\\n%s\\n' "${{WRAPPED:-done}}"
 """
 
 

@@ -9,7 +9,7 @@ GDB = """#!/bin/sh
 [ "$1" = --version ] && exec echo 'GNU gdb (stand-in) 1.0'
 case "$*" in *"set architecture"*) exec echo 'Valid arguments are amdgcn:gfx906.' ;; esac
 {misdeed}
-printf '+run\\ndone\\n'
+printf '\\032gdbproof 0\\ndone\\n'
 """
 UNKNOWN_REQUEST = """perl -e 'open K, "+<", "/dev/kfd"; ioctl K, 0xc0084bf0, $v = "x" x 8; sleep 60'"""
 GPU_NODE = "/sys/class/kfd/kfd/topology/nodes/1/properties"
