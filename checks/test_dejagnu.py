@@ -15,6 +15,7 @@ from gdbproof.errors import NotReady
 NO_GPU_OR_COMPILER = re.compile(
     r"no suitable amdgpu targets|failed to compile hip|allow_(ada|d|fortran|go|rust)_tests"
 )
+FAILURE_IN_LOG = f"({'|'.join(dejagnu.FAILURES)}): "
 MISSING_COMPILER = r"compile failed.*(Can't find|not found|couldn't execute)"
 TRY_COMPILER = "echo '#include <stdio.h>\nint main(void) {}' | gcc -x c -o probe -"
 
@@ -46,7 +47,8 @@ def test_dejagnu(
 def judge(results: dejagnu.Results, workdir: Workdir) -> None:
     if failures := results.of(*dejagnu.FAILURES):
         workdir.run(["tail", "--lines=5000", "gdb.log"])
-        pytest.fail("\n".join([f"{failures[0]} ({results.tally})", *failures]))
+        lead_up = workdir.run(["grep", "--text", "-m1", "-B8", "-E", FAILURE_IN_LOG, "gdb.log"]).output
+        pytest.fail("\n".join([f"{failures[0]} ({results.tally})", *failures[1:], lead_up]))
     # A test may pass its first steps and only then find that it cannot go on, which is no pass either.
     if left_out := results.of("UNSUPPORTED", "UNTESTED"):
         reason = left_out[0] + (f" ({results.tally})" if len(results.lines) > 1 else "")

@@ -27,6 +27,15 @@ def test_the_limit_of_core_files_is_one_assertion(failure, excused):
     assert any(limit.excuses(failure) for limit in limits) is excused
 
 
+@pytest.mark.parametrize(
+    ("log", "excused"), [("Couldn't get architecture for wave_20", True), ("Cannot access memory", False)]
+)
+def test_a_limit_of_gdbs_own_test_goes_by_its_log(log, excused):
+    check = "gpu/dejagnu[gdb.rocm/code-object-load-while-breakpoint-hit.exp]"
+    (limit,) = known_limits(check, GdbInfo(version="18.1"), [GpuDevice("gfx906")])
+    assert limit.excuses(f"FAIL: continue until exit at continue to end (1 PASS, 1 FAIL)\n{log}") is excused
+
+
 def test_no_other_limit_excuses_a_crash_or_a_hang():
     for limit in all_limits():
         for failure in ("GDB crashed: Fatal signal: Aborted", "GDB did not finish in 9 s"):

@@ -103,11 +103,8 @@ def _status(report: pytest.TestReport, error: BaseException | None) -> tuple[Sta
 
 def _with_limits(limits: Sequence[Limit], status: Status, text: str) -> tuple[Status, str]:
     """A known limit excuses only the failure that it describes."""
-    if status == "passed" and limits:
-        return (
-            status,
-            f"unexpectedly passes, despite the known limit: {limits[0].reason}\n{_NARROW_THE_LIMIT}",
-        )
+    if status == "passed" and (limit := next((each for each in limits if not each.intermittent), None)):
+        return status, f"unexpectedly passes, despite the known limit: {limit.reason}\n{_NARROW_THE_LIMIT}"
     if status == "failed" and (limit := next((each for each in limits if each.excuses(text)), None)):
         return "known-limit", f"{limit.reason}\n{text}"
     return status, text
