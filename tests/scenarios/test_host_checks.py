@@ -29,7 +29,8 @@ def test_a_command_that_fails_is_caught_by_its_checks(verify, wrapped_gdb, tmp_p
     (tmp_path / "hooks").write_text("".join(f"define {hook}\nbroken\nend\n" for hook in hooks))
     gdb = wrapped_gdb(f'exec GDB -ix {tmp_path}/hooks "$@"', "")
     names = ["until", "display", "return", "memory", "stepi", "registers", "threads"]
-    result = verify(gdb=gdb, keyword=" or ".join(f"host/{name}" for name in [*names, "function-call"]))
+    keyword = " or ".join(f"host/{name}" for name in [*names, "function-call"])
+    result = verify("--timeout=10", gdb=gdb, keyword=keyword)  # Stuck in the wrong thread, one script hangs.
     assert result.statuses == {f"host/{name}": "failed" for name in names} | {"host/function-call": "passed"}
 
 

@@ -17,9 +17,8 @@ print status
 # The kernel.
 break kernel.cl:4 if body == 1
 continue
-list 1,6
+list 2,6
 info locals
-print places[body]
 print velocity
 next
 print velocity
