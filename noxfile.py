@@ -35,7 +35,7 @@ for path in sorted(ROOT.glob("recipes/*.toml")):
 @nox.session
 def tests(session: nox.Session) -> None:
     """Run gdbproof's own tests, on a real engine."""
-    run(session, "pytest", *session.posargs)
+    run(session, "pytest", "--numprocesses=2", "--dist=loadgroup", *session.posargs)
 
 
 @nox.session

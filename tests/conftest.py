@@ -29,6 +29,14 @@ os.environ["GDBPROOF_ENGINE"] = "embedded"
 os.environ.pop("DOCKER_HOST", None)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The engine's tests count its containers and images, so one worker runs them all."""
+    for item in items:
+        if item.get_closest_marker("engine") or item.get_closest_marker("e2e"):
+            item.add_marker(pytest.mark.xdist_group("engine"))
+
+
 @pytest.fixture
 def gdbproof(tmp_path):
     """Run the command as a user does, in an empty folder."""

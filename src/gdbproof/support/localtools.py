@@ -1,5 +1,6 @@
 """Programs that gdbproof needs on this machine, installed from Debian when they are missing."""
 
+import fcntl
 import os
 import shlex
 import shutil
@@ -19,7 +20,7 @@ def require(programs: Mapping[str, str], purpose: str) -> None:
         return
     names = " ".join(packages)
     hint = f"as root, run: apt-get install --no-install-recommends {names}"
-    if not shutil.which("apt-get"):
+    if not (apt_get := shutil.which("apt-get")):
         raise NotReady(
             f"{names}: needed {purpose}, and not installed", hint="install with your package manager"
         )
@@ -27,9 +28,11 @@ def require(programs: Mapping[str, str], purpose: str) -> None:
     # SYSTEMD_OFFLINE keeps the packages' scripts from starting services.
     apt = ["env", "DEBIAN_FRONTEND=noninteractive", "SYSTEMD_OFFLINE=1", "apt-get", "-qq"]
     apt += ["-o", "DPkg::Lock::Timeout=300"]
-    _as_root([*apt, "update"])  # One broken third-party source must not stop the installation.
-    if not _as_root([*apt, "install", "--no-install-recommends", *packages]):
-        raise NotReady(f"{names}: needed {purpose}, and could not be installed", hint=hint)
+    with Path(apt_get).open("rb") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # Two first runs take turns: `apt-get update` does not wait.
+        _as_root([*apt, "update"])  # One broken third-party source must not stop the installation.
+        if not _as_root([*apt, "install", "--no-install-recommends", *packages]):
+            raise NotReady(f"{names}: needed {purpose}, and could not be installed", hint=hint)
     for package in packages:
         _disable_services(package)
 
