@@ -3,6 +3,7 @@
 # needs: /usr/lib/x86_64-linux-gnu/libamdocl64.so
 
 # check opencl: a breakpoint stops a kernel that the OpenCL runtime compiles while the program runs.
+# The kernel has no debug information, so GDB must tell from its symbol alone that it is GPU code.
 set environment OCL_ICD_VENDORS=libamdocl64.so
 break square_each
 run

@@ -117,6 +117,15 @@ def test_the_fix_is_recognised_under_another_name(tree, patch):
     assert "debian/patches" not in patch(tree)["text"]
 
 
+def test_gdb_17_gets_the_fix_for_breakpoints_too_and_only_once(tree, patch):
+    changelog = tree / "debian/changelog"
+    changelog.write_text(changelog.read_text().replace("16.3", "17.2"))
+    patch(tree)
+    series = (tree / "debian/patches/series").read_text()
+    assert series == f"greeting.patch\n{FIX.name}\nbreakpoint-architecture.patch\n"
+    assert patch(tree)["text"] == ""
+
+
 def test_gdb_18_needs_no_fix(tree, patch):
     changelog = tree / "debian/changelog"
     changelog.write_text(changelog.read_text().replace("16.3", "18.1"))

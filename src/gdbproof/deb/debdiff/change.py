@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 
-from gdbproof.build.patches import Patch
 from gdbproof.deb import dbgapi
 from gdbproof.deb.debdiff.changelog import Upload, add_changes
+from gdbproof.deb.debdiff.fixes import Fix
 from gdbproof.deb.templates import render
 from gdbproof.errors import BadInput
 
@@ -22,8 +22,8 @@ class Change:
     package: str
     """gdb, which passes the feature on to gdb-multiarch, or gdb-multiarch alone."""
     architectures: tuple[str, ...]
-    fix: Patch | None
-    """The patch against the crash when a wave stops, if this source lacks it."""
+    fixes: tuple[Fix, ...]
+    """Those that this source lacks."""
     upload: Upload
     author: str
     date: str
@@ -41,11 +41,11 @@ class Change:
                 f"    The build profile {OPT_OUT_PROFILE} turns it off. (Closes: #{BUG})",
                 "  * d/tests: Test AMD GPU support, without a GPU and with one.",
             ]
-        if self.fix:
-            series = files.get(SERIES, "").rstrip("\n")
-            edits[f"debian/patches/{self.fix.name}"] = self.fix.content.decode()
-            edits[SERIES] = f"{series}\n{self.fix.name}\n".lstrip("\n")
-            changes += [f"  * d/p/{self.fix.name}: Do not crash when a GPU wave stops."]
+        if self.fixes:
+            edits |= {f"debian/patches/{fix.name}": fix.patch.content.decode() for fix in self.fixes}
+            series = [files.get(SERIES, "").rstrip("\n"), *(fix.name for fix in self.fixes)]
+            edits[SERIES] = "".join(f"{part}\n" for part in series if part)
+            changes += [f"  * d/p/{fix.name}: {fix.purpose}" for fix in self.fixes]
         if not edits:
             return {}
         old, control = files["debian/changelog"], files["debian/control"]

@@ -1,7 +1,6 @@
 """From a suite or a .dsc to the debdiff."""
 
 import difflib
-import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -9,13 +8,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from debian.debian_support import Version
-
-from gdbproof.build.patches import Patch, read_patches
 from gdbproof.deb import dbgapi
 from gdbproof.deb.dbgapi import Dbgapi
 from gdbproof.deb.debdiff.change import SERIES, Change, enabled_package, split_lines
 from gdbproof.deb.debdiff.changelog import Upload
+from gdbproof.deb.debdiff.fixes import missing_fixes
 from gdbproof.deb.maintainer import find_maintainer
 from gdbproof.deb.source import SourcePackage, read_source_package
 from gdbproof.deb.suite import Suite, open_suite
@@ -23,14 +20,12 @@ from gdbproof.deb.templates import changelog_date
 from gdbproof.deb.tree import TEXT_LIMIT, PackagingTree, read_tree
 from gdbproof.errors import BadInput, NotReady
 from gdbproof.platform import Platform
-from gdbproof.support.files import DATA, read_bytes
+from gdbproof.recipe import version_key
+from gdbproof.support.files import read_bytes
 from gdbproof.support.machine import LocalMachine
 from gdbproof.workspace import Workspace
 
 OLDEST_GDB = 16
-FIRST_GDB_WITH_THE_FIX = 18
-_FIX = DATA / "recipes/patches/frame-without-cfa-rule.patch"
-_FIXED_FILE, _FIXED_LINE = "gdb/dwarf2/frame.c", b"case CFA_UNSET:"
 _EDITED = ("debian/changelog", "debian/control", "debian/control.in", "debian/rules", SERIES)
 
 
@@ -140,13 +135,13 @@ def propose(workspace: Workspace, request: Request) -> Proposal:
     _require_gdb(source)
     with source.unpacked(patched=False) as folder:
         files = _read_packaging(read_tree(folder))
-        fix = _missing_fix(source, folder, files.get(SERIES, ""))
+        fixes = missing_fixes(_major(source), folder, files.get(SERIES, ""))
     if (enabled := enabled_package(files["debian/rules"])) and enabled != request.package:
         raise BadInput(
             f"{source.title} already turns the feature on, but in {enabled}",
             hint=f"pass --in {enabled}, or start from the source package without the change",
         )
-    undated = Change(request.package, archive.dbgapi.architectures, fix, archive.upload, author, "DATE")
+    undated = Change(request.package, archive.dbgapi.architectures, fixes, archive.upload, author, "DATE")
     change = replace(undated, date=changelog_date(workspace.cache, undated.apply(files)))
     edited = {name: text for name, text in change.apply(files).items() if text != files.get(name)}
     return Proposal(request, source, archive.dbgapi, archive.migration_warning, files, edited)
@@ -179,15 +174,15 @@ def _require_gdb(source: SourcePackage) -> None:
         raise BadInput(f"{source.dsc} is the source of {source.name}, not of gdb", hint=hint)
     if source.fields.get("Format") != "3.0 (quilt)":
         raise BadInput(f"{source.dsc} is not in the format 3.0 (quilt), as Debian's gdb is", hint=hint)
-    if _is_before(source, OLDEST_GDB):
+    if _major(source) < OLDEST_GDB:
         raise BadInput(
             f"{source.title} is too old: the debdiff is for the packaging of GDB {OLDEST_GDB} and later",
             hint="name trixie or a later suite; `gdbproof package gdb-15` packages GDB 15 beside Debian's",
         )
 
 
-def _is_before(source: SourcePackage, major: int) -> bool:
-    return bool(Version(source.version.upstream_version) < Version(f"{major}~"))
+def _major(source: SourcePackage) -> int:
+    return version_key(source.version.upstream_version or "")[0]
 
 
 def _read_packaging(tree: PackagingTree) -> dict[str, str]:
@@ -202,14 +197,3 @@ def _read_packaging(tree: PackagingTree) -> dict[str, str]:
             except UnicodeDecodeError as error:
                 raise BadInput(f"{name} is not UTF-8", hint="convert it, as Debian Policy asks") from error
     return texts
-
-
-def _missing_fix(source: SourcePackage, folder: Path, series: str) -> Patch | None:
-    """The fix, unless upstream's source or a patch in the series has it, under whatever name."""
-    if not _is_before(source, FIRST_GDB_WITH_THE_FIX):
-        return None
-    patches = re.findall(r"^[ \t]*([^#\s]\S*)", series, re.MULTILINE)
-    candidates = [folder / _FIXED_FILE, *(folder / "debian/patches" / name for name in patches)]
-    if any(path.is_file() and _FIXED_LINE in path.read_bytes() for path in candidates):
-        return None
-    return read_patches([_FIX])[0]
