@@ -74,6 +74,24 @@ def test_checks_that_die_of_one_crash_share_its_reason_and_cause(verify, fake_gd
     assert causes == {("GDB crashed: Recursive internal problem.", "frame-without-cfa-rule")}
 
 
+@pytest.mark.parametrize(
+    ("frames", "cause"),
+    [
+        (
+            "_Z18internal_error_locPKciS0_z _ZL18dwarf2_frame_cacheRK14frame_info_ptrPPv",
+            "frame-without-cfa-rule",
+        ),
+        ("internal_error_loc dwarf2_frame_cache", "frame-without-cfa-rule"),
+        ("'???' '???'", "internal-error-unprinted"),
+    ],
+)
+def test_a_crash_of_gdb_17_shows_only_a_backtrace(verify, fake_gdb, frames, cause):
+    backtrace = f"echo ----- Backtrace -----; printf '0x5563420ca6d3 %s\\n' {frames}"
+    crash = f'case "$*" in *source*) {backtrace}; kill -ABRT $$ ;; esac'
+    run = verify(fake_gdb(before=crash), "--launcher=env", "-k", "gpu/waves")
+    assert [finding["cause"] for finding in run.checks["gpu/waves"]["findings"]] == [cause]
+
+
 def test_a_fault_of_the_simulator_is_neither_a_failure_nor_a_limit(verify, fake_gdb):
     fault = 'case "$*" in *source*) echo "gdbproof-simulator: error: no v_new"; exit 125 ;; esac'
     run = verify(fake_gdb(before=fault), "--launcher=env", "-k", "gpu/waves or gpu/lanes")

@@ -38,6 +38,8 @@ def raise_crash(result: Completed) -> None:
     if crash := _CRASH.search(result.output):
         raise GdbCrash(f"GDB crashed: {_RUN_SPECIFIC.sub('N', crash[crash.lastindex or 0].strip())}")
     if result.exit_code > 128 and result.exit_code != 255 and not result.stopped:
+        if "----- Backtrace -----" in result.output:
+            raise GdbCrash("GDB crashed: it printed its backtrace, but no message")
         last_line = result.output.strip().rpartition("\n")[2]
         cause = f": {abort[0]}" if (abort := _ABORT.search(last_line[-500:])) else ""
         raise GdbCrash(f"GDB was killed by signal {result.exit_code - 128}{cause}")

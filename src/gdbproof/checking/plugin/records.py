@@ -56,6 +56,8 @@ def record_of(
     went_wrong = status in ("failed", "error")
     evidence = last_part(transcript) if went_wrong else ""
     findings = explain_text(evidence) if evidence else []
+    if isinstance(error, GdbCrash) and not any(finding.effect == "fatal" for finding in findings):
+        findings = explain_text(reason)
     check = Check(
         id=item.stash[CHECK_ID],
         level=level,
