@@ -59,9 +59,12 @@ def checksums(files, algorithm, middle=""):
 
 @pytest.fixture
 def make_deb(tmp_path):
-    """Build a real .deb with dpkg-deb. A file whose content is None is a small ELF program."""
+    """Build a real .deb with dpkg-deb. A file whose content is None is a small ELF program.
 
-    def make(name="gdb", files=None, *, scripts=None, compression="xz", **fields):
+    `in_opt` is a tarball to unpack in /opt.
+    """
+
+    def make(name="gdb", files=None, *, scripts=None, in_opt=None, compression="xz", **fields):
         root = tmp_path / "roots" / name
         shutil.rmtree(root, ignore_errors=True)
         control = {"Package": name, "Version": "1:1.0-1", "Architecture": "amd64"} | fields
@@ -73,6 +76,8 @@ def make_deb(tmp_path):
             (root / path).parent.mkdir(parents=True, exist_ok=True)
             (root / path).write_bytes(ELF_PROGRAM if content is None else content.encode())
             (root / path).chmod(0o755)
+        if in_opt:
+            shutil.unpack_archive(in_opt, root / "opt")
         deb = tmp_path / f"{name}_{control['Architecture']}.deb"
         build = ["dpkg-deb", "--root-owner-group", f"-Z{compression}", "--build", root, deb]
         subprocess.run(build, check=True, capture_output=True)

@@ -1,7 +1,10 @@
 """gdbproof's own Debian package, from debian/."""
 
+import json
+import re
 import shutil
 import subprocess
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -13,6 +16,8 @@ from gdbproof.deb.autopkgtest import Autopkgtest
 from gdbproof.deb.builder import Builder
 from gdbproof.deb.lintian import check_lintian
 from gdbproof.deb.settings import BuildSettings
+from gdbproof.deb.source import read_source_package
+from gdbproof.deb.templates import render
 from gdbproof.deb.tree import read_tree
 from gdbproof.platform import Platform
 from gdbproof.support.archive import Archive
@@ -43,16 +48,23 @@ def test_the_changelog_has_the_version_of_the_code():
     assert read_tree(CHECKOUT).version == __version__
 
 
-@pytest.mark.e2e
-def test_it_builds_installs_and_runs_on_the_libraries_of_trixie(workspace, tmp_path):
+@pytest.fixture(scope="module")
+def built(workspace, tmp_path_factory):
+    """The checkout's source package, and the .changes file of its build."""
+    copy = tmp_path_factory.mktemp("own") / "tree"
     listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
     for name in subprocess.check_output(listing, cwd=CHECKOUT, text=True).split("\0"):
         if (CHECKOUT / name).is_file():
-            (tmp_path / "tree" / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(CHECKOUT / name, tmp_path / "tree" / name)
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(CHECKOUT / name, copy / name)
     builder = Builder(workspace, Platform(), BuildSettings())
-    source = builder.source_package(read_tree(tmp_path / "tree"), {})
-    changes = builder.build(source)
+    source = builder.source_package(read_tree(copy), {})
+    return source, builder.build(source)
+
+
+@pytest.mark.e2e
+def test_it_builds_installs_and_runs_on_the_libraries_of_trixie(workspace, built):
+    source, changes = built
     lintian = check_lintian(workspace, changes, Platform())
     assert lintian.status == "passed", lintian.detail
     debs = installable(read_changes(changes))
@@ -73,3 +85,36 @@ def test_it_builds_installs_and_runs_on_the_libraries_of_trixie(workspace, tmp_p
         assert all(f"   {command} [OPTIONS]" in manual for command in COMMANDS), manual
         for shell, script in COMPLETE.items():
             assert system.run([shell, "-c", script]).output == "package\n", shell
+
+
+@pytest.fixture
+def source_with_the_stanza(tree, pack):
+    """A gdb source package with the debdiff's script, and the stanza that the maintainer's guide gives."""
+    guide = (CHECKOUT / "docs/maintainer.md").read_text()
+    stanza = textwrap.dedent(re.search(r"^    Test-Command: .*?\n\n", guide, re.M | re.S)[0])
+    tests = render("debdiff/tests", package="gdb", architectures="amd64") | {"control": stanza}
+    (tree / "debian/tests").mkdir(exist_ok=True)
+    for name, text in tests.items():
+        (tree / "debian/tests" / name).write_text(text)
+    dsc = pack(tree)
+    dsc.write_text(f"{dsc.read_text()}Testsuite: autopkgtest\n")
+    return read_source_package(dsc)
+
+
+@pytest.mark.e2e
+@pytest.mark.parametrize(("options", "status"), [([], "passed"), (["--pristine"], "failed")])
+def test_the_stanza_stops_a_wave_only_with_the_crash_fix(
+    gdbproof, workspace, built, source_with_the_stanza, make_deb, tmp_path, options, status
+):
+    report = json.loads(gdbproof("build", "gdb-16", "--no-verify", "--json", *options).stdout)
+    gdb = make_deb(
+        files={"usr/bin/gdb": '#!/bin/sh\nexec /opt/gdb/bin/gdb "$@"\n'},
+        in_opt=tmp_path / "out/gdb-16/gdb-16.tar.gz",
+        compression="none",
+        Depends=", ".join(report["provenance"]["depends"]),
+    )
+    simulator = [file for file in read_changes(built[1]) if file.name.startswith("gdbproof-simulator_")]
+    autopkgtest = Autopkgtest(workspace, Platform(), source_with_the_stanza, VerifyOptions(no_simulate=True))
+    (test,) = autopkgtest.check(installable([gdb, *simulator]))
+    assert (test.id, test.status) == ("autopkgtest/amdgpu-simulated", status), test.detail
+    assert ("Recursive internal problem" in test.detail) == (status == "failed")
