@@ -27,4 +27,5 @@ while read -r line && ! ended; do
     prompts=$((prompts + 1))
     wait_for_prompts $prompts
 done
-cat screen
+# -J joins an error message that the terminal wrapped.
+if ended; then terminal capture-pane -pJ; else cat screen; fi
