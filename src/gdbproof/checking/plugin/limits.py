@@ -28,7 +28,7 @@ class Limit(Struct, frozen=True, forbid_unknown_fields=True):
     architectures: tuple[str, ...] = ()
     precise_memory: bool | None = None
     intermittent: bool = False
-    """It is a race, so a pass is no surprise."""
+    """It is a race, or depends on the CPU, so a pass is no surprise."""
 
     def applies_to(self, gdb_info: GdbInfo, gpus: Sequence[GpuDevice]) -> bool:
         version = version_key(gdb_info.version or "0")
