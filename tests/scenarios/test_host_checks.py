@@ -45,7 +45,8 @@ def test_a_gdb_that_prints_wrong_values_fails_each_check_of_values(verify, wrapp
 
 
 def test_a_missing_part_is_a_failure_and_not_a_skip(verify, wrapped_gdb):
-    # The words are those of a GDB that was configured without these parts. The first are wrapped on the screen.
+    # The words are those of a GDB that was configured without these parts.
+    # The TUI's are padded, so that the terminal wraps them.
     body = """
 case "$*" in
 *-tui*) printf '%90s: TUI mode is not supported\\n' gdb; exit 1;;
