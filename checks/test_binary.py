@@ -1,11 +1,12 @@
 """What the GDB shows of its AMD GPU support, with no program and no GPU."""
 
 import re
+import shlex
 
 import pytest
 
 from gdbproof.checking.plugin.fixtures import NO_SUPPORT
-from gdbproof.checking.plugin.gdb import Gdb
+from gdbproof.checking.plugin.gdb import Gdb, raise_crash
 from gdbproof.checking.plugin.workdir import Workdir
 from gdbproof.checking.session import Session
 from gdbproof.gpu.gdb_info import GdbInfo
@@ -60,9 +61,26 @@ def test_settings_are_inherited(gdb: Gdb) -> None:
     show = "show amdgpu precise-memory"
     clone = ["set amdgpu precise-memory on", "clone-inferior", "inferior 2", show]
     child = ["set follow-fork-mode child", "catch exec", "run -c '(exec /bin/true); :'", show]
-    output = gdb.run(*clone, *child, "add-inferior", "inferior 4", show, program="/bin/sh")
+    read = 'print $_gdb_setting_str("amdgpu precise-memory")'
+    output = gdb.run(*clone, read, *child, "add-inferior", "inferior 4", show, program="/bin/sh")
+    assert '$1 = "on"' in output, "a script cannot read the setting with $_gdb_setting_str"
     states = re.findall(r"precise memory access reporting is (on|off)", output)
     assert states == ["on", "on", "off"], f"a clone, its child and a new inferior have it {', '.join(states)}"
+
+
+@needs_support
+def test_debug_logs(gdb: Gdb, workdir: Workdir) -> None:
+    """The logs that a bug report is asked for are coloured on a terminal, and plain where styles are off."""
+    workdir.need("script")
+    logs = ["set debug amd-dbgapi on", "set debug amd-dbgapi-lib log-level trace"]
+    commands = [*logs, "set style enabled on", "starti", "set style enabled off", r"echo ===\n", "starti"]
+    command = shlex.join([*gdb.argv, "-batch", *(f"-ex={each}" for each in commands), "/bin/true"])
+    result = workdir.run(["script", "-qec", command, "/dev/null"], env={"TERM": "xterm"}, name="GDB")
+    raise_crash(result)
+    styled, _, plain = result.output.partition("===")
+    for name in ("amd-dbgapi", "amd-dbgapi-lib"):
+        assert f"[{name}]" in plain, f"with styles off, the log has no plain [{name}] lines"
+        assert re.search(rf"\[\x1b\[[\d;]+m{name}\x1b", styled), f"on a terminal, [{name}] has no colour"
 
 
 def test_starts_with_its_own_dependencies(gdb: Gdb, session: Session) -> None:

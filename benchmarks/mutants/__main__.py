@@ -31,6 +31,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--seed", help="for the draw (default: the commit)")
     parser.add_argument("--recipe", default="gdb-18")
     parser.add_argument("--simulate", default="gfx90a", metavar="ARCH")
+    parser.add_argument("--timeout", default="40", metavar="SECONDS", help="what a hang costs (default: 40)")
     parser.add_argument("--out", type=Path, default=Path("out"))
     parser.add_argument("--list", action="store_true", help="only print the first faults of the draw")
     return parser.parse_args()
@@ -66,7 +67,8 @@ def try_gdb(arguments: argparse.Namespace, scratch: Path, *build_options: object
         return {"compiles": False}
     if built["exit_code"]:
         raise SystemExit(f"cannot build: {built['error']['message']}")
-    verify = ("verify", scratch / "build" / built["artifacts"][0], "--fail-fast")
+    artifact = scratch / "build" / built["artifacts"][0]
+    verify = ("verify", artifact, "--fail-fast", f"--timeout={arguments.timeout}")
     # The checks that need no GPU are the quicker, and what they catch the whole suite catches too.
     without = gdbproof(scratch / "verify", *verify, "--no-simulate")
     report = without
@@ -84,11 +86,8 @@ def try_gdb(arguments: argparse.Namespace, scratch: Path, *build_options: object
 
 
 def reason_to_exclude(fault: Fault) -> str | None:
-    key = (fault.function, fault.rule, fault.before.strip())
-    entries = tomllib.loads(EXCLUDED.read_text())["fault"]
-    return next(
-        (each["reason"] for each in entries if (each["function"], each["rule"], each["line"]) == key), None
-    )
+    groups = tomllib.loads(EXCLUDED.read_text())["harmless"]
+    return next((group["reason"] for group in groups if fault.change in group["faults"]), None)
 
 
 def score(faults: list[Fault], trials: dict[str, Trial]) -> dict[str, Any]:

@@ -25,7 +25,12 @@ class Fault:
     after: str
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}: {self.rule} in {self.function}: {self.before.strip()}"
+        return f"{self.file}:{self.line}: {self.change}"
+
+    @property
+    def change(self) -> str:
+        """Without its place, which differs between versions of GDB."""
+        return f"{self.rule} in {self.function}: {self.before.strip()}"
 
     def patch(self, source: str) -> str:
         old = source.split("\n")

@@ -13,4 +13,10 @@ continue
 # never: Warning: precise memory violation
 x/i $pc
 # expect: => <hex> <load_from_null...s_nop 7
+
+# check precise-memory-kept: the setting lasts into the next run, and is then in force from the start.
+starti
+# never: could not be enabled
+show amdgpu precise-memory
+# expect: is on (currently enabled).
 kill

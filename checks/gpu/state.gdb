@@ -21,6 +21,10 @@ print/x $exec
 # expect:  = 0x1<end>
 print $v20[0]
 # expect:  = 2<end>
+x/i 0
+# error: Cannot access memory at address 0x0
+disassemble keep_spinning
+# expect: s_cbranch...<keep_spinning
 
 # check register-groups: `info registers` lists scalar, vector and system registers, each with its type.
 delete
@@ -37,21 +41,26 @@ info registers vector
 # expect: v20 ...{0x2, 
 # never: s20
 info registers system
-# expect: mode ...<hex>...[ ...FP_ROUND...NEAREST_EVEN
+# expect: mode ...<hex>...[ ...FP_ROUND.32=NEAREST_EVEN ...FP_DENORM.64_16=FLUSH_NONE
 # expect: status ...<hex>...[ 
 # never: s20
 whatis $pc
 # expect: type = void (*)(
+whatis $exec
+# expect: type = uint
 whatis $s20
 # expect: type = int32_t
 whatis $v20
 # expect: type = int32_t __attribute__ ((vector_size(
 ptype $mode
 # expect: type = flag 
+# expect: FP_DENORM.32 @4-5;
 
 # check types: expressions in a wave use the sizes of the GPU's types.
 print {sizeof(short), sizeof(int), sizeof(long), sizeof(long long), sizeof(float), sizeof(double), sizeof(void *)}
 # expect:  = {2, 4, 8, 8, 4, 8, 8}
+print sizeof(long double)
+# expect:  = 16<end>
 print $s20 / 16.0
 # expect:  = 2.5<end>
 

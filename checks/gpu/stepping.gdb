@@ -7,6 +7,8 @@ run work work work work work work work work work work work work
 # expect: [Switching to ...<wave>
 bt
 # expect: #0  work_out (...) at ...kernels.hip:
+info frame
+# expect:  pc = <hex> in work_out
 thread apply 1 bt
 # expect:  in run_job (job=<hex> "work") at ...kernels.hip:
 # expect:  in main (

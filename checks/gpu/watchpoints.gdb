@@ -37,11 +37,15 @@ continue
 finish
 watch -location device_total[0]
 watch -location *(long *) &device_total[64]
+# `restore` writes as a DMA engine does, unseen by any watchpoint. The wave is not to blame for that.
+dump binary value seven 7L
+restore seven binary &device_total[64]
 tbreak job_done
 continue
 # expect: [Switching to ...<wave>
 # expect: : -location device_total[0]
 # expect: New value = 30
+# never: New value = 7
 continue
 # expect: New value = 60
 continue

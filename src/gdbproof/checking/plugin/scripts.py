@@ -27,7 +27,7 @@ _PLACEHOLDERS = {
 _COMMAND_FAILED = "Error in sourced command file"
 # GDB only warns when these calls to amd-dbgapi fail.
 _ALWAYS_WRONG = re.compile(
-    r"warning: (Couldn't (read|write) register|Failed to (acknowledge|get|insert existing)"
+    r"warning: (Couldn't (read|write) register|Failed to (acknowledge|close solib|get|insert existing)"
     r"|Could not remove hardware watchpoint|amd-dbgapi: could not detach)"
 )
 
