@@ -69,6 +69,18 @@ def test_settings_are_inherited(gdb: Gdb) -> None:
 
 
 @needs_support
+def test_precise_memory_request(gdb: Gdb) -> None:
+    """With a GPU or with none, a request for precise memory either takes effect or gets a warning."""
+    output = gdb.run(
+        "set amdgpu precise-memory on", "starti", "show amdgpu precise-memory", program="/bin/true"
+    )
+    enabled, warned = "(currently enabled)" in output, "could not be enabled" in output
+    assert enabled != warned, (
+        f"it is {'' if enabled else 'not '}enabled, with {'a' if warned else 'no'} warning"
+    )
+
+
+@needs_support
 def test_debug_logs(gdb: Gdb, workdir: Workdir) -> None:
     """The logs that a bug report is asked for are coloured on a terminal, and plain where styles are off."""
     workdir.need("script")
@@ -81,6 +93,9 @@ def test_debug_logs(gdb: Gdb, workdir: Workdir) -> None:
     for name in ("amd-dbgapi", "amd-dbgapi-lib"):
         assert f"[{name}]" in plain, f"with styles off, the log has no plain [{name}] lines"
         assert re.search(rf"\[\x1b\[[\d;]+m{name}\x1b", styled), f"on a terminal, [{name}] has no colour"
+    assert re.search(r"\x1b\[[\d;]+mamd_dbgapi_process_attach", styled), (
+        "on a terminal, traces are not set off"
+    )
 
 
 def test_starts_with_its_own_dependencies(gdb: Gdb, session: Session) -> None:

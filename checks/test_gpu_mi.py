@@ -1,7 +1,10 @@
 """GDB/MI with waves, as front ends such as Linaro DDT use it."""
 
+import re
+from dataclasses import replace
+
 import pytest
-from support import build, expect, line_of
+from support import build, expect, line_of, sources
 
 from gdbproof.checking.plugin.gdb import Gdb
 
@@ -40,3 +43,29 @@ def test_mi(gdb: Gdb) -> None:
             "announce a stop on the host": r'^\*stopped,reason="breakpoint-hit".*"job_done"',
         },
     )
+
+
+def test_mi_interrupt(gdb: Gdb) -> None:
+    """In non-stop mode, an interrupt stops every running wave, and forgets one that has ended meanwhile."""
+    gdb.workdir.put(sources("converse.sh"))
+    output = replace(gdb, launcher=["sh", "converse.sh", *gdb.launcher]).run_mi(
+        f"1-file-exec-and-symbols {build(gdb.workdir, 'hipcc', 'kernels.hip')}",
+        "2-exec-arguments spin-on",
+        "3-gdb-set mi-async on",
+        "4-gdb-set non-stop on",
+        "5-break-insert -t -f work_out",
+        "6-exec-run",
+        r"await 1 ^\*stopped|^6\^error",
+        "7-thread-info",
+        "8-exec-continue --all",
+        r"await 1 waves are left|^8\^error",
+        "9-exec-interrupt --all",
+        r'await 8 ^\*stopped.*"keep_spinning"',
+        "10-thread-info",
+        "11-gdb-exit",
+    )
+    before, after = (re.findall(rf"^{number}\^done,threads=.*", output, re.MULTILINE) for number in (7, 10))
+    assert before and before[0].count('"AMDGPU ') == 9, "GDB did not list the nine waves"
+    assert '"kernels",state="running"}' not in before[0], "GDB did not say which core each host thread is on"
+    assert after and after[0].count('"AMDGPU ') == 8, "GDB did not list the eight waves that are left"
+    assert "=thread-created" not in output.partition("\n9^done")[2], "GDB announced the ended wave again"

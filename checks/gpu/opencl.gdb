@@ -9,6 +9,11 @@ break square_each
 run
 # expect: [Switching to ...<wave>
 # expect: Breakpoint 1...square_each
+bt
+# expect: #0  ...square_each
+# never: Backtrace stopped
+info frame
+# expect: Outermost frame: outermost
 print/x $exec
 # expect:  = 0xf<end>
 tbreak -qualified exit

@@ -44,6 +44,8 @@ info registers system
 # expect: mode ...<hex>...[ ...FP_ROUND.32=NEAREST_EVEN ...FP_DENORM.64_16=FLUSH_NONE
 # expect: status ...<hex>...[ 
 # never: s20
+maint print raw-registers
+# expect: s20 ...0x00000028
 whatis $pc
 # expect: type = void (*)(
 whatis $exec
@@ -61,6 +63,8 @@ print {sizeof(short), sizeof(int), sizeof(long), sizeof(long long), sizeof(float
 # expect:  = {2, 4, 8, 8, 4, 8, 8}
 print sizeof(long double)
 # expect:  = 16<end>
+print '\310'
+# expect:  = 200 '
 print $s20 / 16.0
 # expect:  = 2.5<end>
 

@@ -120,6 +120,14 @@ static void start_spinning(dim3 groups) {
   all_spinning();
 }
 
+static void work_while_spinning(int groups) {
+  hipStream_t stream;
+  must(hipStreamCreateWithFlags(&stream, hipStreamNonBlocking));
+  start_spinning(groups);
+  work_out<<<1, 1, 0, stream>>>(device_total);
+  must(hipStreamSynchronize(stream));
+}
+
 static void module_unloaded() {}
 
 // Loads the code object "kernel" from memory, launches it and unloads it.
@@ -160,12 +168,11 @@ static void launch(const char *job) {
     start_spinning(2);
     kill(getppid(), SIGINT); // As Ctrl-C in the debugger's terminal does.
   } else if (is("spin-and-work")) {
-    hipStream_t stream;
-    must(hipStreamCreateWithFlags(&stream, hipStreamNonBlocking));
-    start_spinning(1);
-    work_out<<<1, 1, 0, stream>>>(device_total);
-    must(hipStreamSynchronize(stream));
+    work_while_spinning(1);
     flags[1] = 1;
+  } else if (is("spin-on")) {
+    work_while_spinning(8);
+    puts("only the spinning waves are left");
   } else if (is("attach")) {
     prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY); // Under Yama, only an ancestor may attach otherwise.
     start_spinning(1);

@@ -29,6 +29,7 @@ _COMMAND_FAILED = "Error in sourced command file"
 _ALWAYS_WRONG = re.compile(
     r"warning: (Couldn't (read|write) register|Failed to (acknowledge|close solib|get|insert existing)"
     r"|Could not remove hardware watchpoint|amd-dbgapi: could not detach)"
+    r"|Invalid or non-`poll'able fd"
 )
 
 
