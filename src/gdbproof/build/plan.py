@@ -100,7 +100,6 @@ class Plan:
     def configure(self) -> list[str]:
         flags = _COMPILER_FLAGS[self.profile]
         tools = ["CC=ccache gcc", "CXX=ccache g++", "LDFLAGS=-fuse-ld=mold", "MAKEINFO=true"]
-        tools.append("CONFIG_SHELL=/bin/dash")
         settings = [f"CFLAGS={flags}", f"CXXFLAGS={flags}", *tools]
         return [f"--prefix={PREFIX}", *feature_options(self.platform), *settings, *self.recipe.configure]
 

@@ -19,14 +19,18 @@ from gdbproof.support.machine import Machine
 from gdbproof.workspace import Workspace
 
 SOURCE, BUILD, STAGE, COMPILER_CACHE = "/work/src", "/work/build", "/work/stage", "/ccache"
-_ENVIRONMENT = {
+SCRIPTS_ENVIRONMENT = {
     "CONFIG_SITE": "/gdbproof/config.site",
-    "CCACHE_DIR": COMPILER_CACHE,
-    "CCACHE_MAXSIZE": "3G",
+    "CONFIG_SHELL": "/bin/dash",  # As an argument of configure, it would not reach the subfolders' scripts.
     # Take each file's headers from its dependency list, so that a miss costs no extra preprocessor run.
     "CCACHE_DEPEND": "1",
     "CCACHE_PCH_EXTSUM": "1",
     "CCACHE_SLOPPINESS": "pch_defines,time_macros",
+}
+"""What the files of scripts/ expect."""
+_ENVIRONMENT = SCRIPTS_ENVIRONMENT | {
+    "CCACHE_DIR": COMPILER_CACHE,
+    "CCACHE_MAXSIZE": "3G",
     "CCACHE_COMPILERCHECK": "cat /gdbproof/compilers",
 }
 # Dependency lists leave out system headers, so their packages' versions count as part of the compiler's.

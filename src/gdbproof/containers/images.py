@@ -118,7 +118,7 @@ def compilers_image(platform: Platform, archive: Archive) -> Image:
     return derive("compilers", platform_image(platform, archive))
 
 
-def ensure(workspace: Workspace, image: Image) -> str:
+def ensure(workspace: Workspace, image: Image, *, log_prefix: str = "image") -> str:
     """Make the image, and those under it, unless the engine has it. Returns its tag."""
     engine = workspace.engine
     if engine.image_id(image.tag):
@@ -129,12 +129,12 @@ def ensure(workspace: Workspace, image: Image) -> str:
             hint="gdbproof never pulls: pull or load it first, and name that engine with --engine",
         )
     if isinstance(image, DerivedImage):
-        ensure(workspace, image.parent)
+        ensure(workspace, image.parent, log_prefix=log_prefix)
     with workspace.cache.lock(f"image-{image.tag.rpartition(':')[2]}", image.tag):
         if engine.image_id(image.tag):
             return image.tag
         if isinstance(image, DerivedImage):
-            _build(workspace, image)
+            _build(workspace, image, f"{log_prefix}-{image.name}")
         else:
             tarball = _base_tarball(workspace, image)
             with progress.step(f"importing {image.platform.suite}"):
@@ -148,7 +148,7 @@ def made_meanwhile(workspace: Workspace, image: Image) -> Iterator[None]:
 
     def make() -> None:
         with suppress(GdbproofError, OSError):
-            ensure(workspace, image)
+            ensure(workspace, image, log_prefix="background-image")
 
     if workspace.engine.image_id(image.tag):
         yield
@@ -173,9 +173,9 @@ def pool_mirror(workspace: Workspace, platform: Platform) -> str:
         return next(word for word in sources.read().decode().split() if "://" in word).rstrip("/")
 
 
-def _build(workspace: Workspace, image: DerivedImage) -> None:
+def _build(workspace: Workspace, image: DerivedImage, log_name: str) -> None:
     context = {"Dockerfile": image.dockerfile.encode(), **image.files}
-    with workspace.step(f"making the {image.name} image", f"image-{image.name}") as log:
+    with workspace.step(f"making the {image.name} image", log_name) as log:
         if not workspace.engine.build_image(image.tag, context, network=image.network, watch=log.write):
             raise _image_failure(f"the {image.name} image", log.path)
 

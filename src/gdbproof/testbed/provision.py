@@ -3,7 +3,7 @@
 import re
 import tempfile
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -66,7 +66,6 @@ class _EmptyTestbed:
     folder: str
     gpu: GpuProvider
     provenance: dict[str, Any] = field(default_factory=lambda: {"kind": "host"})
-    minimal: Container | None = None
 
 
 def check_testbed_options(options: VerifyOptions) -> None:
@@ -91,6 +90,23 @@ def tools_image(workspace: Workspace, platform: Platform) -> images.Image:
     return images.derive("tools", images.compilers_image(platform, workspace.archive))
 
 
+def testbed_made_meanwhile(
+    workspace: Workspace, platform: Platform, options: VerifyOptions | None, shared: images.Image
+) -> AbstractContextManager[None]:
+    """Make the testbed's image during a build, if these options will need it. Both rest on `shared`."""
+    if not options or options.testbed:
+        return nullcontext()
+    return _made_meanwhile(workspace, shared, tools_image(workspace, platform))
+
+
+def _made_meanwhile(
+    workspace: Workspace, shared: images.Image, image: images.Image
+) -> AbstractContextManager[None]:
+    """The foreground needs `shared` too, and would only wait for it."""
+    images.ensure(workspace, shared)
+    return images.made_meanwhile(workspace, image)
+
+
 @contextmanager
 def open_testbed(workspace: Workspace, target: Target, options: VerifyOptions) -> Iterator[Testbed]:
     with _open(workspace, target, options) as testbed:
@@ -108,13 +124,16 @@ def _open(
 ) -> Iterator[Testbed]:
     with ExitStack() as stack:
         is_local = options.testbed == LOCAL_TESTBED or not (options.testbed or target.platform)
-        if is_local:
-            empty = _on_this_machine(stack, workspace, options, known)
-        else:
-            empty = _in_containers(stack, workspace, target, options, known)
-        installation = target.install(empty.machine, empty.folder, in_image=not is_local)
-        gdbs = [_with_info(empty.machine, target, gdb, options) for gdb in installation.gdbs]
-        gpu = empty.gpu.set_up(empty.machine, empty.folder, workspace.cache)
+        platform = None if options.testbed else target.platform
+        base = platform and images.platform_image(platform, workspace.archive)
+        with _made_meanwhile(workspace, base, target.image(base)) if base else nullcontext():
+            if is_local:
+                empty = _on_this_machine(stack, workspace, options, known)
+            else:
+                empty = _in_containers(stack, workspace, target, options, known)
+            installation = target.install(empty.machine, empty.folder, in_image=not is_local)
+            gdbs = [_with_info(empty.machine, target, gdb, options) for gdb in installation.gdbs]
+            gpu = empty.gpu.set_up(empty.machine, empty.folder, workspace.cache)
         about = {"testbed": empty.provenance | {"versions": _versions(empty.machine)}, "gpu": gpu.provenance}
         yield Testbed(
             machine=empty.machine,
@@ -124,7 +143,7 @@ def _open(
             env=empty.gpu.env,
             provenance=target.provenance | installation.provenance | about,
             tools_id=empty.provenance.get("tools_id"),
-            minimal=empty.minimal,
+            minimal=_minimal_container(stack, workspace, target, base) if base else None,
         )
 
 
@@ -142,8 +161,6 @@ def _in_containers(
     engine = workspace.engine
     platform = None if options.testbed else target.platform
     tools = tools_image(workspace, platform) if platform else images.UserImage(str(options.testbed))
-    # The small image comes first, so that packages that cannot be installed are found out quickly.
-    minimal = _minimal_container(stack, workspace, target, platform) if platform else None
     with_dejagnu = platform and options.dejagnu and images.derive("packages", tools, packages=["dejagnu"])
     tag = target.make_image(workspace, with_dejagnu or tools)
     gpu = stack.enter_context(claim_gpus(workspace, options, tag, known))
@@ -156,13 +173,13 @@ def _in_containers(
         "image_id": engine.image_id(tag),
         "tools_id": engine.image_id(tools.tag),
     }
-    return _EmptyTestbed(machine, FOLDER, gpu, provenance, minimal)
+    return _EmptyTestbed(machine, FOLDER, gpu, provenance)
 
 
 def _minimal_container(
-    stack: ExitStack, workspace: Workspace, target: Target, platform: Platform
+    stack: ExitStack, workspace: Workspace, target: Target, base: images.Image
 ) -> Container:
-    tag = target.make_image(workspace, images.platform_image(platform, workspace.archive))
+    tag = target.make_image(workspace, base)
     confined = ContainerOptions(host_config=Passthrough(UserOptions()).host_config())
     container = stack.enter_context(workspace.engine.container(tag, confined))
     target.install(container, FOLDER, in_image=True)

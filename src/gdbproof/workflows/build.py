@@ -1,7 +1,6 @@
 """`gdbproof build`: from a recipe to an artifact and its verdict."""
 
 import shutil
-from contextlib import ExitStack
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -18,7 +17,7 @@ from gdbproof.recipe import load_recipe
 from gdbproof.results import Report, make_report
 from gdbproof.support import progress
 from gdbproof.testbed.options import VerifyOptions
-from gdbproof.testbed.provision import check_gpu_first, tools_image
+from gdbproof.testbed.provision import check_gpu_first, testbed_made_meanwhile
 from gdbproof.testbed.targets import ArtifactTarget
 from gdbproof.workflows.verify import check_options, verify_target
 from gdbproof.workspace import Workspace
@@ -35,7 +34,7 @@ def build(workspace: Workspace, name: str, options: BuildOptions, checks: Verify
         load_testsuite(workspace.cache, plan.source, plan.patches).select(checks.dejagnu)
     tarball = workspace.out / f"{recipe.name}.tar.gz"
     tarball.unlink(missing_ok=True)
-    artifact = _compile(workspace, plan, options, prepare_testbed=bool(checks and not checks.testbed))
+    artifact = _compile(workspace, plan, options, checks)
     _deliver(artifact, tarball)
     if options.keep:
         progress.say(f"the build tree is kept; `gdbproof shell {recipe.name} --build` opens it")
@@ -45,13 +44,13 @@ def build(workspace: Workspace, name: str, options: BuildOptions, checks: Verify
     return replace(report, artifacts=(tarball.name,))
 
 
-def _compile(workspace: Workspace, plan: Plan, options: BuildOptions, *, prepare_testbed: bool) -> Artifact:
+def _compile(
+    workspace: Workspace, plan: Plan, options: BuildOptions, checks: VerifyOptions | None
+) -> Artifact:
     if cached_artifact(workspace.cache, plan.inputs, plan.recipe.name):
         return build_artifact(workspace, plan, options)  # It starts no engine.
-    with ExitStack() as stack:
-        if prepare_testbed:
-            images.ensure(workspace, plan.toolchain.image)  # First, as the two share their lower layers.
-            stack.enter_context(images.made_meanwhile(workspace, tools_image(workspace, plan.platform)))
+    compilers = images.compilers_image(plan.platform, workspace.archive)
+    with testbed_made_meanwhile(workspace, plan.platform, checks, compilers):
         artifact = build_artifact(workspace, plan, options)
     keep_within_limit(workspace)
     return artifact

@@ -13,10 +13,13 @@ with_precompiled() {
     ccache "$GDBPROOF_CXX" -include "$header" "$@" -w 2>/dev/null
 }
 
+# Huge pages save the compiler most of its page faults.
+export GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x4000000
 record=$1.by-gcc header=$2
 shift 2
 [ ! -e "$record" ] || rm "$record"
 with_precompiled "$@" && exit
 # A file may clash with the precompiled headers, and errors are clearer without them: both get a plain compile.
 [ "$GDBPROOF_CXX" = g++ ] || : >"$record"
+unset CCACHE_IGNOREHEADERS
 exec ccache g++ "$@"

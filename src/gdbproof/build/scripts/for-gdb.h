@@ -27,6 +27,9 @@
 #if __has_include ("cli/cli-utils.h")
 #include "cli/cli-utils.h"
 #endif
+#if __has_include ("complaints.h")
+#include "complaints.h"
+#endif
 #if __has_include ("completer.h")
 #include "completer.h"
 #endif
@@ -35,6 +38,9 @@
 #endif
 #if __has_include ("expression.h")
 #include "expression.h"
+#endif
+#if __has_include ("extract-store-integer.h")
+#include "extract-store-integer.h"
 #endif
 #if __has_include ("frame.h")
 #include "frame.h"
@@ -47,6 +53,9 @@
 #endif
 #if __has_include ("gdbcore.h")
 #include "gdbcore.h"
+#endif
+#if __has_include ("gdbsupport/selftest.h")
+#include "gdbsupport/selftest.h"
 #endif
 #if __has_include ("gdbthread.h")
 #include "gdbthread.h"
@@ -66,6 +75,9 @@
 #if __has_include ("language.h")
 #include "language.h"
 #endif
+#if __has_include ("linespec.h")
+#include "linespec.h"
+#endif
 #if __has_include ("objfiles.h")
 #include "objfiles.h"
 #endif
@@ -84,11 +96,17 @@
 #if __has_include ("symtab.h")
 #include "symtab.h"
 #endif
+#if __has_include ("target-descriptions.h")
+#include "target-descriptions.h"
+#endif
 #if __has_include ("target.h")
 #include "target.h"
 #endif
 #if __has_include ("top.h")
 #include "top.h"
+#endif
+#if __has_include ("typeprint.h")
+#include "typeprint.h"
 #endif
 #if __has_include ("ui-out.h")
 #include "ui-out.h"
@@ -101,4 +119,7 @@
 #endif
 #if __has_include ("value.h")
 #include "value.h"
+#endif
+#if __has_include ("xml-support.h")
+#include "xml-support.h"
 #endif
