@@ -1,5 +1,6 @@
 import hashlib
 import io
+import json
 import re
 import shutil
 import subprocess
@@ -27,6 +28,26 @@ def orig(tree):
     with tarfile.open(path, "w:gz") as tar:
         tar.add(HERE / "standin", "gdb-16.3")
     return path
+
+
+@pytest.fixture
+def package(gdbproof, workspace, tmp_path):
+    """Run `package PATH`, and give its report. `says` is what the gdb in the package prints."""
+
+    def run(path, *options, profile="quick"):
+        options = ("--no-verify", "--json", "--engine", workspace.engine.url, "--profile", profile, *options)
+        result = gdbproof("package", path, "--out", "results", *options)
+        report = json.loads(result.stdout) | {"stderr": result.stderr}
+        report["statuses"] = {check["id"]: check["status"] for check in report["checks"]}
+        report["error"] = report["error"] and report["error"]["message"]
+        for deb in (
+            name for name in report["artifacts"] if name.startswith("gdb_") and name.endswith(".deb")
+        ):
+            subprocess.run(["dpkg-deb", "-x", tmp_path / "results" / deb, tmp_path / "root"], check=True)
+            report["says"] = subprocess.check_output([tmp_path / "root/usr/bin/gdb"], text=True).strip()
+        return report
+
+    return run
 
 
 @pytest.fixture

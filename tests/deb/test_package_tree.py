@@ -1,6 +1,5 @@
 """`gdbproof package PATH`, on a stand-in for Debian's tree that builds in a second."""
 
-import json
 import os
 import shutil
 import subprocess
@@ -14,26 +13,6 @@ from gdbproof.support import localtools
 
 pytestmark = pytest.mark.engine
 STANDIN = Path(__file__).with_name("standin")
-
-
-@pytest.fixture
-def package(gdbproof, workspace, tmp_path):
-    """Run the command, and give its report. `says` is what the gdb in the package prints."""
-
-    def run(path, *options, profile="quick"):
-        options = ("--no-verify", "--json", "--engine", workspace.engine.url, "--profile", profile, *options)
-        result = gdbproof("package", path, "--out", "results", *options)
-        report = json.loads(result.stdout) | {"stderr": result.stderr}
-        report["statuses"] = {check["id"]: check["status"] for check in report["checks"]}
-        report["error"] = report["error"] and report["error"]["message"]
-        for deb in (
-            name for name in report["artifacts"] if name.startswith("gdb_") and name.endswith(".deb")
-        ):
-            subprocess.run(["dpkg-deb", "-x", tmp_path / "results" / deb, tmp_path / "root"], check=True)
-            report["says"] = subprocess.check_output([tmp_path / "root/usr/bin/gdb"], text=True).strip()
-        return report
-
-    return run
 
 
 @pytest.fixture

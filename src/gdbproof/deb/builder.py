@@ -1,7 +1,8 @@
 """Building as sbuild does: a tree gives a source package, and that gives the binary packages.
 
 Both steps run in a fresh container with only the declared build dependencies and no network, and are cached
-by their inputs. Every build is a clean one; only ccache carries anything over.
+by their inputs. Every build is a clean one; only ccache, and the quick profile's `shortcuts`, carry
+anything over.
 """
 
 import re
@@ -9,7 +10,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from debian.deb822 import Deb822, Dsc
@@ -18,6 +19,7 @@ from gdbproof.causes.explain import explain_file
 from gdbproof.containers import images
 from gdbproof.containers.apt import repository_files
 from gdbproof.containers.jobs import job_count
+from gdbproof.deb import shortcuts
 from gdbproof.deb.settings import BuildSettings
 from gdbproof.deb.source import SourcePackage, read_source_package, source_failure
 from gdbproof.deb.tree import PackagingTree
@@ -35,11 +37,11 @@ _FOLDER = "/build"
 _UNPACK_TREE = Path(__file__).with_name("unpack-tree.sh")
 _LOCAL_CHANGES = "local-changes"
 _DELIVERED = ".delivered"
-_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
+_PATH = "/usr/lib/ccache:/usr/sbin:/usr/bin:/sbin:/bin"
 # Debian's rules build GDB in two folders, and put the package's version in config.h. ccache's default mode
 # compares the preprocessed source, so most objects survive both.
-_CCACHE = {"PATH": f"/usr/lib/ccache:{_PATH}", "CCACHE_DIR": "/ccache", "CCACHE_NOHASHDIR": "1"}
-_SECOND_BUILD = (f"PATH={_PATH}", "TZ=EAST-14")
+_CCACHE = {"PATH": _PATH, "CCACHE_DIR": "/ccache", "CCACHE_NOHASHDIR": "1"}
+_SECOND_BUILD = {"CCACHE_DIR": "/tmp/empty", "TZ": "EAST-14"}
 _FILES_IN_PATCHES = r"""find "$1" -type f -exec sed -n 's|^+++ [^/]*/\([^\t]*\).*|\1|p' {} +"""
 _UNMET = re.compile(r"Depends: |Conflicts: |Breaks: |Problem parsing dependency|Unable to get build-dep")
 
@@ -51,6 +53,7 @@ class _Session:
     machine: Machine
     log: Log
     env: Mapping[str, str]
+    image_id: str
 
     def run(self, *argv: str, cwd: str = _FOLDER) -> Completed:
         return self.machine.run(argv, cwd=cwd, env=self.env, watch=self.log.write)
@@ -86,6 +89,8 @@ class Builder:
         """The suite with build-essential and the build dependencies of a debian/control or a .dsc."""
         image = images.platform_image(self.platform, self.workspace.archive)
         image = images.derive("packages", image, packages=["build-essential", "ccache"])
+        if self.settings.quick:
+            image = images.derive("quick-tools", image)
         if self.extra_packages:
             files = repository_files(self.extra_packages)
             image = images.derive("local-packages", image, files=files, network=False, repository="build")
@@ -147,7 +152,7 @@ class Builder:
     def build(self, source: SourcePackage, *, again: bool = False) -> Path:
         """The .changes file of the build, in the cache.
 
-        `again` gives a second build to compare with: in another folder and time zone, and without ccache.
+        `again` gives a second build to compare with: in another folder and time zone, and reusing nothing.
         """
         # The folder's name stays the same across Debian revisions, as ccache needs.
         folder = "second-build" if again else f"{source.name}-{source.version.upstream_version}"
@@ -158,12 +163,7 @@ class Builder:
             with self._session(source.fields, f"building the {title}", log_name) as session:
                 session.machine.put(_FOLDER, source.files)
                 session.dpkg_source("--no-check", "--extract", source.dsc_name, folder)
-                argv = ["env", *(_SECOND_BUILD if again else ()), "dpkg-buildpackage", "--no-sign", "-sa"]
-                argv += [
-                    f"--build={self.settings.parts}",
-                    f"--jobs={self.jobs or job_count(session.machine)}",
-                ]
-                if not session.run(*argv, cwd=f"{_FOLDER}/{folder}").ok:
+                if not self._build_package(session, f"{_FOLDER}/{folder}", again=again):
                     raise _build_failure(f"the {title} did not build", session.log.path)
                 session.collect("*.changes", entry)
                 if not (entry / source.dsc_name).exists():  # --dejagnu needs it after a binary build too.
@@ -171,9 +171,22 @@ class Builder:
 
         cache, inputs = self.workspace.cache, self._inputs(source.fields)
         inputs |= {"source": source.digest, "parts": self.settings.parts, "folder": folder}
+        if self.settings.quick:
+            inputs["shortcuts"] = shortcuts.version()
         if entry := cache.find("packages", inputs):
             progress.say(f"the {title} are cached: nothing to compile")
         return next((entry or cache.get("packages", title, inputs, make)).glob("*.changes"))
+
+    def _build_package(self, session: _Session, folder: str, *, again: bool) -> bool:
+        machine, env = session.machine, {**session.env, **(_SECOND_BUILD if again else {})}
+        if self.settings.quick:
+            env |= shortcuts.install(machine, folder, session.image_id)
+            env["PATH"] = f"{shortcuts.FOLDER}:{env['PATH']}"
+        argv = ["dpkg-buildpackage", "--no-sign", "-sa", f"--build={self.settings.parts}"]
+        built = replace(session, env=env).run(*argv, f"--jobs={self.jobs or job_count(machine)}", cwd=folder)
+        if built.ok and self.settings.quick:
+            shortcuts.keep_answers(machine, env["CCACHE_DIR"])
+        return built.ok
 
     def _inputs(self, control: Deb822) -> dict[str, str]:
         return {"platform": self.platform.key, "image": self.image(control).tag, **self.settings.env}
@@ -183,7 +196,8 @@ class Builder:
         engine, tag = self.workspace.engine, self.ensure_image(control)
         options = ContainerOptions(volumes={_CCACHE["CCACHE_DIR"]: engine.volume("ccache")})
         with engine.container(tag, options) as container, self.workspace.step(title, log_name) as log:
-            yield _Session(container, log, {"LC_ALL": "C.UTF-8", **_CCACHE, **self.settings.env})
+            env = {"LC_ALL": "C.UTF-8", **_CCACHE, **self.settings.env}
+            yield _Session(container, log, env, engine.image_id(tag) or tag)
 
 
 def _pack(session: _Session, tree: PackagingTree, folder: str) -> list[str]:

@@ -13,8 +13,10 @@ _USER_VARIABLE = re.compile(r"DEB_BUILD_(OPTIONS|PROFILES)|DEB_[A-Z]+FLAGS_(SET|
 _QUICK_WORDS = {
     "DEB_BUILD_OPTIONS": "noopt nocheck nostrip noautodbgsym",
     "DEB_BUILD_PROFILES": "nocheck",
-    "DEB_CFLAGS_APPEND": "-g0",
-    "DEB_CXXFLAGS_APPEND": "-g0",
+    # With a list of its headers, a file that ccache does not have is read once, not twice.
+    "DEB_CFLAGS_APPEND": "-g0 -MMD",
+    "DEB_CXXFLAGS_APPEND": "-g0 -MMD",
+    "DEB_LDFLAGS_APPEND": "-fuse-ld=mold",
 }
 _QUICK_COMPRESSION = {"DPKG_DEB_COMPRESSOR_TYPE": "gzip", "DPKG_DEB_COMPRESSOR_LEVEL": "1"}
 
@@ -24,6 +26,7 @@ class BuildSettings:
     parts: str = "full"
     """The value of dpkg-buildpackage's --build."""
     env: Mapping[str, str] = field(default_factory=dict)
+    quick: bool = False
 
     @property
     def build_profiles(self) -> list[str]:
@@ -40,7 +43,8 @@ def profile_settings(profile: Profile, tree: PackagingTree) -> BuildSettings:
         return BuildSettings("full", users)
     quick = {name: f"{words} {users.get(name, '')}".strip() for name, words in _QUICK_WORDS.items()}
     # gdb-source takes minutes to compress, and holds no GDB.
-    return BuildSettings("binary" if _needs_arch_all(tree) else "any", users | quick | _QUICK_COMPRESSION)
+    parts = "binary" if _needs_arch_all(tree) else "any"
+    return BuildSettings(parts, users | quick | _QUICK_COMPRESSION, quick=True)
 
 
 def _needs_arch_all(tree: PackagingTree) -> bool:

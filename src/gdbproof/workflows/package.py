@@ -2,7 +2,8 @@
 
 import dataclasses
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from msgspec.structs import replace
 from gdbproof.build.plan import BuildOptions, Plan, make_plan
 from gdbproof.build.toolchain import installed_dbgapi
 from gdbproof.cleaning.sweep import keep_within_limit
+from gdbproof.containers import images
 from gdbproof.deb import dbgapi
 from gdbproof.deb.autopkgtest import Autopkgtest
 from gdbproof.deb.builder import Builder, deliver
@@ -31,8 +33,8 @@ from gdbproof.recipe import Recipe
 from gdbproof.results import Check, Report, make_report, with_checks
 from gdbproof.support.debfile import Deb, installable
 from gdbproof.testbed.options import VerifyOptions
-from gdbproof.testbed.packages import check_expectations, packages_target
-from gdbproof.testbed.provision import check_gpu_first
+from gdbproof.testbed.packages import PackagesTarget, check_expectations, packages_target
+from gdbproof.testbed.provision import check_gpu_first, testbed_made_meanwhile, tools_image
 from gdbproof.workflows.verify import check_options, verify_target
 from gdbproof.workspace import Workspace
 
@@ -77,13 +79,17 @@ def package_tree(workspace: Workspace, path: Path, name: str, options: PackageOp
         _check_first(workspace, platform, checks, [each.get("Package", "") for each in tree.control[1:]])
     tarballs = {} if source else find_orig(workspace, tree, platform)
     builder = Builder(workspace, platform, profile_settings(options.build.profile, tree), options.build.jobs)
-    builder, dbgapi_files = dbgapi.supply(builder, needed=dbgapi.is_too_old_for(tree, workspace, platform))
-    source = source or builder.source_package(tree, tarballs)
-    packages = Packages(builder, source, deliver(builder.build(source), workspace.out), dbgapi_files)
+    base = images.platform_image(platform, workspace.archive)
+    with testbed_made_meanwhile(workspace, platform, checks if options.verify else None, base):
+        needed = dbgapi.is_too_old_for(tree, workspace, platform)
+        builder, dbgapi_files = dbgapi.supply(builder, needed=needed)
+        source = source or builder.source_package(tree, tarballs)
+        packages = Packages(builder, source, deliver(builder.build(source), workspace.out), dbgapi_files)
     keep_within_limit(workspace)
     found = _check_packages(packages, options, beside_debians_gdb=False)
     if _installs(found):
-        found += Autopkgtest(workspace, platform, source, checks).check(packages.debs)
+        with _installed_meanwhile(packages, name, checks) if options.verify else nullcontext():
+            found += Autopkgtest(workspace, platform, source, checks).check(packages.debs)
     provenance = {"source": {"version": str(source.version), "dsc_sha256": source.digest, "path": str(path)}}
     return _report(name, packages, found, dataclasses.replace(options, checks=checks), provenance)
 
@@ -114,10 +120,24 @@ def expecting(enabled_in: str | None, options: VerifyOptions) -> VerifyOptions:
 
 
 def verify_packages(packages: Packages, name: str, options: VerifyOptions) -> Report:
+    return verify_target(packages.builder.workspace, _target(packages, name, options), options)
+
+
+def _target(packages: Packages, name: str, options: VerifyOptions) -> PackagesTarget:
+    arguments = [*(str(deb.path) for deb in packages.debs), f"apt:{packages.builder.platform.suite}"]
+    return dataclasses.replace(packages_target(arguments, packages.builder.workspace, options), name=name)
+
+
+@contextmanager
+def _installed_meanwhile(packages: Packages, name: str, options: VerifyOptions) -> Iterator[None]:
+    """Make the images that verify the packages on the core that autopkgtest leaves idle."""
     workspace, platform = packages.builder.workspace, packages.builder.platform
-    arguments = [*(str(deb.path) for deb in packages.debs), f"apt:{platform.suite}"]
-    target = dataclasses.replace(packages_target(arguments, workspace, options), name=name)
-    return verify_target(workspace, target, options)
+    parents = images.platform_image(platform, workspace.archive), tools_image(workspace, platform)
+    target = _target(packages, name, options)
+    with ExitStack() as background:
+        for parent in () if options.testbed else parents:
+            background.enter_context(images.made_meanwhile(workspace, target.image(parent)))
+        yield
 
 
 def _read_packaging(origin: SourcePackage | Path) -> tuple[PackagingTree, str | None]:

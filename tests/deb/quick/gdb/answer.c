@@ -1,0 +1,2 @@
+#include "value.h"
+int answer () { return ANSWER + EXTRA; }

@@ -1,0 +1,4 @@
+#include <stdio.h>
+#include "config.h"
+int answer ();
+const char *version ();
