@@ -74,7 +74,9 @@ def test_precise_memory_request(gdb: Gdb) -> None:
     output = gdb.run(
         "set amdgpu precise-memory on", "starti", "show amdgpu precise-memory", program="/bin/true"
     )
-    enabled, warned = "(currently enabled)" in output, "could not be enabled" in output
+    enabled = "(currently enabled)" in output
+    # Where there is no GPU, amd-dbgapi 0.70 refuses to debug at all, and GDB 15 warns of that instead.
+    warned = "could not be enabled" in output or "unable to enable GPU debugging" in output
     assert enabled != warned, (
         f"it is {'' if enabled else 'not '}enabled, with {'a' if warned else 'no'} warning"
     )
