@@ -10,6 +10,7 @@ from gdbproof.gpu.simulator import SimulatorFault
 from gdbproof.support.machine import Completed, LocalMachine
 
 ASSERTION = "internal-error: register_type: Assertion `regnum >= 0' failed."
+BOUNDS = "Assertion '__n < this->size()' failed."
 RECURSIVE = "Recursive internal problem."
 
 
@@ -22,6 +23,11 @@ RECURSIVE = "Recursive internal problem."
         (0, f"\u274c\ufe0f ../my gdb/regcache.c:170: {ASSERTION}\n", f"GDB crashed: {ASSERTION}"),
         (1, "a.c:1: internal-warning: pc 0x7f0012345678\n", "GDB crashed: internal-warning: pc N"),
         (139, "\n\nFatal signal: Segmentation fault\n", "GDB crashed: Fatal signal: Segmentation fault"),
+        (
+            134,
+            f"stl_vector.h:1253: operator[]: {BOUNDS}\n\n\nFatal signal: Aborted\n",
+            f"GDB crashed: {BOUNDS}",
+        ),
         (137, "$1 = 1\n", "GDB was killed by signal 9"),
         (134, "terminate called recursively\n", "GDB was killed by signal 6: terminate called recursively"),
     ],

@@ -28,6 +28,11 @@ ON_FLOATS = (
 # The GPU's f16 division and the host's f16 fma are not correctly rounded.
 ON_WIDE_FLOATS = ("@ / @", "fused(@, @, @)", "fused(@, @, @)")
 FLOAT_CONSTANTS = ("0.0", "1.0", "-1.0", "0.5", "2.0", "-4.0", "0.1", "1000.0", "3.0", "0.15915494")
+# Seeds whose code from clang 17 is wrong on any GPU, as its disassembly shows.
+MISCOMPILED = {
+    (205, "-O1"): "an unsigned remainder of a sign-extended i16 is computed as if it had 15 bits",
+    (333, "-O2"): "x < 0.0 ? x : 0.0 becomes v_min_f64, which gives -0 for -0",
+}
 
 
 class Writer:
@@ -122,4 +127,11 @@ def test_a_few(gpus, level):
 @pytest.mark.e2e
 @pytest.mark.parametrize(("first", "level"), [(100, "-O0"), (200, "-O1"), (300, "-O2"), (400, "-O3")])
 def test_many(gpus, first, level):
-    compare(gpus, range(first, first + 40), level)
+    compare(gpus, [seed for seed in range(first, first + 40) if (seed, level) not in MISCOMPILED], level)
+
+
+@pytest.mark.e2e
+@pytest.mark.parametrize(("seed", "level"), MISCOMPILED)
+def test_a_fault_of_the_compiler_is_not_hidden(gpus, seed, level):
+    with pytest.raises(AssertionError, match=f"seed {seed} differs"):
+        compare(gpus, [seed], level)

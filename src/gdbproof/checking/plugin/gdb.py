@@ -21,6 +21,7 @@ _START_LOG = ".gdbproof-log.gdb"
 _CRASH = re.compile(
     r"\S:\d++: (internal-(?:error|warning): .*)"
     r"|(Recursive internal problem\.)"
+    r"|(Assertion '[^'\n]*' failed\.)\s+Fatal signal: Aborted"  # One of libstdc++'s.
     r"|^(Fatal signal: .*|Fatal Python error: .*)",
     re.MULTILINE,
 )
