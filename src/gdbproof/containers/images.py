@@ -196,6 +196,7 @@ def _base_tarball(workspace: Workspace, image: BaseImage) -> Path:
 
 def _mmdebstrap(image: BaseImage, tarball: Path, watch: Callable[[str], None]) -> Completed:
     options = ['Acquire::Retries "3"', 'Acquire::http::Timeout "60"', 'APT::Update::Error-Mode "any"']
+    options.append('Acquire::Languages "none"')  # The packages' long descriptions take 33 MiB in an image.
     if image.archive.allow_expired:
         options.append('Acquire::Check-Valid-Until "false"')
     argv = ["mmdebstrap", "--variant=apt", "--verbose", *(f"--aptopt={option}" for option in options)]
