@@ -93,10 +93,9 @@ class Bench:
         with self._workspace() as workspace:
             plan = self._prepare(workspace)
         change = json.loads(self._run("debdiff", SUITE, "--json"))
-        tree = self.scratch / "gdb"
+        dsc, debdiff, tree = (self.scratch / name for name in (change["dsc"], change["debdiff"], "gdb"))
         shutil.rmtree(tree, ignore_errors=True)
-        subprocess.run(["dpkg-source", "--extract", "--skip-patches", change["dsc"], tree], check=True)
-        debdiff = self.scratch / change["debdiff"]
+        subprocess.run(["dpkg-source", "--extract", "--skip-patches", dsc, tree], check=True)
         subprocess.run(["patch", "--strip=1", "--input", debdiff], cwd=tree, check=True)
         package = ("package", tree, "--profile", "quick", "--suite", SUITE)
         with self.meter.measure("tree_cold"):
