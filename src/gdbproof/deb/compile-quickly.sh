@@ -18,14 +18,15 @@ precompile() {
         previous=$argument
     done
     precompiled=.precompiled-$(echo "$header $*" | cksum | tr ' ' -).h
-    [ -e "$precompiled.gch" ] || (
+    [ -e "$precompiled.done" ] || (
         flock 9
-        [ ! -s "$precompiled" ] || exit
+        [ ! -e "$precompiled.done" ] || exit
         echo "#include \"/gdbproof/$header\"" >&9
         for macro in $VARYING; do printf '#undef %s\n#pragma GCC poison %s\n' "$macro" "$macro"; done >&9
         set -- "$GDBPROOF_CXX" "$@" -w -fpch-instantiate-templates -x c++-header "$precompiled"
         "$@" -E -dD | grep -vE "^#define ($(echo "$VARYING" | tr ' ' '|')) " | sha256sum >"$precompiled.gch.sum"
         ccache "$@" -Xclang -fno-pch-timestamp -MMD -c -o "$precompiled.gch"
+        : >"$precompiled.done"
     ) 9>>"$precompiled" 2>/dev/null
 }
 
