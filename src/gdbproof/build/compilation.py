@@ -23,8 +23,10 @@ _INVALIDATES_OBJECTS = re.compile(
     r"(?:del\. |\S+ (?:.*/)?(?:configure[^/]*|config\.[^/]*|Makefile\.in|development\.sh)$)",
     re.MULTILINE,
 )
-_RULES = SCRIPTS / "precompile.mk"
-_WRITTEN_IN_CXX = ("gdb", "gdbserver", "gdbsupport")
+_MAKEFILES = {
+    **dict.fromkeys(("gdb", "gdbserver", "gdbsupport"), SCRIPTS / "precompile.mk"),
+    "libiberty": SCRIPTS / "libiberty.mk",
+}
 _MACHINE_FAULTS = {"build-oom", "disk-full"}
 
 
@@ -113,7 +115,9 @@ class Compilation:
     def _configure(self) -> None:
         self._empty(BUILD)
         self.run("configure", [f"{SOURCE}/configure", *self.plan.configure], cwd=BUILD)
-        self.machine.put(BUILD, {f"{part}/GNUmakefile": _RULES.read_bytes() for part in _WRITTEN_IN_CXX})
+        self.machine.put(
+            BUILD, {f"{part}/GNUmakefile": file.read_bytes() for part, file in _MAKEFILES.items()}
+        )
         # GDB's own configure runs on one core, so gdbserver and opcodes keep the others busy.
         targets = ["configure-gdb", "all-gdbserver", "all-opcodes", "all-libctf", "all-libdecnumber"]
         self.run("configuring GDB", ["make", f"-j{self.jobs}", *targets], cwd=BUILD)
