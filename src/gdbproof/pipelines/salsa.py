@@ -6,7 +6,7 @@ from typing import Any
 from gdbproof.pipelines.plan import Runner, install_commands
 
 # A job with no engine is its own testbed: it needs g++, make and what dockerfiles/tools.j2 installs.
-TOOLS = ("g++", "hipcc", "make", "ocl-icd-opencl-dev", "pocl-opencl-icd", "procps", "tmux")
+TOOLS = ("bsdutils", "g++", "hipcc", "make", "ocl-icd-opencl-dev", "pocl-opencl-icd", "procps", "tmux")
 
 _YES = "/^(1|yes|true)$/"
 _INSTALL_PACKAGES = (
