@@ -19,7 +19,6 @@ from gdbproof.support import progress
 from gdbproof.testbed.options import VerifyOptions
 from gdbproof.testbed.provision import check_gpu_first, testbed_made_meanwhile
 from gdbproof.testbed.targets import ArtifactTarget
-from gdbproof.workflows.verify import check_options, verify_target
 from gdbproof.workspace import Workspace
 
 
@@ -27,6 +26,9 @@ def build(workspace: Workspace, name: str, options: BuildOptions, checks: Verify
     """With no `checks`, the GDB is built but not verified."""
     recipe = load_recipe(name)
     if checks:
+        # Importing the checks would take a fifth of the time of a build that has nothing to do.
+        from gdbproof.workflows.verify import check_options, verify_target
+
         check_options(checks)
         check_gpu_first(workspace, Platform(options.suite or recipe.suite), checks)
     plan = make_plan(workspace, recipe, options)
