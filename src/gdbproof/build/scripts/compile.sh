@@ -10,12 +10,19 @@ with_precompiled() {
         [ "$argument" = -include ] || [ "$previous" = -include ] || set -- "$@" "$argument"
         previous=$argument
     done
+    # Each session with a GPU program sorts LLVM's symbols and call frames, which at -O0 is a fifth of GDB's time.
+    # Unless told, clang refuses a header that was precompiled at another level.
+    case $GDBPROOF_CXX:$object in
+        *clang++:dwarf2/frame.o | *clang++:minsyms.o)
+            set -- "$@" -O2 -Xclang -fno-validate-pch
+            ;;
+    esac
     ccache "$GDBPROOF_CXX" -include "$header" "$@" -w 2>/dev/null
 }
 
 # Huge pages save the compiler most of its page faults.
 export GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x4000000
-record=$1.by-gcc header=$2
+object=$1 record=$1.by-gcc header=$2
 shift 2
 [ ! -e "$record" ] || rm "$record"
 with_precompiled "$@" && exit
