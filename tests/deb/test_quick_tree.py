@@ -16,8 +16,10 @@ SOURCE = Path(__file__).with_name("quick")
 @pytest.fixture
 def tree(tmp_path):
     tree = shutil.copytree(SOURCE, tmp_path / "gdb")
-    with (tree / "configure.ac").open("a") as script:  # So that no earlier test has answered its probes.
-        print(f"# {uuid.uuid4()}", file=script)
+    # So that no earlier test has answered its probes or compiled its files.
+    for path, comment in {tree / "configure.ac": "#", **dict.fromkeys(tree.glob("gdb/*.c"), "//")}.items():
+        with path.open("a") as file:
+            print(comment, uuid.uuid4(), file=file)
     with tarfile.open(tmp_path / "gdb_16.3.orig.tar.gz", "w:gz") as tar:
         tar.add(tree, "gdb-16.3")
     (tree / "debian/patches").mkdir()
