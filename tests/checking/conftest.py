@@ -3,7 +3,6 @@
 import json
 import os
 import shlex
-import sys
 from types import SimpleNamespace
 
 import pytest
@@ -28,18 +27,16 @@ class Silent(gdb.Command):
 for name in ("info lanes", "info agents", "lane"):
     Silent(name, gdb.COMMAND_NONE)
 """
-HIPCC = f"""#!{sys.executable}
-import os, sys
-from pathlib import Path
-from gdbproof.support.machine import LocalMachine
-from gdbproof.checking.plugin import rehearsal
-if "kernels.hip" in sys.argv:  # Its kernels have GPU assembly, so this program launches none.
-    Path("kernels.hip").write_text("int main() {{}}")
-sources = {{word: Path(word).read_bytes() for word in sys.argv if word.endswith(".hip")}}
-if sources:
-    LocalMachine().put(os.getcwd(), rehearsal.files_for(sources))
-words = [word for word in sys.argv[1:] if not word.startswith("--offload-arch")]
-os.execvp("g++", ["g++", *rehearsal.compiler_arguments(words, sources)])
+HIPCC = """#!/bin/sh
+case "$*" in
+*known_good.hip*) echo 'int main() { __builtin_puts("device 0 is healthy"); }' >known_good.hip ;;
+*kernels.hip*) echo 'int main() {}' >kernels.hip ;;
+esac
+for word; do
+    shift
+    case $word in --offload-arch=*) ;; *) set -- "$@" "$word" ;; esac
+done
+exec g++ -x c++ "$@"
 """
 
 
@@ -70,7 +67,7 @@ def fake_gdb(tmp_path, system_gdb):
 
 @pytest.fixture(scope="session")
 def cpu_hipcc(tmp_path_factory):
-    """A hipcc that compiles for the CPU."""
+    """A hipcc for programs that launch no kernel."""
     return write_program(tmp_path_factory.mktemp("bin") / "hipcc", HIPCC)
 
 

@@ -99,15 +99,22 @@ def test_a_fault_of_the_simulator_is_neither_a_failure_nor_a_limit(verify, fake_
     assert all("no v_new" in check["reason"] for check in run.checks.values())
 
 
-def test_the_gpu_level_under_a_launcher(verify, fake_gdb, tmp_path):
-    """The CPU stands in, so the sample passes and a script that looks for waves cannot."""
-    fails_once = f'case "$*" in *sample.gdb*) mkdir {tmp_path}/tried 2>/dev/null && exit ;; esac'
-    selection = "gpu/sample or gpu/waves"
-    run = verify(fake_gdb(before=fails_once), "--launcher=env", "--retries=1", "-k", selection)
-    assert run.statuses == {"gpu/sample": "passed", "gpu/waves": "failed"}
-    assert (run.code, run.report["gpu"]) == (1, "emulated")
-    assert [run.checks[f"gpu/{name}"]["attempts"] for name in ("sample", "waves")] == [2, 2]
-    assert run.checks["gpu/sample"]["reason"].startswith("passed on attempt 2")
+def test_a_retry_under_a_launcher(verify, fake_gdb, tmp_path):
+    (tmp_path / "mine").mkdir()
+    files = {"main.hip": "int main() {}", "mine.gdb": "print 1\n", "transcript.txt": "$1 = 1\n"}
+    for name, text in files.items():
+        (tmp_path / "mine" / name).write_text(text)
+    fails_once = f'case "$*" in *mine.gdb*) mkdir {tmp_path}/tried 2>/dev/null && exit ;; esac'
+    run = verify(
+        fake_gdb(before=fails_once), "--launcher=env", "--retries=1", "--scenario=mine", "-k", "mine"
+    )
+    assert (run.code, run.report["gpu"], run.checks["gpu/mine"]["attempts"]) == (0, "emulated", 2)
+    assert run.checks["gpu/mine"]["reason"].startswith("passed on attempt 2")
+
+
+def test_a_script_that_finds_no_wave_under_a_launcher(verify, fake_gdb, tmp_path):
+    run = verify(fake_gdb(), "--launcher=env", "--retries=1", "-k", "gpu/waves")
+    assert (run.code, run.report["gpu"], run.checks["gpu/waves"]["attempts"]) == (1, "emulated", 2)
     waves = run.checks["gpu/waves"]
     assert waves["reason"].startswith("`run gather")
     assert "no hardware has confirmed" in waves["reason"]
@@ -144,7 +151,7 @@ def test_an_emulator_has_no_index(verify):
     assert verify(GDB, "--launcher=env", "--gpu=0").code == 2
 
 
-def test_a_named_scenario_that_ran_at_no_level_is_no_pass(verify, fake_gdb, tmp_path):
+def test_a_named_scenario_that_was_skipped_is_no_pass(verify, fake_gdb, tmp_path):
     files = {
         "main.c": "int main(void) {}",
         "script.gdb": "print 1\n",
@@ -158,7 +165,7 @@ def test_a_named_scenario_that_ran_at_no_level_is_no_pass(verify, fake_gdb, tmp_
     (tmp_path / "mine/scenario.toml").write_text('needs = ["no-such-program"]')
     run = verify(*options)
     assert (run.code, run.statuses["binary/gpu-commands-exist"]) == (77, "passed")
-    assert "mine ran at no level: this testbed has no no-such-program" in run.report["error"]["message"]
+    assert "mine was skipped: this testbed has no no-such-program" in run.report["error"]["message"]
 
 
 def test_fail_fast_stops_at_a_failure_and_not_at_a_known_limit(verify, fake_gdb):

@@ -21,6 +21,7 @@ HERE = Path(__file__).parent
 SAVED = HERE / "0ef8465"
 RELEASED = json.loads((SAVED / "interface.json").read_text())
 REPORT = json.loads((SAVED / "run/report.json").read_text())
+RETIRED = {"rehearsal/sample"}
 current = runpy.run_path(str(HERE / "interface.py"))
 
 
@@ -102,4 +103,6 @@ def test_check_ids(gdbproof, tmp_path):
     gdb.write_text('#!/bin/sh\necho "GNU gdb (GDB) 16.3"\necho "Valid arguments are amdgcn:gfx906"\n')
     gdb.chmod(0o755)
     report = json.loads(gdbproof("verify", gdb, "--no-simulate", "--timeout=5", "--json").stdout)
-    assert {check["id"] for check in REPORT["checks"]} - {check["id"] for check in report["checks"]} == set()
+    assert {check["id"] for check in REPORT["checks"]} - {
+        check["id"] for check in report["checks"]
+    } == RETIRED

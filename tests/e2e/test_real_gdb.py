@@ -67,7 +67,7 @@ def test_the_whole_gdb_passes_every_level(gdbproof):
     report = report_of(gdbproof("build", "gdb-16", "--json"))
     assert (report["verdict"], report["gdb_version"]) == ("passed", "16.3")
     passed = {check["level"] for check in report["checks"] if check["status"] == "passed"}
-    assert passed >= {"binary", "code-object", "host", "rehearsal", "gpu"}
+    assert passed >= {"binary", "code-object", "host", "gpu"}
     assert [each for each in report["checks"] if (each["level"], each["status"]) == ("gpu", "skipped")] == []
     assert all(check["reason"] for check in report["checks"] if check["status"] != "passed")
 
@@ -119,7 +119,7 @@ def test_a_dependency_that_is_not_declared(gdbproof, artifact):
 def test_a_patch_that_prints_a_wrong_value(gdbproof, tmp_path):
     (tmp_path / "wrong.patch").write_text(WRONG_DIGIT)
     assert_caught(
-        gdbproof("build", "gdb-16", "--patch", "wrong.patch", "-k", "sample", "--json"), "rehearsal/sample"
+        gdbproof("build", "gdb-16", "--patch", "wrong.patch", "-k", "sample", "--json"), "gpu/sample"
     )
     assert gdbproof("build", "gdb-16", "-k", "sample").returncode == 0
 

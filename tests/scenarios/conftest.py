@@ -61,7 +61,7 @@ def folder_of(tmp_path):
 def verify(gdbproof, system_gdb, tmp_path):
     """Verify a GDB on this machine. The result has `checks`, by their ids."""
 
-    def run(*options, scenarios=(), gdb=system_gdb, keyword="host/ or rehearsal/"):
+    def run(*options, scenarios=(), gdb=system_gdb, keyword="host/"):
         named = [word for folder in scenarios for word in ("--scenario", folder)]
         cache = {"GDBPROOF_CACHE": tmp_path / "cache"}
         result = gdbproof("verify", gdb, "--out", "out", "-k", keyword, *named, *options, env=cache)

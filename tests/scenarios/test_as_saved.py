@@ -4,8 +4,6 @@ import codecs
 
 import pytest
 
-from gdbproof.checking.scenario import BUILT_IN
-
 pytestmark = pytest.mark.slow
 
 AWKWARD = """Zoë's "two $HOME" `x` [1] %s"""
@@ -16,11 +14,10 @@ def as_on_windows(text):
 
 
 def test_names_stay_text_and_line_ends_do_not_matter(verify, folder_of, adder):
-    sample = {path.name: path.read_text() for path in (BUILT_IN / "sample").iterdir()}
     renamed = {
-        "-größe $x 'y'.hip": sample["main.hip"],
-        "-my $script 'ü'.gdb": sample["sample.gdb"],
-        "résumé 1.txt": sample["transcript.txt"].replace("main.hip", "-größe $x 'y'.hip"),
+        "-größe $x 'y'.c": adder["main.c"],
+        "-my $script 'ü'.gdb": adder["script.gdb"],
+        "résumé 1.txt": adder["transcript.txt"].replace("main.c", "-größe $x 'y'.c"),
     }
     echo = {
         "main.c": "#include <stdio.h>\n#include <stdlib.h>\n"
@@ -30,12 +27,11 @@ def test_names_stay_text_and_line_ends_do_not_matter(verify, folder_of, adder):
         "golden.txt": f"{AWKWARD}|{AWKWARD}\n[Inferior 1 (process 1) exited normally]",
     }
     folders = [
-        folder_of(AWKWARD, {name: as_on_windows(text) for name, text in sample.items()}),
-        folder_of("windows", {name: as_on_windows(text) for name, text in adder.items()}),
+        folder_of(AWKWARD, {name: as_on_windows(text) for name, text in adder.items()}),
         folder_of("web", {name: text.replace(" ", "\xa0") for name, text in adder.items()}),
         folder_of("renamed", renamed),
         folder_of("echo", echo),
     ]
     result = verify(scenarios=folders)
     assert list(result.statuses.values()) == ["passed"] * len(folders), result.stdout
-    assert f"rehearsal/{AWKWARD}" in result.checks
+    assert f"host/{AWKWARD}" in result.checks

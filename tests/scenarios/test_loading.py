@@ -1,12 +1,11 @@
 import contextlib
 import os
-from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from gdbproof.checking.scenario import BUILT_IN, load_scenario, scenario_runs
+from gdbproof.checking.scenario import BUILT_IN, load_scenario
 from gdbproof.checking.scenario_files import FILE_LIMIT, SIZE_LIMIT
 from gdbproof.errors import BadInput
 
@@ -16,43 +15,24 @@ HIP = "#include <hip/hip_runtime.h>\n"
 def test_one_file_of_each_kind_needs_no_manifest(folder_of, adder):
     scenario = load_scenario(folder_of("sum", adder | {"README.txt": "Adds.", ".hidden.gdb": ""}))
     assert (scenario.program, scenario.script, scenario.golden.name) == tuple(adder)
-    assert scenario.levels == ("host",)
+    assert scenario.level == "host"
 
 
 @pytest.mark.parametrize(
-    ("files", "levels"),
+    ("files", "level"),
     [
-        ({"main.hip": ""}, ("rehearsal", "gpu")),
-        ({"main.cpp": HIP}, ("rehearsal", "gpu")),
-        ({"main.cpp": '#include "common.h"', "common.h": HIP}, ("rehearsal", "gpu")),
-        ({"main.hip": "", "scenario.toml": "rehearse = false"}, ("gpu",)),
+        ({"main.hip": ""}, "gpu"),
+        ({"main.cpp": HIP}, "gpu"),
+        ({"main.cpp": '#include "common.h"', "common.h": HIP}, "gpu"),
+        ({"main.hip": "", "scenario.toml": "rehearse = false"}, "gpu"),
         (
             {"dsp.out": b"\x7fELF\0", "scenario.toml": 'program = "./dsp.out"\ngolden = "transcript.txt"'},
-            ("host",),
+            "host",
         ),
     ],
 )
-def test_the_program_decides_the_levels(folder_of, adder, files, levels):
-    assert load_scenario(folder_of("s", adder | {"main.c": None} | files)).levels == levels
-
-
-@pytest.mark.parametrize(
-    ("devices", "keyword", "rehearsed"),
-    [
-        ([], None, ["mine", "sample"]),
-        (["gfx906"], None, ["sample"]),
-        (["gfx906"], "mine", ["sample"]),
-        (["gfx906"], "rehearsal or gpu", ["mine", "sample"]),
-        (["gfx906"], "not gpu", ["mine", "sample"]),
-    ],
-)
-def test_a_users_scenario_is_rehearsed_with_no_gpu_or_on_request(
-    folder_of, adder, devices, keyword, rehearsed
-):
-    folders = [folder_of("mine", adder | {"main.c": None, "main.hip": ""}), BUILT_IN / "sample"]
-    gpu = SimpleNamespace(devices=devices)
-    session = SimpleNamespace(scenarios=folders, update_goldens=False, keyword=keyword, gpu=gpu)
-    assert [scenario.name for scenario, level in scenario_runs(session) if level == "rehearsal"] == rehearsed
+def test_the_program_decides_the_level(folder_of, adder, files, level):
+    assert load_scenario(folder_of("s", adder | {"main.c": None} | files)).level == level
 
 
 def test_sources_that_are_included_or_named_in_the_manifest_are_not_compiled_twice(folder_of, adder):

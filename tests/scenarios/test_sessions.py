@@ -120,18 +120,11 @@ def test_a_change_to_any_source_compiles_the_program_again(verify, folder_of, tm
     )
     files = {"main.cpp": program, "part.c": "int part(void) { return 0; }\n", "s.gdb": "run", "g.txt": EXITED}
     flags = f"flags = ['-I{tmp_path}/tree/common', '../common/util.c']"
-    folders = [
-        folder_of("tree/host", files | {"scenario.toml": flags}),
-        folder_of(
-            "tree/hip",
-            {"main.hip": '#include "near.h"\nint main() { return FAR; }', "s.gdb": "run"}
-            | {"g.txt": EXITED, "scenario.toml": "flags = ['-I../common']"},
-        ),
-    ]
+    folders = [folder_of("tree/host", files | {"scenario.toml": flags})]
     result = verify(scenarios=folders)
-    assert list(result.statuses.values()) == ["passed", "passed"], result.stdout
+    assert result.statuses == {"host/host": "passed"}, result.stdout
     (far / "far.h").write_text("#define FAR 1\n")
-    assert list(verify(scenarios=folders).statuses.values()) == ["failed", "failed"]
+    assert verify(scenarios=folders).statuses == {"host/host": "failed"}
 
 
 def test_no_home_and_names_that_are_not_utf8(verify, folder_of, adder, monkeypatch):

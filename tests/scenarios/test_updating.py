@@ -1,10 +1,9 @@
-import shutil
 from types import SimpleNamespace
 
 import pytest
 
 from gdbproof.checking.plugin.scenarios import compare_with_golden
-from gdbproof.checking.scenario import BUILT_IN, load_scenario
+from gdbproof.checking.scenario import load_scenario
 from gdbproof.gpu.provider import GpuDevice, GpuSetup
 from gdbproof.transcript.scripts import Recording
 
@@ -26,11 +25,8 @@ def test_goldens_are_recorded_and_changes_are_shown(verify, folder_of, adder):
 
 
 @pytest.mark.slow
-def test_a_session_that_proves_nothing_is_not_recorded(verify, folder_of, adder, tmp_path):
-    rehearsed = shutil.copytree(BUILT_IN / "sample", tmp_path / "rehearsed")
-    (rehearsed / "sample.gdb").write_text("start\n")
+def test_a_session_that_proves_nothing_is_not_recorded(verify, folder_of, adder):
     folders = [
-        rehearsed,
         folder_of("broken", adder | {"script.gdb": "print nonsense\nrun"}),
         folder_of("silent", adder | {"script.gdb": "set confirm off"}),
     ]
@@ -38,7 +34,6 @@ def test_a_session_that_proves_nothing_is_not_recorded(verify, folder_of, adder,
     result = verify("--update-goldens", scenarios=folders)
     assert result.returncode == 1
     assert [(folder / "transcript.txt").read_text() for folder in folders] == before
-    assert "this is a rehearsal" in result.checks["rehearsal/rehearsed"]["reason"]
     assert 'the script stopped at an error: No symbol "nonsense"' in result.checks["host/broken"]["reason"]
     assert "expects no output" in result.checks["host/silent"]["reason"]
 
@@ -47,7 +42,7 @@ def record(folder, kind, value):
     """Hands the comparison a session as if a GPU of this kind had given it. Returns the golden."""
     session = SimpleNamespace(update_goldens=True, gpu=GpuSetup(kind=kind, devices=(GpuDevice("gfx906"),)))
     scenario = load_scenario(folder, recording=True)
-    compare_with_golden(scenario, "gpu", Recording(f"$1 = {value}\n"), SimpleNamespace(session=session))
+    compare_with_golden(scenario, Recording(f"$1 = {value}\n"), SimpleNamespace(session=session))
     return scenario.golden.read_text()
 
 

@@ -48,5 +48,6 @@ class Manifest(Struct, frozen=True, forbid_unknown_fields=True):
     """Programs and absolute paths; a testbed that lacks one skips the scenario."""
     remote: Remote | None = None
     rehearse: bool = True
+    """Ignored. Manifests of gdbproof 0.1 may have it."""
     unconfirmed: bool = False
     """The golden of a HIP program has not come from hardware."""

@@ -37,7 +37,7 @@ def not_checked(session: Session, records: Sequence[CheckRecord]) -> Failure | N
         if not checks:
             return Failure(message=f"no check ran the scenario {name}", hint="choose it with -k too")
         if all(check.status == "skipped" for check in checks):
-            message = f"the scenario {name} ran at no level: {checks[-1].reason}"
+            message = f"the scenario {name} was skipped: {checks[-1].reason}"
             return Failure(message=message, hint="use a testbed that has what it needs")
     if left_out := [each.check for each in records if each.testbed_lacks and "/dejagnu[" in each.check.id]:
         return Failure(

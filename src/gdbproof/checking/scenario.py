@@ -2,12 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from gdbproof.checking.keywords import matches
 from gdbproof.checking.manifest import MANIFEST, Manifest
 from gdbproof.checking.scenario_files import (
     PROGRAM_SUFFIXES,
@@ -101,10 +99,8 @@ class Scenario:
         return not self.is_compiled and (uses_hip or any(word.endswith(".hip") for word in self.arguments))
 
     @property
-    def levels(self) -> tuple[Level, ...]:
-        if not self.is_hip:
-            return ("host",)
-        return ("rehearsal", "gpu") if self.manifest.rehearse else ("gpu",)
+    def level(self) -> Level:
+        return "gpu" if self.is_hip else "host"
 
 
 def load_scenario(folder: Path, *, recording: bool = False) -> Scenario:
@@ -151,23 +147,9 @@ def load_scenario(folder: Path, *, recording: bool = False) -> Scenario:
     return scenario
 
 
-def scenario_runs(session: Session) -> Iterator[tuple[Scenario, Level]]:
+def scenarios_of(session: Session) -> list[Scenario]:
     folders = [Path(name) for name in session.scenarios] or sorted(BUILT_IN.iterdir())
-    for folder in folders:
-        scenario = load_scenario(folder, recording=session.update_goldens)
-        for level in scenario.levels:
-            if level != "rehearsal" or _is_rehearsed(scenario, session):
-                yield scenario, level
-
-
-def _is_rehearsed(scenario: Scenario, session: Session) -> bool:
-    """The stand-in runs few programs, so a user's is rehearsed only for want of a GPU, or on request."""
-    if scenario.folder.is_relative_to(BUILT_IN) or not session.gpu.devices:
-        return True
-    if not (keyword := session.keyword):
-        return False
-    picks_only_it = matches(keyword, f"rehearsal/{scenario}") and not matches(keyword, f"gpu/{scenario}")
-    return picks_only_it or "rehears" in keyword.lower()
+    return [load_scenario(folder, recording=session.update_goldens) for folder in folders]
 
 
 def _program_sources(folder: Path, names: list[str], manifest: Manifest) -> list[str]:

@@ -16,4 +16,4 @@ def test_a_gdb_built_on_podman_is_verified_on_docker(gdbproof, request, transpor
     report = json.loads(result.stdout)
     assert "Docker" in str(report["provenance"]["testbed"])
     passed = {check["level"] for check in report["checks"] if check["status"] == "passed"}
-    assert passed >= {"binary", "code-object", "host", "rehearsal"}
+    assert passed >= {"binary", "code-object", "host"}

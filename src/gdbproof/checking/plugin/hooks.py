@@ -12,7 +12,7 @@ from gdbproof.checking.plugin.fixtures import CHECK_ID, LIMITS, SESSION, level_o
 from gdbproof.checking.plugin.limits import known_limits
 from gdbproof.checking.plugin.records import record_of
 from gdbproof.checking.plugin.scripts import ScriptCheck, all_scripts
-from gdbproof.checking.scenario import scenario_runs
+from gdbproof.checking.scenario import scenarios_of
 from gdbproof.checking.session import CheckRecord, Session, decode, encode
 from gdbproof.gpu.provider import GpuDevice
 from gdbproof.gpu.topology import Gpu
@@ -50,8 +50,7 @@ def _case(value: object, level: Level, *, unconfirmed: bool = False) -> Any:
 
 
 def _scenarios(session: Session) -> Iterator[Any]:
-    for scenario, level in scenario_runs(session):
-        yield _case(scenario, level, unconfirmed=scenario.unconfirmed)
+    return (_case(each, each.level, unconfirmed=each.unconfirmed) for each in scenarios_of(session))
 
 
 def _script_checks(session: Session) -> Iterator[Any]:
@@ -113,7 +112,7 @@ def _is_wanted(item: pytest.Item, session: Session) -> bool:
         return False
     if not _installed_gdb(item).expected and level_of(item) != "host":
         return False
-    # A rehearsal alone would pass on a GDB without the feature, so the binary level stays.
+    # A host scenario alone would pass on a GDB without the feature, so the binary level stays.
     asked_for = _parameters(item).keys() & {"scenario", "dejagnu_test"}
     return not session.scenarios or level_of(item) == "binary" or bool(asked_for)
 

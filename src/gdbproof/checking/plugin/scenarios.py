@@ -1,19 +1,16 @@
-"""Running a scenario at one level, and comparing its session with the golden."""
+"""Running a scenario at one and comparing its session with the golden."""
 
 import re
 from dataclasses import replace
 
 import pytest
 
-from gdbproof.checking.manifest import MANIFEST
-from gdbproof.checking.plugin import rehearsal
 from gdbproof.checking.plugin.gdb import Gdb
 from gdbproof.checking.plugin.remote import run_remotely
 from gdbproof.checking.plugin.workdir import CompileError, Workdir
 from gdbproof.checking.scenario import BUILT_IN, FROM_HARDWARE, FROM_SIMULATOR, Scenario
 from gdbproof.errors import BadInput
 from gdbproof.gpu.provider import GpuSetup
-from gdbproof.results import Level
 from gdbproof.support.files import write_atomically
 from gdbproof.support.machine import as_text
 from gdbproof.transcript import compare
@@ -31,26 +28,26 @@ _ACCEPTS_PENDING = re.compile(
 )
 
 
-def run_scenario(scenario: Scenario, level: Level, gdb: Gdb) -> Recording:
+def run_scenario(scenario: Scenario, gdb: Gdb) -> Recording:
     manifest = scenario.manifest
     gdb.workdir.need(*manifest.needs)
-    program = _prepare(scenario, level, gdb.workdir)
+    program = _prepare(scenario, gdb.workdir)
     if manifest.remote:
         return run_remotely(scenario, manifest.remote, gdb, program)
-    settings = [rehearsal.STEP_OVER_THE_STAND_IN] if level == "rehearsal" else []
+    settings = []
     if not scenario.script and _ACCEPTS_PENDING.search(scenario.expected):
         settings.append("set breakpoint pending on")
     gdb = replace(gdb, settings=settings)
     session = gdb.record(scenario.commands, scenario.script, [program, *manifest.arguments], manifest.env)
-    return session if level == "gpu" else replace(session, text=_NO_GPU.sub("", session.text))
+    return session if scenario.is_hip else replace(session, text=_NO_GPU.sub("", session.text))
 
 
-def compare_with_golden(scenario: Scenario, level: Level, session: Recording, workdir: Workdir) -> None:
+def compare_with_golden(scenario: Scenario, session: Recording, workdir: Workdir) -> None:
     """Fail the check if the two differ, or with --update-goldens write the golden again."""
     gpu, updating = workdir.session.gpu, workdir.session.update_goldens
     comparison = compare_recording(scenario.expected, session)
     confirms = (
-        updating and level == "gpu" and gpu.kind == "hardware" and scenario.golden_origin == "simulator"
+        updating and scenario.is_hip and gpu.kind == "hardware" and scenario.golden_origin == "simulator"
     )
     if comparison.matches and not (confirms and scenario.script):
         return
@@ -58,32 +55,29 @@ def compare_with_golden(scenario: Scenario, level: Level, session: Recording, wo
         pytest.fail(f"this GDB has no working Python\n{comparison.diff}")
     if not updating:
         pytest.fail(f"{comparison.summary}\n{comparison.diff}")
-    if level == "rehearsal" and not _cannot_record(scenario, "gpu", gpu):
-        pytest.skip("the golden is being recorded on the GPU; run again to rehearse against it")
     golden = golden_from_recording(session, scenario.expected)
     change = comparison.diff or "".join(f"+{line}\n" for line in golden.splitlines())
-    if objection := _cannot_record(scenario, level, gpu) or _proves_nothing(golden):
+    if objection := _cannot_record(scenario, gpu) or _proves_nothing(golden):
         pytest.fail(f"golden not updated: {objection}\n{change}")
     try:
-        write_atomically(scenario.golden.resolve(), _origin_note(scenario, level, gpu) + golden)
+        write_atomically(scenario.golden.resolve(), _origin_note(scenario, gpu) + golden)
     except OSError as error:
         hint = "copy the scenario to a folder of your own, and name it with --scenario"
         raise BadInput(
             f"cannot write {as_text(str(scenario.golden))}: {error.strerror}", hint=hint
         ) from error
-    simulated = " from the simulator" if level == "gpu" and gpu.kind == "simulator" else ""
+    simulated = " from the simulator" if scenario.is_hip and gpu.kind == "simulator" else ""
     workdir.remark = f"golden updated{simulated}: {as_text(str(scenario.golden))}\n{change}"
 
 
-def _cannot_record(scenario: Scenario, level: Level, gpu: GpuSetup) -> str | None:
+def _cannot_record(scenario: Scenario, gpu: GpuSetup) -> str | None:
     """Why a session at this level must not become the golden."""
     if not scenario.script:
         return "it is the scenario's script too; put its commands in a .gdb file first"
-    if level == "host" or (level == "gpu" and gpu.kind == "hardware"):
+    if not scenario.is_hip or gpu.kind == "hardware":
         return None
-    if level == "rehearsal" or gpu.kind != "simulator":
-        where = "a rehearsal" if level == "rehearsal" else "an emulator of your own"
-        return f"a HIP program's must come from hardware or the simulator, and this is {where}"
+    if gpu.kind != "simulator":
+        return "a HIP program's must come from hardware or the simulator, and this is an emulator of your own"
     if scenario.golden_origin == "hardware":
         return "it came from hardware, and this GPU is simulated; delete it to record a new one"
     return None
@@ -96,16 +90,16 @@ def _proves_nothing(golden: str) -> str | None:
     return None if comparison.golden_is_usable else comparison.summary
 
 
-def _origin_note(scenario: Scenario, level: Level, gpu: GpuSetup) -> str:
+def _origin_note(scenario: Scenario, gpu: GpuSetup) -> str:
     """The golden's first line. One from hardware needs none, unless the manifest calls it unconfirmed."""
-    if level == "gpu" and gpu.kind == "simulator":
+    if scenario.is_hip and gpu.kind == "simulator":
         return f"{FROM_SIMULATOR} {gpu.devices[0].arch}\n"
-    if level == "gpu" and scenario.manifest.unconfirmed:
+    if scenario.is_hip and scenario.manifest.unconfirmed:
         return f"{FROM_HARDWARE} {gpu.devices[0].arch}\n"
     return ""
 
 
-def _prepare(scenario: Scenario, level: Level, workdir: Workdir) -> str:
+def _prepare(scenario: Scenario, workdir: Workdir) -> str:
     """Put the scenario's files and programs in the testbed. Returns the program's path there."""
     workdir.make_room_for(scenario.files)
     files = {name: file for name, file in scenario.uploads.items() if name not in scenario.manifest.build}
@@ -115,28 +109,21 @@ def _prepare(scenario: Scenario, level: Level, workdir: Workdir) -> str:
         if scenario.is_compiled:
             workdir.put({**files, EXECUTABLE: scenario.folder / scenario.program})
             return f"./{EXECUTABLE}"
-        if level == "rehearsal":
-            files |= rehearsal.files_for(scenario.sources)
-        return workdir.compile(_compiler_command(scenario, level, workdir.session.gpu), files, EXECUTABLE)
+        return workdir.compile(_compiler_command(scenario, workdir.session.gpu), files, EXECUTABLE)
     except CompileError as error:
         if scenario.folder.is_relative_to(BUILT_IN):
             raise
-        hint = "correct the program"
-        if level == "rehearsal":
-            hint += f"; if it uses more of HIP than the CPU stand-in has, put rehearse = false in {MANIFEST}"
         raise BadInput(
-            f"the program of {scenario.name} does not compile: {error.message}", hint=hint
+            f"the program of {scenario.name} does not compile: {error.message}", hint="correct the program"
         ) from error
 
 
-def _compiler_command(scenario: Scenario, level: Level, gpu: GpuSetup) -> list[str]:
-    if level == "rehearsal":
-        return ["g++", "-g", "-O0", *rehearsal.compiler_arguments(scenario.arguments, scenario.sources)]
+def _compiler_command(scenario: Scenario, gpu: GpuSetup) -> list[str]:
     # A name that starts with a dash must not be read as an option. Others stay, as GDB prints them as given.
     words = [
         f"./{word}" if word in scenario.files and word[0] in "-@" else word for word in scenario.arguments
     ]
-    if level == "gpu":
+    if scenario.is_hip:
         return ["hipcc", *(f"--offload-arch={arch}" for arch in gpu.architectures), "-g", "-O0", *words]
     own = [word for word in scenario.arguments if word not in scenario.manifest.flags]
     if not any(word.endswith(".c") for word in own):
