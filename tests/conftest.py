@@ -41,10 +41,10 @@ def pytest_collection_modifyitems(items):
 def gdbproof(tmp_path):
     """Run the command as a user does, in an empty folder."""
 
-    def run(*arguments, stdin=None, env=None):
+    def run(*arguments, stdin=None, env=None, cwd=tmp_path):
         result = subprocess.run(
             [sys.executable, "-m", "gdbproof", *map(str, arguments)],
-            cwd=tmp_path,
+            cwd=cwd,
             input=stdin or "",
             env={**os.environ, **{name: str(value) for name, value in (env or {}).items()}},
             capture_output=True,

@@ -3,4 +3,4 @@
 The `gdbproof` command is the public interface; the modules of this package are its inside.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -13,7 +13,7 @@ class ExitCode(IntEnum):
     BAD_INPUT = 2
     BUILD_FAILED = 3
     NOT_READY = 4
-    NOTHING_CHECKED = 77
+    INCOMPLETE = 77
     INTERRUPTED = 130
 
 
@@ -41,6 +41,12 @@ class NotReady(GdbproofError):
     """The machine is at fault: engine, network, disk, memory or GPU."""
 
     exit_code = ExitCode.NOT_READY
+
+
+class Incomplete(GdbproofError):
+    """Nothing failed, but something that the run was asked to show did not run."""
+
+    exit_code = ExitCode.INCOMPLETE
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

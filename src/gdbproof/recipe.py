@@ -82,14 +82,17 @@ def dbgapi_names() -> list[str]:
     return sorted(path.stem for path in RECIPES.glob("dbgapi/*.toml"))
 
 
-def load_recipe(name_or_path: str) -> Recipe:
+def recipe_path(name_or_path: str) -> Path:
     if name_or_path in recipe_names():
-        path = RECIPES / f"{name_or_path}.toml"
-    elif name_or_path.endswith(".toml") or "/" in name_or_path:
-        path = Path(name_or_path)
-    else:
-        hint = suggest(name_or_path, recipe_names())
-        raise BadInput(f'there is no recipe "{name_or_path}"', hint=f"{hint} (`gdbproof list` shows all)")
+        return RECIPES / f"{name_or_path}.toml"
+    if name_or_path.endswith(".toml") or "/" in name_or_path:
+        return Path(name_or_path)
+    hint = suggest(name_or_path, recipe_names())
+    raise BadInput(f'there is no recipe "{name_or_path}"', hint=f"{hint} (`gdbproof list` shows all)")
+
+
+def load_recipe(name_or_path: str) -> Recipe:
+    path = recipe_path(name_or_path)
     recipe = read_toml(path, Recipe, "recipe")
     if recipe.dbgapi.source:
         load_dbgapi(recipe.dbgapi.source)

@@ -6,15 +6,17 @@ from typing import Any, Literal, get_args
 from msgspec import Struct, field
 from msgspec.structs import asdict
 
-from gdbproof.errors import ExitCode
+from gdbproof.errors import ExitCode, GdbproofError
 
-Level = Literal["binary", "code-object", "host", "rehearsal", "gpu"]
+Level = Literal["package", "binary", "code-object", "host", "rehearsal", "gpu"]
 Status = Literal["passed", "failed", "skipped", "known-limit", "error"]
 Effect = Literal["fatal", "degrades", "harmless"]
+Outcome = Literal["passed", "built", "failed", "incomplete", "error", "interrupted"]
 Verdict = Literal["passed", "failed"]
 GpuUse = Literal["hardware", "emulated", "none"]
 
 LEVELS: tuple[Level, ...] = get_args(Level)
+_DECIDED = ("outcome", "verdict", "exit_code")
 
 
 class Finding(Struct, frozen=True, kw_only=True):
@@ -50,18 +52,26 @@ class Check(Struct, frozen=True, kw_only=True):
 
 
 class Failure(Struct, frozen=True, kw_only=True):
-    """Why a run ended before its checks could give a verdict."""
+    """Why a run ended early, or did not show what it was asked to."""
 
+    exit_code: int = int(ExitCode.NOT_READY)
     message: str
     hint: str
     log: str | None = None
     findings: tuple[Finding, ...] = ()
 
+    @classmethod
+    def of(cls, error: GdbproofError) -> "Failure":
+        log = str(error.log) if error.log else None
+        return cls(exit_code=int(error.exit_code), message=error.message, hint=error.hint, log=log)
+
 
 class Report(Struct, frozen=True, kw_only=True):
     schema: Literal[1] = 1
     name: str
+    outcome: Outcome
     verdict: Verdict
+    """`passed` for that outcome, and `failed` for every other."""
     exit_code: int
     gpu: GpuUse = "none"
     gpu_architectures: tuple[str, ...] = ()
@@ -77,29 +87,52 @@ class Report(Struct, frozen=True, kw_only=True):
     """The command line of the run."""
 
 
-def judge(checks: Sequence[Check]) -> ExitCode:
-    """The policy that turns results into a verdict."""
+def decide(checks: Sequence[Check], error: Failure | None, *, verified: bool) -> tuple[Outcome, ExitCode]:
+    """The one policy that turns a run's facts into its outcome. `verified` says that a GDB was checked."""
     statuses = {check.status for check in checks}
-    if "failed" in statuses:
-        return ExitCode.FAILED
+    ending = ExitCode(error.exit_code) if error else None
+    if ending == ExitCode.INTERRUPTED:
+        return "interrupted", ending
+    if "failed" in statuses or ending == ExitCode.FAILED:
+        return "failed", ExitCode.FAILED
+    if ending and ending != ExitCode.INCOMPLETE:
+        return "error", ending
     if "error" in statuses:
-        return ExitCode.NOT_READY
-    return ExitCode.PASSED if "passed" in statuses else ExitCode.NOTHING_CHECKED
+        return "error", ExitCode.NOT_READY
+    if not (verified or ending):
+        return "built", ExitCode.PASSED
+    if ending or not any(check.status == "passed" and check.level != "package" for check in checks):
+        return "incomplete", ExitCode.INCOMPLETE
+    return "passed", ExitCode.PASSED
 
 
 def verdict_of(exit_code: int) -> Verdict:
+    """The verdict of a comparison or a matrix, which has no outcome."""
     return "passed" if exit_code == ExitCode.PASSED else "failed"
 
 
-def make_report(name: str, exit_code: int, *, verified: bool = False, **fields: Any) -> Report:
-    """A report with its verdict. Only a run that `verified` a GDB can pass: a build alone shows nothing."""
-    verdict = verdict_of(exit_code) if verified else "failed"
-    return Report(name=name, verdict=verdict, exit_code=int(exit_code), **fields)
+def make_report(
+    name: str,
+    *,
+    checks: Sequence[Check] = (),
+    error: Failure | None = None,
+    verified: bool = False,
+    **facts: Any,
+) -> Report:
+    outcome, exit_code = decide(checks, error, verified=verified)
+    return Report(
+        name=name,
+        outcome=outcome,
+        verdict="passed" if outcome == "passed" else "failed",
+        exit_code=int(exit_code),
+        checks=tuple(checks),
+        error=error,
+        **facts,
+    )
 
 
 def with_checks(report: Report, checks: Sequence[Check]) -> Report:
-    """The report with its checks replaced by a longer list. This never turns a failure into a pass."""
-    judged = judge(checks)
-    exit_code = judged if judged == ExitCode.FAILED else report.exit_code or judged
-    fields: dict[str, Any] = asdict(report) | {"checks": tuple(checks), "exit_code": exit_code}
-    return make_report(verified=fields.pop("verdict") == "passed", **fields)
+    """The report with a longer list of checks, decided anew."""
+    facts = {key: value for key, value in asdict(report).items() if key not in _DECIDED}
+    facts["checks"] = checks
+    return make_report(**facts, verified=report.outcome != "built")

@@ -9,8 +9,11 @@ from typing import Self
 
 from gdbproof.cache import Cache
 from gdbproof.engine import Engine, open_engine
+from gdbproof.report.files import adopt_results
 from gdbproof.support import progress
 from gdbproof.support.archive import Archive
+from gdbproof.support.outputs import Outputs
+from gdbproof.support.secrets import mask
 
 
 @dataclass(frozen=True)
@@ -24,12 +27,15 @@ class Workspace:
         self,
         out: Path,
         *,
+        force: bool = False,
         cache: Cache | None = None,
         engine: str | None = None,
         archive: Archive | None = None,
     ) -> None:
         self.out = out
-        self.cache = cache or Cache.default()
+        self.outputs = Outputs(out, force)
+        adopt_results(self.outputs)
+        self._cache = cache
         self.archive = archive or Archive()
         self.engine_name = engine
         self._resources = ExitStack()
@@ -40,6 +46,16 @@ class Workspace:
     def __exit__(self, *error: object) -> None:
         self._resources.__exit__(*error)  # type: ignore[arg-type]
 
+    def within(self, name: str) -> "Workspace":
+        """A workspace for a run of its own, in a subfolder."""
+        force, engine = self.outputs.force, self.engine_name
+        return Workspace(self.out / name, force=force, cache=self.cache, engine=engine, archive=self.archive)
+
+    @cached_property
+    def cache(self) -> Cache:
+        """Opened on first use, so that a run whose cache is unusable still gets a report."""
+        return self._cache or Cache.default()
+
     @cached_property
     def engine(self) -> Engine:
         return self._resources.enter_context(open_engine(self.engine_name, self.cache))
@@ -47,12 +63,18 @@ class Workspace:
     @contextmanager
     def step(self, title: str, log_name: str) -> Iterator[Log]:
         """A long step whose output goes to logs/NAME.log, and whose latest line shows as progress."""
-        path = self.out / "logs" / f"{log_name}.log"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("w", encoding="utf-8", buffering=1) as file, progress.step(title) as current:
+        name = f"logs/{log_name}.log"
+        with self.outputs.open_log(name) as file, progress.step(title) as current:
+            unfinished = ""
 
             def write(text: str) -> None:
-                file.write(text)
-                current.show(text)
+                # Only whole lines are written, as a secret could be split between two pieces of output.
+                nonlocal unfinished
+                lines, newline, unfinished = (unfinished + text).rpartition("\n")
+                file.write(mask(lines + newline))
+                current.show(lines)
 
-            yield Log(path, write)
+            try:
+                yield Log(self.out / name, write)
+            finally:
+                file.write(mask(unfinished))

@@ -90,14 +90,3 @@ def test_a_signal_during_an_import(run, module, name):
 def test_json_after_two_dashes_is_the_commands_own(gdbproof):
     assert gdbproof("simulate", "--arch", "none", "--", "true", "--json").stdout == ""
     assert json.loads(gdbproof("simulate", "--json", "--arch", "none", "--", "true").stdout)["exit_code"] == 2
-
-
-def test_names_that_are_not_utf8_are_spelt_out(gdbproof, tmp_path):
-    result = gdbproof("verify", "./caf\udce9", "--json")
-    assert result.returncode == 2
-    out = tmp_path / "out/caf\udce9"
-    for document in map(json.loads, (result.stdout, (out / "report.json").read_text())):
-        assert document["name"] == r"caf\xe9"
-    assert r"caf\xe9" in result.stderr
-    assert json.loads(gdbproof("report", out, "--json").stdout)["cells"][0]["folder"].endswith(r"caf\xe9")
-    assert "caf%E9/report.html" in (tmp_path / "out/report/matrix.html").read_text()

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from gdbproof.support.outputs import Outputs
+
 STAND_IN = """\
 #!/bin/sh
 case "$*" in
@@ -67,9 +69,7 @@ def test_no_check_is_no_verdict(gdbproof):
 
 @pytest.mark.parametrize("target", ["missing", "", "out/", "missing.changes", "apt:Trixie!"])
 def test_bad_target_leaves_no_old_result(gdbproof, tmp_path, target):
-    old = tmp_path / "out/diff/diff.json"
-    old.parent.mkdir(parents=True)
-    old.write_text('{"verdict": "passed"}')
+    old = Outputs(tmp_path / "out/diff").write("diff.json", '{"verdict": "passed"}')
     result = gdbproof("diff", "./plain gdb", target, "--engine", f"unix://{tmp_path}/no-engine")
     assert result.returncode == 2
     assert "hint:" in result.stderr

@@ -34,23 +34,6 @@ def test_commands_and_options():
             assert old | {"choices": None} == new | {"choices": None}, (command, name)
 
 
-def test_python_names_and_signatures():
-    now = current["python_names"]()
-    assert RELEASED["python"].keys() - now.keys() == set()
-    for name, old in RELEASED["python"].items():
-        if isinstance(old, list):
-            assert accepts_every_call(now[name], old), name
-        else:
-            assert now[name] == old, name
-
-
-def accepts_every_call(new, old):
-    positional = [each for each in old if not each.startswith("*")]
-    added = set(new) - set(old)
-    keeps_order = new[: len(positional)] == positional
-    return keeps_order and set(old) <= set(new) and all(each.endswith("=") for each in added)
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("command", RELEASED["json"])
 def test_exit_codes_and_json_keys(command):

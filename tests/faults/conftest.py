@@ -20,9 +20,10 @@ import pytest
 from gdbproof.containers import images
 from gdbproof.platform import Platform
 from gdbproof.report.files import write_reports
-from gdbproof.results import Report
+from gdbproof.results import Check, make_report
 from gdbproof.support.archive import Archive
 from gdbproof.support.files import sha256
+from gdbproof.support.outputs import Outputs
 
 PATIENCE_SECONDS = 180
 BASE = images.platform_image(Platform("trixie"), Archive())
@@ -300,8 +301,9 @@ def old_green():
     """Leave the reports of a run that passed in a folder, and give a function that says if any survives."""
 
     def leave(out):
-        write_reports(Report(name="old", verdict="passed", exit_code=0), out)
-        old = {path: path.read_bytes() for path in out.iterdir()}
+        passed = Check(id="host/a", level="host", status="passed")
+        write_reports(make_report("old", checks=[passed], verified=True), Outputs(out))
+        old = {path: path.read_bytes() for path in out.glob("[!.]*")}
         return lambda: [path.name for path in old if path.exists() and path.read_bytes() == old[path]]
 
     return leave

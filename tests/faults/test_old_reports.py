@@ -2,40 +2,47 @@ import json
 
 import pytest
 
+from gdbproof.support.outputs import Outputs
+
 
 @pytest.mark.parametrize(
-    ("command", "folder"),
+    "command",
     [
-        ("build gdb-16 --jobs 0", "out/gdb-16"),
-        ("build gdb-16 --mirror nonsense", "out/gdb-16"),
-        ("verify --scenari gdb-17 gdb-16", "out/gdb-16"),
-        ("verify gdb-16", "out/gdb-16"),
-        ("debdiff trixie --suite sid --build", "out/gdb-trixie"),
+        "build gdb-16 --jobs 0",
+        "build gdb-16 --mirror nonsense",
+        "build gdb-16 --simulate gfx1 --out out/gdb-16",
+        "build gdb-61 --out out/gdb-16",
+        "verify --scenari gdb-17 gdb-16",
+        "verify gdb-16 -k and",
+        "verify gdb-61",
+        "verify gdb-16 --simulate gfx906 --require-gpu",
+        "report out/gdb-16 --baselin out/gdb-16",
+        "report out/gdb-16 --expect nonsense",
     ],
 )
-def test_a_refused_run_replaces_the_old_report(command, folder, toy_source, old_green):
-    survivors = old_green(toy_source.folder / folder)
-    others = old_green(toy_source.folder / "out/gdb-17")
+def test_a_refused_command_line_touches_no_file(command, toy_source, old_green):
+    def files():
+        return {path: path.is_file() and path.read_bytes() for path in toy_source.folder.glob("out/**/*")}
+
+    old_green(toy_source.folder / "out/gdb-16")
+    toy_source.run("report", "out/gdb-16")
+    before = files()
     assert toy_source.run(*command.split()).returncode == 2
-    assert survivors() == []
-    report = json.loads((toy_source.folder / folder / "report.json").read_text())
-    assert (report["verdict"], report["exit_code"]) == ("failed", 2)
-    assert len(others()) == 4
+    assert files() == before
 
 
-@pytest.mark.parametrize("command", ["build gdb-16 --help", "explain out/gdb-16", "debdiff 16 --in nothing"])
-def test_what_would_give_no_verdict_leaves_the_report_alone(command, toy_source, old_green):
+def test_a_run_that_starts_and_fails_replaces_the_old_report(toy_source, old_green):
     survivors = old_green(toy_source.folder / "out/gdb-16")
-    toy_source.run(*command.split())
-    assert len(survivors()) == 4
+    assert toy_source.run("verify", "gdb-16").returncode == 2
+    assert survivors() == []
+    assert json.loads((toy_source.folder / "out/gdb-16/report.json").read_text())["outcome"] == "error"
 
 
-def test_a_refused_merge_removes_the_old_matrix(gdbproof, tmp_path, old_green):
-    old_green(tmp_path / "run")
-    gdbproof("report", "run")
-    assert (tmp_path / "out/report/matrix.json").exists()
-    assert gdbproof("report", "run", "--baselin", "run").returncode == 2
-    assert list((tmp_path / "out/report").iterdir()) == []
+def test_a_failed_build_leaves_no_old_tarball(toy_source):
+    old = Outputs(toy_source.folder / "out/toy").write("toy.tar.gz", "an earlier build")
+    toy_source.recipe.write_text("not TOML")
+    assert toy_source.build().returncode == 2
+    assert not old.exists()
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,9 @@
 import pytest
 
+from gdbproof import results
 from gdbproof.report.files import write_reports
-from gdbproof.results import Check, Report, judge
+from gdbproof.results import Check
+from gdbproof.support.outputs import Outputs
 
 
 @pytest.fixture
@@ -16,10 +18,9 @@ def make_report():
         if simulated:
             on, fields = simulated, {"gpu": "emulated", "provenance": {"gpu": {"simulator": {}}}} | fields
         checks = tuple(parse(check) if isinstance(check, str) else check for check in checks)
-        defaults = {"name": "gdb-16", "gdb_version": "16.3", "exit_code": int(judge(checks))}
+        defaults = {"name": "gdb-16", "gdb_version": "16.3", "verified": True}
         fields = defaults | ({"gpu": "hardware", "gpu_architectures": (on,)} if on else {}) | fields
-        verdict = "passed" if checks and fields["exit_code"] == 0 else "failed"
-        return Report(checks=checks, verdict=verdict, **fields)
+        return results.make_report(checks=checks, **fields)
 
     return make
 
@@ -29,7 +30,7 @@ def make_run(make_report, tmp_path):
     """The folder of a run with these checks."""
 
     def make(folder, *checks, **fields):
-        write_reports(make_report(*checks, **fields), tmp_path / folder)
+        write_reports(make_report(*checks, **fields), Outputs(tmp_path / folder))
         return tmp_path / folder
 
     return make

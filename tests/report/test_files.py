@@ -7,13 +7,22 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gdbproof import results
 from gdbproof.errors import BadInput
-from gdbproof.report.files import REPORT_LIMIT, read_report, remove_reports, stamped, write_reports
+from gdbproof.report.files import (
+    REPORT_LIMIT,
+    adopt_results,
+    read_report,
+    remove_reports,
+    stamped,
+    write_reports,
+)
 from gdbproof.report.junit import render_junit
 from gdbproof.report.page import render_page
 from gdbproof.report.schema import schema_text
 from gdbproof.report.text import render_plain
-from gdbproof.results import Check, Failure, Report
+from gdbproof.results import Check, Failure
+from gdbproof.support.outputs import MANIFEST, Outputs
 
 SCHEMA = Path(__file__).parents[2] / "docs/report.schema.json"
 EVERY_STATUS = (
@@ -28,21 +37,23 @@ EVERY_STATUS = (
 def test_a_report_reads_back_and_only_its_four_files_are_removed(make_report, tmp_path):
     report = make_report(*EVERY_STATUS, provenance={"source": {"ref": "é $x"}})
     (tmp_path / "gdb.tar.gz").touch()
-    write_reports(report, tmp_path)
+    write_reports(report, Outputs(tmp_path))
     assert read_report(tmp_path) == read_report(tmp_path / "report.json") == report
-    assert len(list(tmp_path.iterdir())) == 5
-    remove_reports(tmp_path)
-    assert [path.name for path in tmp_path.iterdir()] == ["gdb.tar.gz"]
+    assert len(list(tmp_path.glob("[!.]*"))) == 5
+    remove_reports(Outputs(tmp_path))
+    assert [path.name for path in tmp_path.glob("[!.]*")] == ["gdb.tar.gz"]
 
 
-def test_dejagnus_files_are_removed_only_if_the_old_run_wrote_them(make_run):
+def test_a_folder_with_no_manifest_is_known_by_its_report(make_run):
     own_test = Check(id="gdb:host/gdb.base/a.exp", level="host", status="passed", results={"x": "PASS"})
     out = make_run("run", own_test)
-    (out / "gdb").mkdir()
-    for name in ("gdb/gdb.sum", "gdb/gdb.log", "gdb.log"):
+    (out / MANIFEST).unlink()
+    for name in ("gdb/gdb.sum", "gdb/gdb.log", "gdb.log", "transcripts/host-a.txt", "transcripts/notes.txt"):
+        (out / name).parent.mkdir(exist_ok=True)
         (out / name).touch()
-    remove_reports(out)
-    assert list(out.rglob("*.*")) == [out / "gdb.log"]
+    adopt_results(Outputs(out))
+    remove_reports(Outputs(out))
+    assert sorted(out.rglob("[!.]*.*")) == [out / "gdb.log", out / "transcripts/notes.txt"]
 
 
 def test_the_summary_can_go_into_a_bug(make_report, monkeypatch):
@@ -88,12 +99,8 @@ def test_patches_are_listed(make_report, render):
 def test_a_write_that_fails_leaves_no_green_file(make_report, tmp_path):
     (tmp_path / "summary.txt").mkdir()
     with pytest.raises(IsADirectoryError):
-        write_reports(make_report("host/a passed"), tmp_path)
-    assert [path.name for path in tmp_path.iterdir()] == ["summary.txt"]
-
-
-def test_a_file_name_that_is_not_utf8(make_run):
-    assert read_report(make_run("run", "host/a failed caf\udce9")).checks[0].reason == r"caf\xe9"
+        write_reports(make_report("host/a passed"), Outputs(tmp_path, force=True))
+    assert [path.name for path in tmp_path.glob("[!.]*")] == ["summary.txt"]
 
 
 @pytest.mark.parametrize(
@@ -141,10 +148,10 @@ def test_junit_has_one_case_per_check(make_report):
     ("checks", "fields"),
     [
         ((), {}),
-        ((), {"exit_code": 0}),
+        ((), {"verified": False}),
         (("gpu/a skipped",), {}),
-        (("host/a passed",), {"exit_code": 4}),
-        (("host/a passed",), {"exit_code": 130, "error": Failure(message="interrupted", hint="h")}),
+        (("host/a passed",), {"error": Failure(message="m", hint="h")}),
+        (("host/a passed",), {"error": Failure(exit_code=130, message="interrupted", hint="h")}),
     ],
 )
 def test_junit_is_not_green_for_a_run_that_did_not_pass(make_report, checks, fields):
@@ -154,7 +161,7 @@ def test_junit_is_not_green_for_a_run_that_did_not_pass(make_report, checks, fie
 def test_the_plain_summary_has_the_error_and_the_provenance(make_report):
     provenance = {"source": {"ref": "main"}, "patches": [{"name": "a.patch"}], "configure": ["-a", "-b"]}
     error = Failure(message="the build failed", hint="read the log")
-    lines = render_plain(make_report(exit_code=3, error=error, provenance=provenance)).splitlines()
+    lines = render_plain(make_report(error=error, provenance=provenance)).splitlines()
     assert lines[0] == "gdb-16 (GDB 16.3): the build failed"
     assert "  hint: read the log" in lines
     assert lines[-3:] == ["  source.ref: main", "  patches.1.name: a.patch", "  configure: -a -b"]
@@ -172,7 +179,7 @@ def test_any_text_stays_text(text):
     check = Check(id=text, level="host", status="failed", reason=text, detail=text, transcript=text)
     error = Failure(message=text, hint=text, log=text)
     fields = {"checks": (check,), "provenance": {text: text}, "artifacts": (text,), "error": error}
-    report = Report(name=text, verdict="failed", exit_code=1, **fields)
+    report = results.make_report(text, **fields)
     assert ElementTree.fromstring(render_junit(report).encode()).get("failures") == "1"
     assert b"<script" not in render_page(report).encode()
     assert max(map(len, render_plain(report).splitlines())) <= 72

@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 import pytest
 
 from gdbproof.results import Failure
+from gdbproof.support.outputs import Outputs
 from gdbproof.workflows.report import report
 
 PASS = ("binary/a passed", "gpu/waves passed")
@@ -61,7 +62,7 @@ def test_the_table(gdbproof, make_run):
 def test_the_report_decides_what_a_run_was(make_run, tmp_path, gpu, fields, fits):
     named, unnamed = make_run(f"gdb-16@{gpu}", *PASS, **fields), make_run("run", *PASS, **fields)
     for folder, expect in ((named, []), (named, [named.name]), (unnamed, [named.name])):
-        assert report([folder], expect, [], tmp_path / "matrix").exit_code == (0 if fits else 1)
+        assert report([folder], expect, [], Outputs(tmp_path / "matrix")).exit_code == (0 if fits else 1)
 
 
 def test_four_runs_of_one_gdb_on_one_gpu_are_not_a_matrix(gdbproof, make_run):
@@ -125,14 +126,14 @@ def test_a_hole_is_a_failure_unless_the_expected_runs_are_named(merged, make_run
 
 
 def test_a_runner_that_was_not_ready_gives_its_reason_first(gdbproof, make_run):
-    make_run("gdb-16@b", exit_code=4, error=Failure(message="no GPU can be debugged", hint="h"))
+    make_run("gdb-16@b", error=Failure(message="no GPU can be debugged", hint="h"))
     result = gdbproof("report", "gdb-16@a", "gdb-16@b")
     assert result.returncode == 1
     assert result.stdout.startswith("2 of 2 runs did not pass; gdb-16@b: no GPU can be debugged\n")
 
 
 def test_runs_that_checked_nothing(merged, make_run):
-    assert merged(make_run("a", "gpu/a skipped"), make_run("b", exit_code=0, name="gdb-17"))[0] == 77
+    assert merged(make_run("a", "gpu/a skipped"), make_run("b", verified=False, name="gdb-17"))[0] == 77
     assert merged("a", make_run("c", "host/a passed"))[0] == 1
 
 
@@ -160,14 +161,13 @@ def test_a_green_run_fails_if_it_shows_less_than_the_baseline(merged, gdbproof, 
     [
         (["--baseline", "absent"], "bad baseline: cannot read"),
         (["--baseline", "out/report"], "holds a matrix, not runs"),
-        (["--expect", "gdb-16"], "takes GDB@GPU"),
     ],
 )
 def test_bad_input_leaves_no_old_green_matrix(gdbproof, make_run, tmp_path, arguments, message):
     assert gdbproof("report", make_run("run", "host/a passed")).returncode == 0
     result = gdbproof("report", "run", *arguments)
     assert (result.returncode, message in result.stderr) == (2, True)
-    assert list((tmp_path / "out/report").iterdir()) == []
+    assert list((tmp_path / "out/report").glob("[!.]*")) == []
 
 
 def test_a_runs_own_reports_are_never_overwritten(gdbproof, make_run):

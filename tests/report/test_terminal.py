@@ -19,7 +19,7 @@ def printed(make_report, capsys):
 
 def test_the_first_line_is_the_failure_of_the_earliest_level(printed):
     lines = printed("host/a failed differs", "binary/a error no hipcc", f"binary/b failed {NO_FEATURE}")
-    assert lines[0] == f"gdb-16 (GDB 16.3) failed binary/b: {NO_FEATURE}"
+    assert lines[0] == f"gdb-16 (GDB 16.3) failed binary/b and 1 more; 1 of the 2: {NO_FEATURE}"
     assert "  binary       1 failed, 1 error" in lines
     assert lines[-2] == "verdict: failed (exit code 1, GPU: none)"
     assert "out/x/report.html" in lines[-1]
@@ -42,9 +42,8 @@ def test_ten_failures_with_one_cause_make_one_headline(printed):
         for n in range(10)
     )
     lines = printed("gpu/other failed differs", *crashes, simulated="gfx906")
-    assert (
-        lines[0] == "gdb-16 (GDB 16.3) failed gpu/c0 and 9 more on a simulated gfx906: no-cfa: GDB crashes."
-    )
+    counted = "gpu/c0 and 10 more on a simulated gfx906; 10 of the 11"
+    assert lines[0] == f"gdb-16 (GDB 16.3) failed {counted}: no-cfa: GDB crashes."
     assert [line for line in lines if line.startswith(("failed:", "  cure:"))] == [
         "failed: gpu/c0, gpu/c1, gpu/c2, gpu/c3 and 6 more",
         "  cure: patch it",
@@ -63,11 +62,11 @@ def test_a_check_with_no_transcript_joins_the_cause_of_its_reason(printed):
 
 def test_a_pass_without_a_gpu_says_what_it_did_not_show(printed):
     skips = ("gpu/a skipped no /dev/kfd", "gpu/b skipped no /dev/kfd")
-    lines = printed("binary/a passed", "rehearsal/a passed", *skips, provenance={"profile": "quick"})
+    lines = printed("binary/a passed", "code-object/a passed", *skips, provenance={"profile": "quick"})
     assert lines[0] == "gdb-16 (GDB 16.3) passed with no GPU: 2 passed, 2 skipped"
     assert lines[lines.index("skipped: gpu/a, gpu/b") + 1] == "  no /dev/kfd"
     not_shown = "\n".join(lines[lines.index("not shown:") :])
-    assert "a rehearsal is not a GPU pass" in not_shown
+    assert "nothing ran on one" in not_shown
     assert "no host check ran" in not_shown
     assert "built in" not in not_shown
     assert "verdict: passed (exit code 0, GPU: none, quick profile)" in lines
@@ -94,17 +93,17 @@ def test_the_change_to_a_golden_is_shown(printed):
 def test_a_run_of_skips_is_not_a_pass(printed):
     lines = printed("gpu/a skipped no /dev/kfd")
     assert lines[0].startswith("no check ran")
-    assert "verdict: nothing checked (exit code 77, GPU: none)" in lines
+    assert "verdict: incomplete (exit code 77, GPU: none)" in lines
 
 
 def test_a_build_without_checks(printed):
-    lines = printed(exit_code=0, artifacts=("gdb-16.tar.gz",))
+    lines = printed(verified=False, artifacts=("gdb-16.tar.gz",))
     assert lines[0] == "gdb-16 (GDB 16.3): built, not verified"
     assert "built: out/x/gdb-16.tar.gz" in lines
 
 
 def test_an_error_outweighs_the_passes_before_it(printed):
-    lines = printed("binary/a passed", exit_code=4, error=Failure(message="the engine died", hint="h"))
+    lines = printed("binary/a passed", error=Failure(message="the engine died", hint="h"))
     assert lines[0] == "gdb-16 (GDB 16.3): the engine died"
     assert "verdict: error (exit code 4, GPU: none)" in lines
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from gdbproof.errors import ExitCode, NotReady
+from gdbproof.errors import NotReady
 from gdbproof.results import Check, Failure, make_report
 from gdbproof.sources.git import Repository, first_bad_commits
 from gdbproof.workflows.bisect import failures, require_verdict
@@ -23,14 +23,14 @@ def test_the_first_bad_commit_or_all_that_it_may_be(toy_source, verdicts, suspec
 def test_a_sick_gpu_ends_the_bisection_with_its_cause():
     sick = Failure(message="the known-good kernel hung", hint="run doctor")
     with pytest.raises(NotReady, match="the known-good kernel hung"):
-        require_verdict(make_report("gdb", ExitCode.NOT_READY, error=sick), "0" * 40)
+        require_verdict(make_report("gdb", error=sick), "0" * 40)
 
 
 def test_only_new_failures_of_gdbs_own_tests_count():
     def report(**results):
         status = "failed" if "FAIL" in results.values() else "passed"
         check = Check(id="host/dejagnu/gdb.base/a.exp", level="host", status=status, results=results)
-        return make_report("gdb", ExitCode.FAILED, checks=(check,))
+        return make_report("gdb", checks=(check,))
 
     flawed = report(one="FAIL", two="PASS")
     assert not failures(flawed, flawed)

@@ -1,7 +1,6 @@
 """Running GDB's own tests against an installed GDB, and reading their results."""
 
 import re
-import shutil
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,8 +11,10 @@ from gdbproof.checking.session import DejagnuRun
 from gdbproof.errors import NotReady
 from gdbproof.gpu.provider import GpuSetup
 from gdbproof.support import progress
-from gdbproof.support.files import DATA, write_atomically
+from gdbproof.support.files import DATA
 from gdbproof.support.machine import Machine
+from gdbproof.support.outputs import Outputs
+from gdbproof.support.secrets import mask
 from gdbproof.testbed.targets import InstalledGdb
 
 FAILURES = ("FAIL", "UNRESOLVED", "ERROR")
@@ -90,15 +91,14 @@ class Results:
         return found
 
 
-def write_combined_files(runs: Sequence[DejagnuRun], out: Path) -> None:
+def write_combined_files(runs: Sequence[DejagnuRun], outputs: Outputs) -> None:
     """Write each GDB's gdb.sum and gdb.log, as one run of runtest over all the tests would."""
     for label in dict.fromkeys(run.label for run in runs):
         own = [run for run in runs if run.label == label]
-        write_atomically(out / label / "gdb.sum", _combined_summary([run.summary for run in own]))
-        with (out / label / "gdb.log").open("wb") as combined:
+        outputs.write(str(Path(label, "gdb.sum")), _combined_summary([run.summary for run in own]))
+        with outputs.open_log(str(Path(label, "gdb.log"))) as combined:
             for run in own:
-                with Path(run.log).open("rb") as log:
-                    shutil.copyfileobj(log, combined)
+                combined.write(mask(Path(run.log).read_text(encoding="utf-8", errors="backslashreplace")))
 
 
 def _combined_summary(summaries: Sequence[str]) -> str:

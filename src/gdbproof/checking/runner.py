@@ -10,8 +10,7 @@ from msgspec.structs import replace
 from gdbproof.checking import dejagnu, keywords
 from gdbproof.checking.scenario import load_scenario
 from gdbproof.checking.session import CheckRecord, Session, decode, encode
-from gdbproof.errors import NotReady
-from gdbproof.results import Failure
+from gdbproof.errors import Incomplete, NotReady
 from gdbproof.support.files import DATA
 from gdbproof.support.machine import LocalMachine
 from gdbproof.workspace import Workspace
@@ -25,23 +24,23 @@ def run_checks(workspace: Workspace, session: Session, name: str, retries: int) 
     records = _run_pytest(workspace, session, f"checking {name}")
     for attempt in range(2, retries + 2):
         records = _retry(workspace, replace(session, attempt=attempt), records)
-    dejagnu.write_combined_files([each.dejagnu for each in records if each.dejagnu], Path(session.out))
+    dejagnu.write_combined_files([each.dejagnu for each in records if each.dejagnu], workspace.outputs)
     return records
 
 
-def not_checked(session: Session, records: Sequence[CheckRecord]) -> Failure | None:
+def not_checked(session: Session, records: Sequence[CheckRecord]) -> Incomplete | None:
     """What the user asked for with --scenario or --dejagnu and did not get. The run must not pass then."""
     for folder in session.scenarios:
         name = load_scenario(Path(folder), recording=session.update_goldens).name
         checks = [record.check for record in records if record.scenario == name]
         if not checks:
-            return Failure(message=f"no check ran the scenario {name}", hint="choose it with -k too")
+            return Incomplete(f"no check ran the scenario {name}", hint="choose it with -k too")
         if all(check.status == "skipped" for check in checks):
             message = f"the scenario {name} was skipped: {checks[-1].reason}"
-            return Failure(message=message, hint="use a testbed that has what it needs")
+            return Incomplete(message, hint="use a testbed that has what it needs")
     if left_out := [each.check for each in records if each.testbed_lacks and "/dejagnu[" in each.check.id]:
-        return Failure(
-            message=f"{len(left_out)} of GDB's own tests could not run: {left_out[0].reason}",
+        return Incomplete(
+            f"{len(left_out)} of GDB's own tests could not run: {left_out[0].reason}",
             hint="use a testbed with a GPU, real or simulated, and the compilers that they need",
         )
     return None

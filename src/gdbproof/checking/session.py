@@ -85,8 +85,8 @@ class Session(Struct, frozen=True, kw_only=True):
 class CheckRecord(Struct, frozen=True):
     order: int
     check: Check
-    obstacle: tuple[int, Failure] | None = None
-    """The exit code and the error of a fault that is not the GDB's."""
+    obstacle: Failure | None = None
+    """A fault that is not the GDB's."""
     used_gpu: bool = False
     """The check is of the gpu level, ran GDB, and passed or failed."""
     scenario: str | None = None

@@ -1,5 +1,4 @@
 from dataclasses import replace
-from pathlib import Path
 from textwrap import indent
 
 import click
@@ -44,7 +43,7 @@ def command(
     Both ends are confirmed first, and commits that do not build are skipped. Run it again to resume.
     With --dejagnu, only the failures that the good commit does not have count.
     """
-    out = run.out or Path("out", "bisect")
+    out = run.workspace("bisect").out
     found = bisect(
         lambda commit: replace(run, out=out / commit[:12]).workspace("bisect"),
         BisectOptions(clone=clone, good=good, bad=bad, recipe=recipe, build=build, checks=checks),

@@ -1,18 +1,13 @@
-from collections.abc import Sequence
-
 import click
 
 from gdbproof.build.plan import BuildOptions
 from gdbproof.cli.build_options import SeveralPatches, build_options
 from gdbproof.cli.reported import run_reported
 from gdbproof.cli.run_options import RunOptions, run_options, verify_options
+from gdbproof.recipe import recipe_path
 from gdbproof.testbed.options import VerifyOptions
 from gdbproof.testbed.targets import target_name
 from gdbproof.workflows import build as workflow
-
-
-def run_name(arguments: Sequence[str]) -> str:
-    return target_name(arguments)
 
 
 @click.command("build", cls=SeveralPatches)
@@ -30,8 +25,14 @@ def command(recipe: str, no_verify: bool, build: BuildOptions, checks: VerifyOpt
 
     RECIPE is a name from `gdbproof list`, or the path of a TOML file.
     """
+    recipe_path(recipe)
+    if not no_verify:
+        # Importing the checks would take a fifth of the time of a build that has nothing to do.
+        from gdbproof.workflows.verify import check_options
+
+        check_options(checks)
     return run_reported(
         run,
-        run_name([recipe]),
+        target_name([recipe]),
         lambda workspace: workflow.build(workspace, recipe, build, None if no_verify else checks),
     )

@@ -13,6 +13,7 @@ from click.shell_completion import CompletionItem
 from gdbproof import __version__
 from gdbproof.cli.streams import protect_standard_streams
 from gdbproof.errors import BadInput, ExitCode, suggest
+from gdbproof.support import secrets
 from gdbproof.support.interrupts import interruptible, uninterrupted
 
 COMMANDS = {
@@ -33,6 +34,7 @@ COMMANDS = {
     "ci": "Write a pipeline for Salsa, GitLab or GitHub.",
     "clean": "Show the cache's size, and free space.",
 }
+_ADDRESS_VARIABLES = ("GDBPROOF_MIRROR", "GDBPROOF_ENGINE", "DOCKER_HOST", "http_proxy", "https_proxy")
 
 
 def _load(name: str) -> ModuleType:
@@ -75,13 +77,15 @@ def cli() -> None:
     \b
     Exit codes: 0 passed; 1 a check failed or a fatal cause was found;
     2 bad input; 3 the build failed; 4 the machine is not ready;
-    77 no check ran; 130 interrupted.
+    77 incomplete: no wave stopped, or no check ran;
+    130 interrupted.
     """
 
 
 def run(arguments: Sequence[str]) -> int:
     """Run the command and return its exit code. Whatever goes wrong is printed as a cause and a hint."""
     protect_standard_streams()
+    secrets.learn([*arguments, *(os.environ.get(name, "") for name in _ADDRESS_VARIABLES)])
     try:
         with interruptible():
             code = cli.main(list(arguments) or ["--help"], prog_name="gdbproof", standalone_mode=False)
@@ -89,9 +93,8 @@ def run(arguments: Sequence[str]) -> int:
         if os.environ.get("GDBPROOF_DEBUG"):
             raise
         failures = _load("failures")
-        code, failure = failures.describe(error)
-        if arguments and arguments[0] in COMMANDS:
-            _load("refused").replace_old_results(_load(arguments[0]), arguments[1:], code, failure)
+        failure = failures.describe(error)
         own_arguments = takewhile(lambda word: word != "--", arguments)
-        failures.print_failure(code, failure, as_json="--json" in own_arguments)
+        failures.print_failure(failure, as_json="--json" in own_arguments)
+        code = failure.exit_code
     return int(code or ExitCode.PASSED)

@@ -39,6 +39,7 @@ def comma_separated(context: click.Context, parameter: click.Parameter, value: s
 
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+force_option = click.option("--force", is_flag=True, help="Replace files that gdbproof did not write.")
 engine_option = click.option(
     "--engine",
     metavar="URL",

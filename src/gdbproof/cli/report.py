@@ -2,10 +2,11 @@ from pathlib import Path
 
 import click
 
-from gdbproof.cli.options import NEW_FOLDER, json_option
+from gdbproof.cli.options import NEW_FOLDER, force_option, json_option
 from gdbproof.cli.output import print_json
 from gdbproof.report.matrix_files import matrix_document, matrix_lines
 from gdbproof.report.text import Line, print_lines
+from gdbproof.support.outputs import output_folder
 from gdbproof.workflows.report import report
 
 
@@ -24,22 +25,29 @@ from gdbproof.workflows.report import report
     multiple=True,
     help="A run that must be there: gdb-16@gfx90a for hardware, or gdb-16@simulated.",
 )
-@click.option(
-    "--out", type=NEW_FOLDER, default="out/report", help="Folder for the matrix. Default: out/report."
-)
+@click.option("--out", type=NEW_FOLDER, help="Folder for the matrix. Default: out/report.")
+@force_option
 @json_option
 def command(
-    folders: tuple[Path, ...], baseline: tuple[Path, ...], expect: tuple[str, ...], out: Path, as_json: bool
+    folders: tuple[Path, ...],
+    baseline: tuple[Path, ...],
+    expect: tuple[str, ...],
+    out: Path | None,
+    force: bool,
+    as_json: bool,
 ) -> int:
     """Merge runs into a matrix of GDB against GPU.
 
     Each DIR is a run's folder or a folder of runs. A run goes in the cell that its report describes. A
     folder named GDB@GPU must hold a run of that GDB on that GPU. A missing or corrupt run is a failure.
     """
-    matrix = report(folders, expect, baseline, out)
+    outputs = output_folder(out, "report", force=force)
+    matrix = report(folders, expect, baseline, outputs)
     if as_json:
         print_json(matrix_document(matrix))
     else:
-        where = Line(f"reports: {out / 'matrix.html'}, with matrix.json, junit.xml and summary.txt")
+        where = Line(
+            f"reports: {outputs.folder / 'matrix.html'}, with matrix.json, junit.xml and summary.txt"
+        )
         print_lines([*matrix_lines(matrix), where])
     return matrix.exit_code

@@ -12,10 +12,12 @@ from gdbproof.cli.options import (
     NEW_FOLDER,
     comma_separated,
     engine_option,
+    force_option,
     group,
     json_option,
 )
 from gdbproof.support.archive import Archive
+from gdbproof.support.outputs import output_folder
 from gdbproof.testbed.options import DEFAULT_TIMEOUT, VerifyOptions
 from gdbproof.workspace import Workspace
 
@@ -24,17 +26,20 @@ from gdbproof.workspace import Workspace
 class RunOptions:
     archive: Archive
     out: Path | None
+    force: bool
     engine: str | None
     as_json: bool
 
     def workspace(self, name: str) -> Workspace:
-        return Workspace(self.out or Path("out", name), engine=self.engine, archive=self.archive)
+        outputs = output_folder(self.out, name, force=self.force)
+        return Workspace(outputs.folder, force=self.force, engine=self.engine, archive=self.archive)
 
 
 run_options = group(
     "run",
     RunOptions,
     click.option("--out", type=NEW_FOLDER, help="Folder for the results. Default: out/NAME."),
+    force_option,
     engine_option,
     json_option,
     group(

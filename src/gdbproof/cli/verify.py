@@ -1,12 +1,11 @@
-from collections.abc import Sequence
-
 import click
 
 from gdbproof.cli.reported import run_reported
 from gdbproof.cli.run_options import RunOptions, run_options, verify_options
 from gdbproof.testbed.options import VerifyOptions
+from gdbproof.testbed.resolve import check_target
 from gdbproof.testbed.targets import target_name
-from gdbproof.workflows.verify import verify
+from gdbproof.workflows.verify import check_options, verify
 
 
 @click.command("verify")
@@ -21,8 +20,6 @@ def command(target: tuple[str, ...], checks: VerifyOptions, run: RunOptions) -> 
     (that suite's own gdb), or the path of a GDB on this machine. Library packages with apt:SUITE are judged
     through that suite's gdb.
     """
-    return run_reported(run, run_name(target), lambda workspace: verify(workspace, target, checks))
-
-
-def run_name(arguments: Sequence[str]) -> str:
-    return target_name(arguments)
+    check_options(checks)
+    check_target(target, checks)
+    return run_reported(run, target_name(target), lambda workspace: verify(workspace, target, checks))

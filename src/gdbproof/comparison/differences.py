@@ -110,4 +110,4 @@ def judge(differences: Sequence[Difference]) -> ExitCode:
     if any("error" in (change.before, change.after) for change in changes):
         return ExitCode.NOT_READY
     compared = any(change.before in _JUDGED and change.after in _JUDGED for change in changes)
-    return ExitCode.PASSED if compared else ExitCode.NOTHING_CHECKED
+    return ExitCode.PASSED if compared else ExitCode.INCOMPLETE

@@ -16,7 +16,7 @@ _VERDICTS = {
     ExitCode.PASSED: Line("no check regressed", tone="good"),
     ExitCode.FAILED: Line("a check regressed", tone="bad"),
     ExitCode.NOT_READY: Line("no verdict: a check could not judge its GDB", tone="bad"),
-    ExitCode.NOTHING_CHECKED: Line("no verdict: no check ran on both", tone="unsure"),
+    ExitCode.INCOMPLETE: Line("no verdict: no check ran on both", tone="unsure"),
 }
 
 

@@ -83,7 +83,7 @@ class Autopkgtest:
         elif result.status == "failed" and "exit status" in result.summary:
             status, reason = "passed", f"{theirs}: {result.summary}"
         check_id = f"autopkgtest/{NO_GPU_TEST}-fails-unpatched"
-        return Check(id=check_id, level="binary", status=status, reason=reason, detail=result.output)
+        return Check(id=check_id, level="package", status=status, reason=reason, detail=result.output)
 
     def _run(self, debs: Sequence[Deb], options: Sequence[str], what: str, log_name: str) -> list[_Result]:
         workspace = self.workspace

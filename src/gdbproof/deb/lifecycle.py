@@ -166,7 +166,7 @@ def check_lifecycle(
 
 
 def skipped(name: str, reason: str) -> Check:
-    return Check(id=f"package/{name}", level="binary", status="skipped", reason=reason)
+    return Check(id=f"package/{name}", level="package", status="skipped", reason=reason)
 
 
 def _judge(name: str, stage: Callable[[_System], str], system: _System) -> Check:
@@ -178,5 +178,5 @@ def _judge(name: str, stage: Callable[[_System], str], system: _System) -> Check
         status, reason, detail = "failed", fault.reason, fault.detail
     seconds = time.monotonic() - started
     return Check(
-        id=f"package/{name}", level="binary", status=status, reason=reason, detail=detail, seconds=seconds
+        id=f"package/{name}", level="package", status=status, reason=reason, detail=detail, seconds=seconds
     )

@@ -28,7 +28,7 @@ def check_lintian(workspace: Workspace, changes: Path, platform: Platform) -> Ch
     summary = f"errors: {len(errors)}, warnings: {counts['W:']}, notes: {counts['I:']}"
     return Check(
         id="package/lintian",
-        level="binary",
+        level="package",
         status="failed" if errors else "passed",
         reason=f"lintian rejects the package: {errors[0]} ({summary})" if errors else summary,
         detail="\n".join(lines),

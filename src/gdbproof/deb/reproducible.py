@@ -25,7 +25,7 @@ def check_reproducible(first: Path, second: Path) -> Check:
         reason = f"all {len(ours)} files are identical, built {circumstances}"
         detail = "\n".join(f"{digest}  {name}" for name, digest in ours.items())
     status: Status = "failed" if differing else "passed"
-    return Check(id="package/reproducible", level="binary", status=status, reason=reason, detail=detail)
+    return Check(id="package/reproducible", level="package", status=status, reason=reason, detail=detail)
 
 
 def _is_record(file: Path) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 
 from gdbproof.errors import BadInput, suggest
 from gdbproof.gpu.visibility import HIDING
+from gdbproof.support import secrets
 
 _CDI_NAME = r"[\w.-]+/[\w.-]+=[\w.:-]+"
 _SIZE = r"[1-9][0-9]{0,14}[bkmgBKMG]?"
@@ -60,6 +61,7 @@ def parse_options(options: Sequence[str]) -> UserOptions:
             user.host_config.setdefault(option.setting, []).append(_convert(option.setting, value))
         else:
             user.host_config[option.setting] = _convert(option.setting, value)
+    secrets.learn_variables(user.env)
     return user
 
 

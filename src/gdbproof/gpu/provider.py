@@ -44,6 +44,8 @@ class GpuSetup(Struct, frozen=True, kw_only=True):
     """Goes before any command that uses the GPUs."""
     reason: str = ""
     """Why there is no GPU."""
+    cure: str = ""
+    """How to get one."""
     provenance: dict[str, Any] = {}
 
     def __str__(self) -> str:

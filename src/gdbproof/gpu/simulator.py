@@ -24,6 +24,10 @@ COMPILE_SECONDS = 1800
 
 _FILES = (PROGRAM, "libgdbproof-simulator.so")
 _FAULT_EXIT_CODE = 125
+_CURE = (
+    "give the testbed hipcc, g++ and make (on Debian 13: apt-get install hipcc g++ make) and allow ptrace, "
+    "or verify a recipe, an artifact or packages in gdbproof's own testbed"
+)
 _MISSING_TOOLS = 'for tool; do command -v "$tool" >/dev/null || echo "$tool"; done'
 # ptrace(PTRACE_TRACEME), which fails where a seccomp profile or Yama forbids debugging.
 _TRY_PTRACE = ("perl", "-e", "print 'forbidden' if syscall(101, 0, 0, 0, 0) < 0")
@@ -42,12 +46,10 @@ class Simulator(GpuProvider):
 
     def set_up(self, machine: Machine, folder: str, cache: Cache) -> GpuSetup:
         if lack := _what_is_lacking(machine):
+            reason = f"the simulator cannot run: {lack}"
             if self.no_hardware:
-                return GpuSetup(reason=f"{self.no_hardware}, and the simulator cannot run: {lack}")
-            raise NotReady(
-                f"the simulator cannot run: {lack}",
-                hint="it needs hipcc, g++, make and ptrace, which gdbproof's own testbed has",
-            )
+                return GpuSetup(reason=f"{self.no_hardware}, and {reason}", cure=_CURE)
+            raise NotReady(reason, hint=_CURE)
         built = compile_simulator(machine, f"{folder}/simulator-build", cache)
         machine.put(f"{folder}/simulator", {name: built / name for name in _FILES})
         # amd-dbgapi offers precise memory only if every GPU has it.

@@ -2,9 +2,13 @@
 
 import json
 import re
+from typing import Any, TypeVar
 
 import msgspec
 
+from gdbproof.support.secrets import mask
+
+_Record = TypeVar("_Record", bound=msgspec.Struct)
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -18,6 +22,19 @@ def as_json(document: object) -> str:
     """Dicts, lists, dataclasses, structs and paths as JSON that is valid whatever their text holds."""
     text = json.dumps(msgspec.to_builtins(document, enc_hook=str), indent=2, ensure_ascii=False)
     return _SURROGATE.sub(lambda found: "\\" + _spelt_out(found), text) + "\n"
+
+
+def masked(record: _Record) -> _Record:
+    """The record with the secrets masked in every text of it."""
+
+    def walk(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: walk(inner) for key, inner in value.items()}
+        if isinstance(value, list | tuple):
+            return list(map(walk, value))
+        return mask(value) if isinstance(value, str) else value
+
+    return msgspec.convert(walk(msgspec.to_builtins(record)), type(record))
 
 
 def clipped(text: str, length: int) -> str:

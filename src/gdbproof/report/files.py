@@ -1,64 +1,94 @@
-"""The four files that every run leaves."""
+"""The four files that every run leaves, and reading its report.json back."""
 
-import re
 import shlex
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from gdbproof.errors import BadInput
-from gdbproof.report.characters import as_json
+from gdbproof.errors import BadInput, ExitCode
+from gdbproof.report.characters import as_json, masked
 from gdbproof.report.junit import render_junit
 from gdbproof.report.page import render_page
 from gdbproof.report.text import render_plain
-from gdbproof.results import Report
-from gdbproof.support.files import MIB, read_text, write_atomically
+from gdbproof.results import LEVELS, Check, Failure, Report, decide
+from gdbproof.support.files import MIB, read_text
+from gdbproof.support.outputs import MANIFEST, Outputs
+from gdbproof.support.secrets import mask_argument
 
 REPORT_LIMIT = 32 * MIB
 REPORT_JSON = "report.json"
 MATRIX_JSON = "matrix.json"
 DIFF_JSON = "diff.json"
-_NAMES = (REPORT_JSON, "junit.xml", "report.html", "summary.txt")
-_DEJAGNU_FILES = ("gdb.sum", "gdb.log")
+REPORT_FILES = (REPORT_JSON, "junit.xml", "report.html", "summary.txt")
+MATRIX_FILES = (MATRIX_JSON, "junit.xml", "matrix.html", "summary.txt")
+DEJAGNU_FILES = ("gdb.sum", "gdb.log")
+_DOCUMENT_START = '{\n  "schema": 1,\n  "verdict": '
 
 
 def stamped(report: Report) -> Report:
-    """With the time and the command line. Reports are published, so a URL loses its user and password."""
-    words = [re.sub(r"(?<=://)[^/@\s]+@", "***@", word) for word in sys.argv[1:]]
+    """The report as it is published: with the time and the command line, and with no secret."""
     created = datetime.now(UTC).isoformat(timespec="seconds")
-    return replace(report, created=created, command=shlex.join(["gdbproof", *words]))
+    command = shlex.join(["gdbproof", *map(mask_argument, sys.argv[1:])])
+    return replace(masked(report), created=created, command=command)
 
 
-def write_reports(report: Report, out: Path) -> None:
+def write_reports(report: Report, outputs: Outputs) -> None:
     texts = (as_json(report), render_junit(report), render_page(report), render_plain(report))
-    write_together(dict(zip(_NAMES, texts, strict=True)), out)
+    write_together(dict(zip(REPORT_FILES, texts, strict=True)), outputs)
 
 
-def write_together(texts: Mapping[str, str], out: Path) -> None:
+def write_together(texts: Mapping[str, str], outputs: Outputs) -> None:
     """All the files or none: a run that fails here must not leave a green one."""
     try:
         for name, text in texts.items():
-            write_atomically(out / name, text)
+            outputs.write(name, text)
     except BaseException:
-        for name in texts:
-            (out / name).unlink(missing_ok=True)
+        outputs.remove(*texts)
         raise
 
 
-def remove_reports(out: Path) -> None:
-    """Also DejaGnu's files, if the old report shows that they are that run's and not the user's own."""
+def check_room_for_reports(outputs: Outputs) -> None:
+    outputs.check(*REPORT_FILES, *_transcripts(outputs.folder))
+
+
+def remove_reports(outputs: Outputs) -> None:
+    """If a file of the user's is in the way of the next ones, nothing is removed."""
+    check_room_for_reports(outputs)
+    outputs.remove(*REPORT_FILES, "transcripts/*", *(f"*{name}" for name in DEJAGNU_FILES))
+    for name in REPORT_FILES:  # Only --force leaves any.
+        (outputs.folder / name).unlink(missing_ok=True)
+
+
+def _transcripts(folder: Path) -> list[str]:
+    """The files that have the name of a check's transcript."""
+    found = (path for level in LEVELS for path in folder.glob(f"transcripts/*{level}-*.txt"))
+    return [str(path.relative_to(folder)) for path in found]
+
+
+def adopt_results(outputs: Outputs) -> None:
+    """Write the manifest of a folder that has results but none, as 0.1.0 or a CI system's upload left it."""
+    folder = outputs.folder
+    if (folder / MANIFEST).exists():
+        return
+    names: list[str] = []
     with suppress(BadInput):
-        checks = read_report(out / REPORT_JSON).checks
-        for label in {check.id.partition("/")[0].rpartition(":")[0] for check in checks if check.results}:
-            for name in _DEJAGNU_FILES:
-                (out / label / name).unlink(missing_ok=True)
-    for name in _NAMES:
-        (out / name).unlink(missing_ok=True)
+        report = read_report(folder / REPORT_JSON)
+        labels = {check.id.partition("/")[0].rpartition(":")[0] for check in report.checks if check.results}
+        names += [*REPORT_FILES, *_transcripts(folder), f"{report.name}.tar.gz"]
+        names += [str(Path(label, name)) for label in labels for name in DEJAGNU_FILES]
+        names += [name for name in report.artifacts if not name.endswith(".debdiff")]  # Users edit those.
+    for files in (MATRIX_FILES, (DIFF_JSON,)):
+        with suppress(BadInput):
+            if read_text(folder / files[0], "report", REPORT_LIMIT).startswith(_DOCUMENT_START):
+                names += files
+    if names or folder.absolute().parent.name == "out":
+        outputs.adopt(*names, *(str(path.relative_to(folder)) for path in folder.glob("logs/*.log")))
 
 
 def read_report(path: Path) -> Report:
@@ -66,8 +96,24 @@ def read_report(path: Path) -> Report:
     if path.is_dir():
         path /= REPORT_JSON
     try:
-        return msgspec.json.decode(read_text(path, "report", REPORT_LIMIT), type=Report)
-    except (msgspec.DecodeError, RecursionError) as error:
+        document = msgspec.json.decode(read_text(path, "report", REPORT_LIMIT), type=dict[str, Any])
+        return msgspec.convert(document if "outcome" in document else _upgraded(document), Report)
+    except (msgspec.MsgspecError, ValueError, RecursionError) as error:
         raise BadInput(
             f"{path} is not a whole report of gdbproof: {error}", hint="run the job that wrote it again"
         ) from error
+
+
+class _Ending(msgspec.Struct):
+    verdict: str
+    exit_code: ExitCode
+    checks: list[Check] = []
+    error: dict[str, Any] | None = None
+
+
+def _upgraded(document: dict[str, Any]) -> dict[str, Any]:
+    """A report of 0.1.0, with the keys that it lacks."""
+    old = msgspec.convert(document, _Ending)
+    ending = Failure(exit_code=old.exit_code, message="", hint="") if old.exit_code else None
+    outcome, _ = decide(old.checks, ending, verified=old.verdict == "passed")
+    return document | {"outcome": outcome, "error": old.error and old.error | {"exit_code": old.exit_code}}

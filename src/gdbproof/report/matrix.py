@@ -10,7 +10,7 @@ from gdbproof.report.provenance import is_simulated
 from gdbproof.report.regressions import compare_checks
 from gdbproof.report.shards import NO_GPU, UNKNOWN_GPU, Place, Shard
 from gdbproof.report.summary import Summary, Tone, counted
-from gdbproof.results import verdict_of
+from gdbproof.results import Outcome, verdict_of
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,10 @@ class Cell:
     @cached_property
     def summary(self) -> Summary | None:
         return Summary(self.shard.report) if self.shard.report else None
+
+    @property
+    def outcome(self) -> Outcome | None:
+        return self.shard.report.outcome if self.shard.report else None
 
     @property
     def verdict(self) -> str:
@@ -93,8 +97,8 @@ class Matrix:
     def exit_code(self) -> ExitCode:
         if self.regressions:
             return ExitCode.FAILED
-        if all(cell.verdict in ("nothing checked", "built, not verified") for cell in self.cells):
-            return ExitCode.NOTHING_CHECKED
+        if all(cell.outcome in ("incomplete", "built") for cell in self.cells):
+            return ExitCode.INCOMPLETE
         return ExitCode.FAILED if self.failures else ExitCode.PASSED
 
     @property

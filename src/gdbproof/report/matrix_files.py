@@ -3,33 +3,32 @@
 import os
 from collections.abc import Iterator
 from itertools import zip_longest
-from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element
 
 from gdbproof.errors import BadInput
 from gdbproof.report import junit
 from gdbproof.report.characters import as_json
-from gdbproof.report.files import MATRIX_JSON, REPORT_JSON, write_together
+from gdbproof.report.files import MATRIX_FILES, REPORT_JSON, write_together
 from gdbproof.report.matrix import Cell, Matrix, Regression
 from gdbproof.report.page import render_template
 from gdbproof.report.text import Line, as_plain_text, some_ids
+from gdbproof.support.outputs import Outputs
 
-_NAMES = (MATRIX_JSON, "junit.xml", "matrix.html", "summary.txt")
 NOT_EXPECTED = "not expected"
 
 
-def remove_matrix(out: Path) -> None:
-    if (out / REPORT_JSON).exists():
-        raise BadInput(f"{out} holds the reports of a run", hint="give --out a folder of its own")
-    for name in _NAMES:
-        (out / name).unlink(missing_ok=True)
+def remove_matrix(outputs: Outputs) -> None:
+    if (outputs.folder / REPORT_JSON).exists():
+        raise BadInput(f"{outputs.folder} holds the reports of a run", hint="give --out a folder of its own")
+    outputs.check(*MATRIX_FILES)
+    outputs.remove(*MATRIX_FILES)
 
 
-def write_matrix(matrix: Matrix, out: Path) -> None:
+def write_matrix(matrix: Matrix, outputs: Outputs) -> None:
     def page_of(cell: Cell) -> str | None:
         page = cell.shard.folder and cell.shard.folder / "report.html"
-        return os.path.relpath(page.resolve(), out.resolve()) if page and page.exists() else None
+        return os.path.relpath(page.resolve(), outputs.folder.resolve()) if page and page.exists() else None
 
     texts = (
         as_json(matrix_document(matrix)),
@@ -37,7 +36,7 @@ def write_matrix(matrix: Matrix, out: Path) -> None:
         render_template("matrix.html.j2", matrix=matrix, page_of=page_of, not_expected=NOT_EXPECTED),
         as_plain_text(matrix_lines(matrix)),
     )
-    write_together(dict(zip(_NAMES, texts, strict=True)), out)
+    write_together(dict(zip(MATRIX_FILES, texts, strict=True)), outputs)
 
 
 def matrix_document(matrix: Matrix) -> dict[str, Any]:
@@ -52,6 +51,7 @@ def matrix_document(matrix: Matrix) -> dict[str, Any]:
             {
                 **cell.shard.place._asdict(),
                 "verdict": cell.verdict,
+                "outcome": cell.outcome,
                 "reason": cell.reason,
                 "folder": cell.shard.folder,
                 "gpu_use": cell.shard.report and cell.shard.report.gpu,

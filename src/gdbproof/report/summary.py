@@ -7,7 +7,6 @@ from functools import cached_property
 from itertools import product
 from typing import Literal, get_args
 
-from gdbproof.errors import ExitCode
 from gdbproof.report import provenance
 from gdbproof.report.characters import clipped
 from gdbproof.results import LEVELS, Check, Finding, Level, Report, Status
@@ -27,7 +26,9 @@ TONES: dict[Status, Tone] = {
     "skipped": "unsure",
     "known-limit": "unsure",
 }
+_OPTIONAL_LEVELS = ("package", "rehearsal")
 CLAIMS: dict[Level, str] = {
+    "package": "the packages are sound",
     "binary": "GDB has AMD GPU support built in",
     "code-object": "GDB reads and disassembles GPU code",
     "host": "GDB debugs programs on the CPU",
@@ -95,14 +96,16 @@ class Summary:
 
     @cached_property
     def by_level(self) -> dict[Level, list[Check]]:
-        return {level: [check for check in self.report.checks if check.level == level] for level in LEVELS}
+        """Every level that a verification has, and `package` if the run has any such check."""
+        found = {level: [check for check in self.report.checks if check.level == level] for level in LEVELS}
+        return {level: checks for level, checks in found.items() if checks or level not in _OPTIONAL_LEVELS}
 
     def groups(self, *statuses: Status) -> list[Group]:
         """In the order of the statuses given, then of the levels: an early failure explains later ones."""
         # A check may lack the transcript that shows the cause, and still have the same reason as one with it.
         causes = {reason_of(check): cause for check in self.report.checks if (cause := _root_cause(check))}
         groups: dict[tuple[Status, str], Group] = {}
-        for status, level in product(statuses, LEVELS):
+        for status, level in product(statuses, self.by_level):
             for check in self.by_level[level]:
                 if check.status == status:
                     cause = _root_cause(check) or (causes.get(reason_of(check)) if status in BROKEN else None)
@@ -132,26 +135,15 @@ class Summary:
     def retried(self) -> list[Check]:
         return [check for check in self.report.checks if check.attempts > 1]
 
-    @cached_property
+    @property
     def verdict(self) -> str:
-        """The report's verdict, with the kinds of "failed" told apart."""
-        report = self.report
-        if report.exit_code == ExitCode.INTERRUPTED:
-            return "interrupted"
-        if any(group.status == "failed" for group in self.failures):
-            return "failed"
-        if report.error or self.failures:
-            return "error"
-        if report.exit_code == ExitCode.PASSED and not report.checks:
-            return "built, not verified"
-        if tone_of(report.checks) != "good":
-            return "nothing checked"
-        return report.verdict if report.exit_code == ExitCode.PASSED else "failed"
+        """The outcome, in the summary's words."""
+        return "built, not verified" if self.report.outcome == "built" else self.report.outcome
 
     @property
     def tone(self) -> Tone:
-        tones: dict[str, Tone] = {"passed": "good", "built, not verified": "unsure"}
-        return tones.get(self.verdict, "bad")
+        tones: dict[str, Tone] = {"passed": "good", "built": "unsure"}
+        return tones.get(self.report.outcome, "bad")
 
     @property
     def subject(self) -> str:
@@ -183,20 +175,27 @@ class Summary:
     @property
     def headline(self) -> str:
         """One line that names the GDB and, after a failure, the check and the root cause."""
-        if self.failures and (self.verdict == "failed" or not self.report.error):
-            group = self.failures[0]
-            others = f" and {len(group.checks) - 1} more" if len(group.checks) > 1 else ""
-            verb = "failed" if group.status == "failed" else "could not be judged by"
-            where = f" {self.gpu_use}" if group.checks[0].level == "gpu" and self.report.gpu != "none" else ""
-            cause = clipped(group.explanation.splitlines()[0], MOST_COLUMNS)
-            return f"{self.subject} {verb} {group.checks[0].id}{others}{where}: {cause}"
-        if error := self.report.error:
-            return f"{self.subject}: {clipped(' '.join(error.message.splitlines()[:2]), MOST_COLUMNS)}"
-        if self.verdict == "built, not verified":
-            return f"{self.subject}: built, not verified"
-        if self.verdict == "nothing checked":
+        report = self.report
+        if self.failures and (self.failures[0].status == "failed" or not report.error):
+            return self._failure_headline(self.failures[0])
+        if report.error:
+            return f"{self.subject}: {clipped(' '.join(report.error.message.splitlines()[:2]), MOST_COLUMNS)}"
+        if report.outcome == "built":
+            return f"{self.subject}: {self.verdict}"
+        if report.outcome == "incomplete":
             return f"no check ran to a result, so nothing was shown about {self.subject}"
-        return f"{self.subject} {self.verdict} {self.gpu_use}: {tally(self.report.checks)}"
+        return f"{self.subject} {self.verdict} {self.gpu_use}: {tally(report.checks)}"
+
+    def _failure_headline(self, group: Group) -> str:
+        """It counts every failure, and gives the cause of the first group's."""
+        first = group.checks[0]
+        more = sum(check.status == group.status for check in self.report.checks) - 1
+        others = f" and {more} more" if more else ""
+        verb = "failed" if group.status == "failed" else "could not be judged by"
+        where = f" {self.gpu_use}" if first.level == "gpu" and self.report.gpu != "none" else ""
+        share = "" if more < len(group.checks) else f"; {len(group.checks)} of the {more + 1}"
+        cause = clipped(group.explanation.splitlines()[0], MOST_COLUMNS)
+        return f"{self.subject} {verb} {first.id}{others}{where}{share}: {cause}"
 
     @property
     def next_step(self) -> str:
@@ -210,16 +209,14 @@ class Summary:
 
     @property
     def shown(self) -> list[str]:
-        claims = {level: CLAIMS[level] for level in LEVELS if not self._doubt(level)}
+        claims = {level: CLAIMS[level] for level in self.by_level if not self._doubt(level)}
         if self.gpu_caveat and tone_of(self.by_level["gpu"]) == "good":
             claims["gpu"] = f"GDB debugs a kernel {self.gpu_use}"
         return [f"that {claim}: {tally(self.by_level[level])}" for level, claim in claims.items()]
 
     @property
     def not_shown(self) -> list[str]:
-        # With a GPU of any kind, nothing needs rehearsing.
-        spare = "rehearsal" if self.report.gpu != "none" and not self.by_level["rehearsal"] else None
-        doubts = {level: self._doubt(level) for level in LEVELS if level != spare}
+        doubts = {level: self._doubt(level) for level in self.by_level}
         return [f"that {CLAIMS[level]}: {doubt}" for level, doubt in doubts.items() if doubt]
 
     def _doubt(self, level: Level) -> str | None:
@@ -229,8 +226,7 @@ class Summary:
         if broken := sum(check.status in BROKEN for check in checks):
             return f"{counted(broken, f'{level} check')} did not pass" + (caveat and f"; {caveat}")
         if level == "gpu" and self.report.gpu == "none":
-            rehearsed = any(check.status == "passed" for check in self.by_level["rehearsal"])
-            return "nothing ran on one" + (", and a rehearsal is not a GPU pass" if rehearsed else "")
+            return "nothing ran on one"
         if caveat or tone_of(checks) == "good":
             return caveat
         return f"no {level} check {'passed' if checks else 'ran'}"

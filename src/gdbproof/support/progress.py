@@ -13,6 +13,8 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
+from gdbproof.support.secrets import mask
+
 # CI systems end a job that stays silent for long.
 PLAIN_HEARTBEAT_SECONDS = 30
 _live_line = threading.Lock()
@@ -26,6 +28,7 @@ def _terminal() -> Console | None:
 
 
 def say(message: str) -> None:
+    message = mask(message)
     if terminal := _terminal():
         terminal.print(message, soft_wrap=True)
     else:
@@ -49,7 +52,7 @@ class Step:
     def show(self, output: str) -> None:
         """Show the last line of `output` as what the step is doing now."""
         if output := output.strip():
-            self.latest = " ".join(output.rpartition("\n")[2].split())[:100]
+            self.latest = " ".join(mask(output.rpartition("\n")[2][:2000]).split())[:100]
 
     def __str__(self) -> str:
         return f"{self.title} ({self.seconds:.0f} s) {self.latest}".rstrip()
@@ -61,7 +64,7 @@ class Step:
 @contextmanager
 def step(title: str) -> Iterator[Step]:
     """Announce a long step, show that it is alive, and say how long it took."""
-    current = Step(title)
+    current = Step(mask(title))
     with ExitStack() as display:
         if (terminal := _terminal()) and _live_line.acquire(blocking=False):
             display.callback(_live_line.release)

@@ -13,30 +13,44 @@ from gdbproof.testbed.packages import packages_target
 from gdbproof.testbed.targets import ArtifactTarget, PathTarget, Target
 from gdbproof.workspace import Workspace
 
+_TARBALLS = (".gz", ".tgz", ".tar", ".xz")
+
 
 def names_packages(arguments: Sequence[str]) -> bool:
     return any(each.startswith("apt:") or each.endswith((".deb", ".changes")) for each in arguments)
 
 
 def resolve_target(arguments: Sequence[str], workspace: Workspace, options: VerifyOptions) -> Target:
+    check_target(arguments, options)
+    argument = arguments[0]
     if names_packages(arguments):
         return packages_target(arguments, workspace, options)
+    if _names_recipe(argument):
+        return ArtifactTarget.of(last_artifact(workspace.cache, argument))
+    if argument.endswith(_TARBALLS):
+        return ArtifactTarget.of(Artifact.read(Path(argument)))
+    return PathTarget.of(str(Path(argument).absolute()))
+
+
+def check_target(arguments: Sequence[str], options: VerifyOptions) -> None:
+    """Refuse arguments that name no target. This reads no file."""
+    if names_packages(arguments):
+        return
     if len(arguments) > 1:
         raise BadInput("only .deb files can be verified together", hint="name one target")
     if options.expect:
         raise BadInput("--expect names packages, and this target has none", hint="leave --expect out")
     (argument,) = arguments
-    path = Path(argument)
-    if argument in recipe_names() or argument.endswith(".toml"):
-        return ArtifactTarget.of(last_artifact(workspace.cache, argument))
-    if argument.endswith((".gz", ".tgz", ".tar", ".xz")):
-        return ArtifactTarget.of(Artifact.read(path))
-    if options.testbed not in (None, LOCAL_TESTBED) and path.is_absolute():
-        return PathTarget.of(argument)
-    if os.path.isfile(path) and os.access(path, os.X_OK):  # noqa: PTH113  (Path raises on an overlong name.)
-        return PathTarget.of(str(path.absolute()))
+    in_image = options.testbed not in (None, LOCAL_TESTBED) and argument.startswith("/")
+    is_program = os.path.isfile(argument) and os.access(argument, os.X_OK)  # noqa: PTH113  (Overlong names.)
+    if _names_recipe(argument) or argument.endswith(_TARBALLS) or in_image or is_program:
+        return
     kinds = "a recipe, an artifact, .deb files, a .changes file, apt:SUITE or the path of a GDB"
-    if os.path.lexists(path):
+    if os.path.lexists(argument):
         raise BadInput(f"{argument} is not something that can be verified", hint=f"name {kinds}")
     hint = f"name {kinds}" if "/" in argument else f"{suggest(argument, recipe_names())} A target is {kinds}"
     raise BadInput(f'there is no recipe or file "{argument}"', hint=hint)
+
+
+def _names_recipe(argument: str) -> bool:
+    return argument in recipe_names() or argument.endswith(".toml")

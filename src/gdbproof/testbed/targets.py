@@ -110,7 +110,7 @@ class PathTarget(Target):
 
 
 def target_name(arguments: Sequence[str]) -> str:
-    """The NAME of out/NAME, known before the target is read: bad input too must replace the old report."""
+    """The NAME of out/NAME, known before the target is read, since a corrupt one gets a report too."""
     name = Path(arguments[0]).name.replace(":", "-")
     name = re.sub(r"(_[^_]*_[^_]*)?\.(deb|changes)$|\.tar\.gz$|\.toml$", "", name)
     return name.strip(".")[:100] or "gdb"

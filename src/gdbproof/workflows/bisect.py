@@ -143,7 +143,7 @@ class _Tester:
 
     def _verify(self, workspace: Workspace, commit: str, artifact: Artifact) -> Report:
         report = verify_target(workspace, ArtifactTarget.of(artifact), self.options.checks)
-        write_reports(stamped(report), workspace.out)
+        write_reports(stamped(report), workspace.outputs)
         require_verdict(report, commit)
         return report
 
@@ -152,7 +152,7 @@ def require_verdict(report: Report, commit: str) -> None:
     """End the bisection if the report shows neither a pass nor a failure of the GDB."""
     if report.exit_code in (ExitCode.PASSED, ExitCode.FAILED):
         return
-    if report.exit_code == ExitCode.NOTHING_CHECKED:
+    if report.exit_code == ExitCode.INCOMPLETE:
         raise BadInput("no check ran, so no commit can be judged", hint="choose one that runs here with -k")
     kind = BadInput if report.exit_code == ExitCode.BAD_INPUT else NotReady
     if report.error:

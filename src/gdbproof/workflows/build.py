@@ -1,7 +1,6 @@
 """`gdbproof build`: from a recipe to an artifact and its verdict."""
 
-import shutil
-from pathlib import Path
+import glob
 
 from msgspec.structs import replace
 
@@ -11,39 +10,40 @@ from gdbproof.build.plan import BuildOptions, Plan, make_plan
 from gdbproof.checking.dejagnu_tests import load_testsuite
 from gdbproof.cleaning.sweep import keep_within_limit
 from gdbproof.containers import images
-from gdbproof.errors import ExitCode
 from gdbproof.platform import Platform
 from gdbproof.recipe import load_recipe
 from gdbproof.results import Report, make_report
 from gdbproof.support import progress
 from gdbproof.testbed.options import VerifyOptions
 from gdbproof.testbed.provision import check_gpu_first, testbed_made_meanwhile
-from gdbproof.testbed.targets import ArtifactTarget
+from gdbproof.testbed.targets import ArtifactTarget, target_name
 from gdbproof.workspace import Workspace
 
 
 def build(workspace: Workspace, name: str, options: BuildOptions, checks: VerifyOptions | None) -> Report:
     """With no `checks`, the GDB is built but not verified."""
+    # However this build ends, an earlier one's tarball must not look like its result.
+    workspace.outputs.remove(f"{glob.escape(target_name([name]))}.tar.gz")
     recipe = load_recipe(name)
+    tarball = f"{recipe.name}.tar.gz"
+    workspace.outputs.remove(tarball)
+    workspace.outputs.check(tarball)
     if checks:
         # Importing the checks would take a fifth of the time of a build that has nothing to do.
-        from gdbproof.workflows.verify import check_options, verify_target
+        from gdbproof.workflows.verify import verify_target
 
-        check_options(checks)
         check_gpu_first(workspace, Platform(options.suite or recipe.suite), checks)
     plan = make_plan(workspace, recipe, options)
     if checks and checks.dejagnu:  # A pattern that matches nothing is refused before the compile.
         load_testsuite(workspace.cache, plan.source, plan.patches).select(checks.dejagnu)
-    tarball = workspace.out / f"{recipe.name}.tar.gz"
-    tarball.unlink(missing_ok=True)
     artifact = _compile(workspace, plan, options, checks)
-    _deliver(artifact, tarball)
+    workspace.outputs.write(tarball, artifact.path)
     if options.keep:
         progress.say(f"the build tree is kept; `gdbproof shell {recipe.name} --build` opens it")
     report = (
         verify_target(workspace, ArtifactTarget.of(artifact), checks) if checks else _unverified(artifact)
     )
-    return replace(report, artifacts=(tarball.name,))
+    return replace(report, artifacts=(tarball,))
 
 
 def _compile(
@@ -58,11 +58,6 @@ def _compile(
     return artifact
 
 
-def _deliver(artifact: Artifact, tarball: Path) -> None:
-    tarball.parent.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(artifact.path, tarball.with_name(f".{tarball.name}")).replace(tarball)
-
-
 def _unverified(artifact: Artifact) -> Report:
     about = artifact.provenance
-    return make_report(about["recipe"], ExitCode.PASSED, gdb_version=about["gdb_version"], provenance=about)
+    return make_report(about["recipe"], gdb_version=about["gdb_version"], provenance=about)

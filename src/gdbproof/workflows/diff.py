@@ -34,14 +34,14 @@ _MULTIARCH = "gdb-multiarch"
 
 def diff(workspace: Workspace, before: str, after: str, options: VerifyOptions) -> Comparison:
     """Leaves diff.json in the output folder, and the two reports in a/ and b/."""
-    with _subfolder(workspace, "a") as a, _subfolder(workspace, "b") as b:
+    with workspace.within("a") as a, workspace.within("b") as b:
         _remove_old_results(workspace, a, b)
         check_options(options)
         old_target, new_target = _resolve(a, before, after, options), _resolve(b, after, before, options)
         old_report, new_report = _verify(a, old_target, options), _verify(b, new_target, options)
         with _install_alone(a, old_target) as old_gdbs, _install_alone(b, new_target) as new_gdbs:
             comparison = _compare(old_gdbs, old_report, new_gdbs, new_report)
-    write_together({DIFF_JSON: as_json(diff_document(comparison, before, after))}, workspace.out)
+    write_together({DIFF_JSON: as_json(diff_document(comparison, before, after))}, workspace.outputs)
     return comparison
 
 
@@ -55,21 +55,16 @@ def diff_document(comparison: Comparison, before: str, after: str) -> dict[str, 
     }
 
 
-def _subfolder(workspace: Workspace, name: str) -> Workspace:
-    return Workspace(
-        workspace.out / name, cache=workspace.cache, engine=workspace.engine_name, archive=workspace.archive
-    )
-
-
 def _remove_old_results(workspace: Workspace, a: Workspace, b: Workspace) -> None:
-    (workspace.out / DIFF_JSON).unlink(missing_ok=True)
-    remove_reports(a.out)
-    remove_reports(b.out)
+    workspace.outputs.check(DIFF_JSON)
+    workspace.outputs.remove(DIFF_JSON)
+    remove_reports(a.outputs)
+    remove_reports(b.outputs)
 
 
 def _verify(workspace: Workspace, target: Target, options: VerifyOptions) -> Report:
     report = stamped(verify_target(workspace, target, options))
-    write_reports(report, workspace.out)
+    write_reports(report, workspace.outputs)
     if report.error and not report.checks:  # Otherwise every check would count as lost.
         raise NotReady(report.error.message, hint=report.error.hint)
     return report

@@ -27,7 +27,6 @@ from gdbproof.deb.reproducible import check_reproducible
 from gdbproof.deb.settings import profile_settings
 from gdbproof.deb.source import SourcePackage, read_source_package
 from gdbproof.deb.tree import PackagingTree, read_tree
-from gdbproof.errors import ExitCode
 from gdbproof.platform import Platform
 from gdbproof.recipe import Recipe
 from gdbproof.results import Check, Report, make_report, with_checks
@@ -192,7 +191,7 @@ def _report(
         report = verify_packages(packages, name, options.checks)
     else:
         version = provenance.get("gdb_version", packages.source.version.upstream_version)
-        report = make_report(name, ExitCode.PASSED, gdb_version=version)
+        report = make_report(name, gdb_version=version)
     about = {
         "suite": builder.platform.suite,
         "profile": options.build.profile,

@@ -4,20 +4,25 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gdbproof.errors import BadInput
+from gdbproof.report.files import adopt_results
 from gdbproof.report.matrix import Matrix, merge
 from gdbproof.report.matrix_files import remove_matrix, write_matrix
 from gdbproof.report.shards import Place, read_baseline, read_shards
+from gdbproof.support.outputs import Outputs
 
 
-def report(folders: Sequence[Path], expect: Sequence[str], baseline: Sequence[Path], out: Path) -> Matrix:
-    remove_matrix(out)
+def report(
+    folders: Sequence[Path], expect: Sequence[str], baseline: Sequence[Path], outputs: Outputs
+) -> Matrix:
     expected = [_expected_place(name) for name in expect]
-    runs = read_shards(folders, out)
-    earlier_runs = read_baseline(baseline, out)
+    adopt_results(outputs)
+    remove_matrix(outputs)
+    runs = read_shards(folders, outputs.folder)
+    earlier_runs = read_baseline(baseline, outputs.folder)
     matrix = merge(runs, expected, earlier_runs)
     if not matrix.cells:
         raise BadInput("these folders hold no runs", hint="name the --out folders of build or verify")
-    write_matrix(matrix, out)
+    write_matrix(matrix, outputs)
     return matrix
 
 

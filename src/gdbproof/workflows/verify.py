@@ -4,18 +4,17 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from gdbproof.causes.catalogue import finding
 from gdbproof.checking import dejagnu, keywords
 from gdbproof.checking.dejagnu_tests import tests_of
 from gdbproof.checking.runner import not_checked, run_checks
 from gdbproof.checking.scenario import load_scenario
 from gdbproof.checking.session import CheckRecord, DejagnuTest, Place, Session
-from gdbproof.errors import BadInput, ExitCode, NotReady
+from gdbproof.errors import BadInput, Incomplete, NotReady
 from gdbproof.gpu import health
 from gdbproof.gpu.provider import GpuSetup
-from gdbproof.results import Failure, Report, judge, make_report
+from gdbproof.report.files import DEJAGNU_FILES
+from gdbproof.results import Failure, Report, make_report
 from gdbproof.support import progress
 from gdbproof.testbed.options import VerifyOptions
 from gdbproof.testbed.provision import Testbed, check_gpu_first, check_testbed_options, open_testbed
@@ -25,7 +24,6 @@ from gdbproof.workspace import Workspace
 
 
 def verify(workspace: Workspace, arguments: Sequence[str], options: VerifyOptions) -> Report:
-    check_options(options)
     target = resolve_target(arguments, workspace, options)
     if target.platform:
         check_gpu_first(workspace, target.platform, options)
@@ -34,21 +32,23 @@ def verify(workspace: Workspace, arguments: Sequence[str], options: VerifyOption
 
 def verify_target(workspace: Workspace, target: Target, options: VerifyOptions) -> Report:
     """The last step of every command that judges a GDB."""
+    workspace.outputs.check(*(DEJAGNU_FILES if options.dejagnu else ()))
     testsuite = tests_of(workspace, target) if options.dejagnu else None
     own_tests = testsuite.select(options.dejagnu) if testsuite else []
     with open_testbed(workspace, target, options) as testbed, tempfile.TemporaryDirectory() as scratch:
         try:
             gpu = _usable_gpu(workspace, testbed, options)
         except NotReady as error:  # The report keeps its provenance, which names the GPU and its driver.
-            failure = Failure(message=error.message, hint=error.hint)
-            return _report(target, testbed, ExitCode.NOT_READY, failure)
+            return _report(target, testbed, [], Failure.of(error))
         if testsuite:
             dejagnu.install(testsuite, testbed.machine, testbed.folder)
         session = _session(workspace, testbed, gpu, options, own_tests, Path(scratch))
         records = run_checks(workspace, session, target.name, options.retries)
         if any(record.obstacle for record in records):
             testbed.machine.run(["true"])  # Raises if the engine has died, which is then the one cause.
-    return _judge(target, testbed, records, not_checked(session, records))
+    left_out = not_checked(session, records) or (None if options.no_simulate else _lost_level(gpu, records))
+    obstacle = next((record.obstacle for record in records if record.obstacle), None)
+    return _report(target, testbed, records, obstacle or (Failure.of(left_out) if left_out else None))
 
 
 def check_options(options: VerifyOptions) -> None:
@@ -68,9 +68,10 @@ def _usable_gpu(workspace: Workspace, testbed: Testbed, options: VerifyOptions) 
         return gpu
     if arch := testbed.unknown_architecture:
         lack = f"this GDB, or its amd-dbgapi, lacks {arch}, the architecture of the GPU"
+        cure = finding("gpu-arch-unsupported", lack).remedy
         if options.require_gpu or options.gpus or options.simulate:
-            raise NotReady(lack, hint=finding("gpu-arch-unsupported", lack).remedy)
-        return GpuSetup(reason=lack)
+            raise NotReady(lack, hint=cure)
+        return GpuSetup(reason=lack, cure=cure.rstrip("."))
     with progress.step("running a known-good kernel"):
         machine, folder = testbed.machine, testbed.folder
         health.install_known_good_kernel(
@@ -110,28 +111,27 @@ def _session(
     )
 
 
-def _judge(
-    target: Target, testbed: Testbed, records: Sequence[CheckRecord], left_out: Failure | None
+def _lost_level(gpu: GpuSetup, records: Sequence[CheckRecord]) -> Incomplete | None:
+    """A pass means that a wave stopped, unless the user chose no check that could stop one."""
+    chosen = [record.check for record in records if record.check.level == "gpu"]
+    if not chosen or any(check.status != "skipped" for check in chosen):
+        return None
+    cure = gpu.cure or "use a testbed that has what the gpu checks need"
+    hint = f"{cure}; --no-simulate accepts a verdict without the gpu level"
+    return Incomplete(f"no wave was stopped: {chosen[0].reason}", hint=hint)
+
+
+def _report(
+    target: Target, testbed: Testbed, records: Sequence[CheckRecord], error: Failure | None
 ) -> Report:
-    """`left_out` is something that the user asked for and that did not run."""
-    checks = tuple(record.check for record in records)
-    exit_code, failure = int(judge(checks)), None
-    if exit_code == ExitCode.NOT_READY:
-        exit_code, failure = next((each.obstacle for each in records if each.obstacle), (exit_code, None))
-    elif left_out and exit_code != ExitCode.FAILED:
-        exit_code, failure = ExitCode.NOTHING_CHECKED, left_out
-    report = replace(_report(target, testbed, exit_code, failure), checks=checks)
-    if any(record.used_gpu for record in records):
-        return replace(report, gpu=testbed.gpu.use, gpu_architectures=(testbed.gpu.devices[0].arch,))
-    return report
-
-
-def _report(target: Target, testbed: Testbed, exit_code: int, failure: Failure | None) -> Report:
+    used_gpu = any(record.used_gpu for record in records)
     return make_report(
         target.name,
-        exit_code,
+        checks=[record.check for record in records],
+        error=error,
         verified=True,
+        gpu=testbed.gpu.use if used_gpu else "none",
+        gpu_architectures=tuple(testbed.gpu.architectures[:1] if used_gpu else ()),
         gdb_version=testbed.gdbs[0].info.version or target.provenance.get("gdb_version"),
         provenance=testbed.provenance,
-        error=failure,
     )

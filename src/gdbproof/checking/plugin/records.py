@@ -25,7 +25,9 @@ from gdbproof.checking.session import CheckRecord, Session
 from gdbproof.errors import GdbproofError, NotReady
 from gdbproof.gpu import health
 from gdbproof.results import Check, Failure, Status
+from gdbproof.support import secrets
 from gdbproof.support.machine import Machine
+from gdbproof.support.outputs import Outputs
 
 DETAIL_LINES = 60
 REASON_LENGTH = 500
@@ -69,13 +71,10 @@ def record_of(
         findings=tuple(finding for finding in findings if finding.effect != "harmless"),
         results=dejagnu.Results.read(dejagnu_run.summary).by_name if dejagnu_run else {},
     )
-    obstacle = None
-    if isinstance(error, GdbproofError):
-        obstacle = (error.exit_code, Failure(message=error.message, hint=error.hint))
     return CheckRecord(
         order,
         check,
-        obstacle,
+        Failure.of(error) if isinstance(error, GdbproofError) else None,
         used_gpu=on_gpu and status in ("passed", "failed"),
         testbed_lacks=isinstance(error, MissingFromTestbed),
         dejagnu=dejagnu_run,
@@ -130,7 +129,7 @@ def _clipped(text: str) -> str:
 def _save_transcript(session: Session, check_id: str, transcript: str) -> str:
     attempt = f".attempt-{session.attempt}" if session.attempt > 1 else ""
     name = re.sub(r"[^\w.+-]+", "-", check_id).strip("-")
-    path = Path(session.out, "transcripts", f"{name}{attempt}.txt")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(transcript, encoding="utf-8")
-    return str(path.relative_to(session.out))
+    path = f"transcripts/{name}{attempt}.txt"
+    secrets.learn_variables(session.env)
+    Outputs(Path(session.out), force=True).write(path, secrets.mask(transcript))
+    return path
