@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gdbproof.errors import BadInput
-from gdbproof.support.changesfile import read_changes
+from gdbproof.support.debfile import read_changes
 
 SIGNED = "-----BEGIN PGP SIGNED MESSAGE-----\nHash: SHA512\n\n{}\n-----BEGIN PGP SIGNATURE-----\n\nAAAA\n-----END PGP SIGNATURE-----\n"  # noqa: E501
 

@@ -1,6 +1,6 @@
 import pytest
 
-from gdbproof.deb.maintainer import find_maintainer
+from gdbproof.deb.templates import find_maintainer
 from gdbproof.errors import BadInput
 
 

@@ -21,8 +21,7 @@ from gdbproof.deb.templates import render
 from gdbproof.deb.tree import read_tree
 from gdbproof.platform import Platform
 from gdbproof.support.archive import Archive
-from gdbproof.support.changesfile import read_changes
-from gdbproof.support.debfile import installable
+from gdbproof.support.debfile import installable, read_changes
 from gdbproof.testbed.options import VerifyOptions
 
 CHECKOUT = Path(__file__).parents[2]

@@ -10,10 +10,9 @@ from debian.copyright import Copyright
 from debian.deb822 import Deb822
 
 from gdbproof.build.plan import BuildOptions, make_plan
-from gdbproof.deb.recipe_packaging import recipe_tree
+from gdbproof.deb.templates import recipe_tree
 from gdbproof.recipe import load_recipe
-from gdbproof.support.changesfile import read_changes
-from gdbproof.support.debfile import read_deb
+from gdbproof.support.debfile import read_changes, read_deb
 from gdbproof.workspace import Workspace
 
 MAINTAINER = {"DEBFULLNAME": "Zoë O'Test", "DEBEMAIL": "zoe@example.org"}

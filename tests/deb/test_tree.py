@@ -6,10 +6,9 @@ import tarfile
 import pytest
 
 from gdbproof.deb.builder import deliver
-from gdbproof.deb.orig import find_orig
 from gdbproof.deb.settings import profile_settings
 from gdbproof.deb.source import gdb_source
-from gdbproof.deb.tree import read_tree
+from gdbproof.deb.tree import find_orig, read_tree
 from gdbproof.platform import Platform
 from gdbproof.workspace import Workspace
 

@@ -11,7 +11,7 @@ from gdbproof.cli.run_options import (
     selection_options,
     simulator_options,
 )
-from gdbproof.comparison.text import comparison_lines
+from gdbproof.diff.text import comparison_lines
 from gdbproof.report.files import DIFF_JSON
 from gdbproof.report.text import Line, print_lines
 from gdbproof.testbed.options import VerifyOptions

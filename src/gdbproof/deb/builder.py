@@ -27,7 +27,7 @@ from gdbproof.engine import ContainerOptions
 from gdbproof.errors import BadInput, BuildFailed, GdbproofError, NotReady
 from gdbproof.platform import Platform
 from gdbproof.support import progress
-from gdbproof.support.changesfile import read_changes
+from gdbproof.support.debfile import BUILD_DEPENDS, read_changes, relations
 from gdbproof.support.files import sha256
 from gdbproof.support.logs import errors_in_log
 from gdbproof.support.machine import Completed, Machine
@@ -95,11 +95,8 @@ class Builder:
             files = repository_files(self.extra_packages)
             image = images.derive("local-packages", image, files=files, network=False, repository="build")
         # In one form, so that a tree and its .dsc share the image, whatever else changes in debian/control.
-        fields = {
-            name.title(): ", ".join(sorted({" ".join(each.split()) for each in value.split(",")} - {""}))
-            for name, value in sorted(control.items())
-            if name.lower().startswith(("build-depends", "build-conflicts"))
-        }
+        names = (*BUILD_DEPENDS, *(name.replace("Depends", "Conflicts") for name in BUILD_DEPENDS))
+        fields = {name: ", ".join(sorted(relations(control, name))) for name in names if name in control}
         files = {"control": Deb822({"Source": "build-dependencies", **fields}).dump().encode()}
         return images.derive("build-dependencies", image, files=files, profiles=self.settings.build_profiles)
 

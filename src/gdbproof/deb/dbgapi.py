@@ -1,6 +1,5 @@
 """amd-dbgapi in a suite, and packages of a newer one where the suite's is too old for GDB."""
 
-import re
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -18,7 +17,7 @@ from gdbproof.deb.tree import PackagingTree
 from gdbproof.platform import Platform
 from gdbproof.recipe import DbgapiRecipe, dbgapi_names, load_dbgapi, version_key
 from gdbproof.support import progress
-from gdbproof.support.debfile import installable
+from gdbproof.support.debfile import BUILD_DEPENDS, installable, related_packages
 from gdbproof.workspace import Workspace
 
 PACKAGE = "amd-dbgapi-dev"
@@ -67,8 +66,7 @@ def _ask_once_a_day(workspace: Workspace, platform: Platform) -> Dbgapi:
 
 def is_too_old_for(tree: PackagingTree, workspace: Workspace, platform: Platform) -> bool:
     """Whether the tree builds with amd-dbgapi, and the suite's will not do. If so, it warns."""
-    fields = (value for name, value in tree.control[0].items() if name.lower().startswith("build-depends"))
-    asks = PACKAGE in re.split(r"[\s,|(:\[<]+", " ".join(fields))
+    asks = PACKAGE in related_packages(tree.control[0], *BUILD_DEPENDS)
     if not asks or Version(tree.version.upstream_version) < Version(FIRST_GDB_THAT_NEEDS_IT):
         return False
     in_suite = _ask_once_a_day(workspace, platform)

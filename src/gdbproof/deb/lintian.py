@@ -8,7 +8,7 @@ from gdbproof.containers import images
 from gdbproof.errors import NotReady
 from gdbproof.platform import Platform
 from gdbproof.results import Check
-from gdbproof.support.changesfile import read_changes
+from gdbproof.support.debfile import read_changes
 from gdbproof.support.files import sha256
 from gdbproof.workspace import Workspace
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from debian.deb822 import Deb822
 
 from gdbproof.results import Check, Status
-from gdbproof.support.changesfile import read_changes
+from gdbproof.support.debfile import read_changes
 from gdbproof.support.files import sha256
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from gdbproof.build.plan import Profile
 from gdbproof.deb.tree import PackagingTree
+from gdbproof.support.debfile import DEPENDS, related_packages
 
 _USER_VARIABLE = re.compile(r"DEB_BUILD_(OPTIONS|PROFILES)|DEB_[A-Z]+FLAGS_(SET|STRIP|APPEND|PREPEND)")
 # nodoc is not among them: the rules of gdb 17 and 18 need TeX even under that profile.
@@ -51,5 +52,4 @@ def _needs_arch_all(tree: PackagingTree) -> bool:
     """Whether a package for one architecture depends on one of the tree's packages for all."""
     for_all = {each.get("Package") for each in tree.control[1:] if each.get("Architecture") == "all"}
     others = [each for each in tree.control[1:] if each.get("Package") not in for_all]
-    needed = (f"{each.get('Pre-Depends', '')} {each.get('Depends', '')}" for each in others)
-    return not others or any(for_all & set(re.split(r"[\s,|(:\[]+", text)) for text in needed)
+    return not others or any(for_all & related_packages(each, *DEPENDS) for each in others)

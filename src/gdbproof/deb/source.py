@@ -19,7 +19,7 @@ from gdbproof.errors import BadInput, NotReady
 from gdbproof.platform import Platform
 from gdbproof.sources import Source
 from gdbproof.support import localtools, progress
-from gdbproof.support.changesfile import read_changes
+from gdbproof.support.debfile import read_changes
 from gdbproof.support.files import GIB, MIB, check_file, read_text, sha256
 from gdbproof.support.logs import why_failed
 from gdbproof.support.machine import Files, LocalMachine

@@ -1,13 +1,14 @@
-"""Reading a user's .deb file as a stream, with nothing unpacked."""
+"""Reading and checking Debian's files: a .deb, as a stream; a .changes file; and fields such as Depends."""
 
 import bz2
 import gzip
+import hashlib
 import lzma
 import os
 import re
 import tarfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,16 +16,22 @@ from typing import Any, BinaryIO
 
 import zstandard
 from debian.arfile import ArError, ArMember
-from debian.deb822 import Deb822
+from debian.deb822 import Changes, Deb822, PkgRelation
 
 from gdbproof.errors import BadInput
-from gdbproof.support.files import GIB, MIB, check_file, human_size
+from gdbproof.support.files import GIB, MIB, check_file, human_size, read_text
 
 PACKAGE_LIMIT = 2 * GIB
 UNPACKED_LIMIT = 8 * GIB
 CONTROL_LIMIT = 1 * MIB
 FILE_COUNT_LIMIT = 200_000
+CHANGES_LIMIT = 1 * MIB
+LISTED_FILES_LIMIT = 2000
+DEPENDS = ("Pre-Depends", "Depends")
+BUILD_DEPENDS = ("Build-Depends", "Build-Depends-Arch", "Build-Depends-Indep")
 
+# debian/control has these in place of a version or a whole relation, and PkgRelation rejects them.
+_SUBSTVAR = re.compile(r"\([^()]*\$\{[^()]*\)|\$\{[^}]*\}")
 _ELF_MAGIC = b"\x7fELF"
 _START = b"!<arch>\ndebian-binary"
 _AR_MEMBER_LIMIT = 16
@@ -49,6 +56,12 @@ _FIELDS = {
     "Package": r"[a-z0-9][a-z0-9+.-]+",
     "Version": r"[0-9][A-Za-z0-9.+~:-]*",
     "Architecture": r"[a-z0-9-]+",
+}
+# Each list of files, with python-debian's name for its digest and hashlib's.
+_LISTS = {
+    "Checksums-Sha256": ("sha256", "sha256"),
+    "Checksums-Sha1": ("sha1", "sha1"),
+    "Files": ("md5sum", "md5"),
 }
 
 
@@ -110,18 +123,26 @@ def installable(files: Iterable[Path]) -> list[Deb]:
     return [deb for deb in debs if not deb.is_debug_symbols]
 
 
+def relations(paragraph: Mapping[str, str], *fields: str) -> dict[str, list[str]]:
+    """The relations in these fields, such as "a (>= 1) | b", each with the names of its alternatives."""
+    text = _SUBSTVAR.sub("", ",".join(paragraph.get(field, "") for field in fields))
+    listed = (" ".join(each.split()) for each in text.split(",") if each.strip(" \t\n|"))
+    try:
+        parsed = [relation for each in listed for relation in PkgRelation.parse_relations(each)]
+    except IndexError as error:  # An empty list of architectures.
+        raise BadInput(f"cannot parse the field {fields[0]}: {text}", hint="see deb-control(5)") from error
+    return {PkgRelation.str([each]): [alternative["name"] for alternative in each] for each in parsed}
+
+
+def related_packages(paragraph: Mapping[str, str], *fields: str) -> set[str]:
+    return {name for names in relations(paragraph, *fields).values() for name in names}
+
+
 def outside_dependencies(debs: Sequence[Deb]) -> list[str]:
     """What these packages need of other packages, as sorted relations such as "libc6 (>= 2.38)"."""
-
-    def relations(*fields: str) -> set[str]:
-        texts = (deb.control.get(field, "") for deb in debs for field in fields)
-        return {" ".join(each.split()) for text in texts for each in text.split(",")} - {""}
-
-    def names(relation: str) -> set[str]:
-        return {re.split(r"[ (:]", alternative.strip())[0] for alternative in relation.split("|")}
-
-    own = {name for relation in relations("Package", "Provides") for name in names(relation)}
-    return sorted(relation for relation in relations("Pre-Depends", "Depends") if not names(relation) & own)
+    own = {name for deb in debs for name in related_packages(deb.control, "Package", "Provides")}
+    needed = (each for deb in debs for each in relations(deb.control, *DEPENDS).items())
+    return sorted({relation for relation, names in needed if own.isdisjoint(names)})
 
 
 def _damaged(path: Path, problem: str) -> BadInput:
@@ -169,3 +190,68 @@ def _members(path: Path, tar: tarfile.TarFile) -> Iterator[tarfile.TarInfo]:
                 hint="check that this is the right package",
             )
         yield member
+
+
+def read_changes(path: Path) -> list[Path]:
+    """The files that it lists, each present with the size and the checksums that it gives."""
+    changes = _parse_changes(path)
+    lists = {field: _entries(path, changes, field) for field in _LISTS if field in changes}
+    if not lists.get("Files"):
+        raise _malformed(path, "it lists no files")
+    for field, entries in lists.items():
+        if odd := sorted(entries.keys() ^ lists["Files"].keys()):
+            raise _malformed(path, f"{odd[0]} is in only one of its fields Files and {field}")
+        for name, (size, digest) in entries.items():
+            _check_listed(path, path.with_name(name), size, _LISTS[field][1], digest)
+    return [path.with_name(name) for name in lists["Files"]]
+
+
+def distribution_of(path: Path) -> str:
+    """The first suite that it is meant for, if it names any."""
+    return str(_parse_changes(path).get("Distribution", "")).partition(" ")[0]
+
+
+def _parse_changes(path: Path) -> Changes:
+    lines = read_text(path, ".changes file", CHANGES_LIMIT).splitlines()
+    try:
+        return Changes([line.rstrip() for line in lines])
+    except ValueError as error:
+        raise _malformed(path, str(error)) from error
+
+
+def _malformed(path: Path, problem: str) -> BadInput:
+    return BadInput(
+        f"{path} is not a valid .changes file: {problem}",
+        hint="name the one that dpkg-buildpackage wrote, or name the .deb files themselves",
+    )
+
+
+def _entries(path: Path, changes: Changes, field: str) -> dict[str, tuple[str, str]]:
+    """The size and the digest of each file in one list."""
+    rows = changes[field] if isinstance(changes[field], list) else [changes[field]]
+    if len(rows) > LISTED_FILES_LIMIT:
+        raise _malformed(path, f"it lists more than {LISTED_FILES_LIMIT} files")
+    entries = {}
+    for row in rows:
+        name = row.get("name")
+        if not name:
+            raise _malformed(path, f"a line of its field {field} is cut short")
+        if "/" in name or name in (".", ".."):
+            raise _malformed(path, f"{name} is not the name of a file beside it")
+        entries[name] = (row["size"], row[_LISTS[field][0]].lower())
+    return entries
+
+
+def _check_listed(changes: Path, file: Path, size: str, algorithm: str, digest: str) -> None:
+    hint = "copy the .changes file and all its files from the same build into one folder"
+    if not file.is_file():
+        raise BadInput(f"{changes} lists {file.name}, which is not beside it", hint=hint)
+    check_file(file, "package", PACKAGE_LIMIT)
+    if size != str(actual_size := file.stat().st_size):
+        raise BadInput(f"{file} has {actual_size} bytes, and {changes.name} says {size}", hint=hint)
+    with file.open("rb") as stream:
+        actual = hashlib.file_digest(stream, algorithm).hexdigest()
+    if actual != digest:
+        raise BadInput(
+            f"the {algorithm} checksum of {file} is {actual}, and {changes.name} says {digest}", hint=hint
+        )

@@ -9,8 +9,7 @@ from pathlib import Path, PurePosixPath
 from gdbproof.containers import images
 from gdbproof.errors import BadInput, ExitCode, GdbproofError, NotReady, suggest
 from gdbproof.platform import Platform
-from gdbproof.support.changesfile import distribution_of, read_changes
-from gdbproof.support.debfile import Deb, outside_dependencies, read_deb
+from gdbproof.support.debfile import Deb, distribution_of, outside_dependencies, read_changes, read_deb
 from gdbproof.support.files import sha256
 from gdbproof.support.machine import Machine
 from gdbproof.testbed import unpacked

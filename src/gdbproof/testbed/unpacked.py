@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from gdbproof.errors import BadInput, NotReady
 from gdbproof.platform import Platform
 from gdbproof.support import localtools
-from gdbproof.support.debfile import Deb, read_deb
+from gdbproof.support.debfile import Deb, outside_dependencies, read_deb
 from gdbproof.support.machine import Machine
 from gdbproof.testbed.targets import InstalledGdb
 
@@ -75,9 +75,7 @@ def _with_libraries(gdb: Path, libraries: Path) -> str:
 def _require_libraries(machine: Machine, gdb: InstalledGdb, debs: Sequence[Deb]) -> None:
     result = machine.run([gdb.path, "--version"], timeout=START_SECONDS)
     if not result.ok and any(words in result.output for words in ("shared libraries", "not found")):
-        own = {deb.package for deb in debs}
-        relations = (each.strip() for deb in debs for each in deb.control.get("Depends", "").split(","))
-        needed = dict.fromkeys(each for each in relations if each and each.split()[0] not in own)
+        needed = outside_dependencies(debs)
         raise NotReady(
             f"this machine lacks what the packages depend on: {result.output.strip().splitlines()[0]}",
             hint=f"leave out --testbed, or as root run: apt-get satisfy {shlex.quote(', '.join(needed))}",

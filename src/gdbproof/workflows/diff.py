@@ -10,9 +10,9 @@ from typing import Any
 
 import msgspec
 
-from gdbproof.comparison.differences import Comparison, Measured, compare, judge
-from gdbproof.comparison.facts import GdbProbe, StartUp, time_start_up
 from gdbproof.containers import images
+from gdbproof.diff.differences import Diff, Measured, compare, judge
+from gdbproof.diff.facts import GdbProbe, StartUp, time_start_up
 from gdbproof.errors import NotReady
 from gdbproof.recipe import recipe_names
 from gdbproof.report.characters import as_json
@@ -20,7 +20,7 @@ from gdbproof.report.files import DIFF_JSON, remove_reports, stamped, write_repo
 from gdbproof.report.summary import Summary
 from gdbproof.results import Report, verdict_of
 from gdbproof.support import progress
-from gdbproof.support.changesfile import distribution_of, read_changes
+from gdbproof.support.debfile import distribution_of, read_changes
 from gdbproof.support.machine import LocalMachine, Machine
 from gdbproof.testbed.options import VerifyOptions
 from gdbproof.testbed.provision import FOLDER
@@ -32,7 +32,7 @@ from gdbproof.workspace import Workspace
 _MULTIARCH = "gdb-multiarch"
 
 
-def diff(workspace: Workspace, before: str, after: str, options: VerifyOptions) -> Comparison:
+def diff(workspace: Workspace, before: str, after: str, options: VerifyOptions) -> Diff:
     """Leaves diff.json in the output folder, and the two reports in a/ and b/."""
     with workspace.within("a") as a, workspace.within("b") as b:
         _remove_old_results(workspace, a, b)
@@ -45,7 +45,7 @@ def diff(workspace: Workspace, before: str, after: str, options: VerifyOptions) 
     return comparison
 
 
-def diff_document(comparison: Comparison, before: str, after: str) -> dict[str, Any]:
+def diff_document(comparison: Diff, before: str, after: str) -> dict[str, Any]:
     return {
         "schema": 1,
         "verdict": verdict_of(comparison.exit_code),
@@ -91,7 +91,7 @@ def _compare(
     old_report: Report,
     new_gdbs: dict[InstalledGdb, GdbProbe],
     new_report: Report,
-) -> Comparison:
+) -> Diff:
     pairs = dict(pair(list(old_gdbs), list(new_gdbs)))
     lost_hardware = (old_report.gpu, new_report.gpu) == ("hardware", "emulated")
     differences = []
@@ -101,7 +101,7 @@ def _compare(
             before = _measure(old, old_gdbs[old], old_start, old_report)
             after = _measure(new, new_gdbs[new], new_start, new_report)
             differences.append(compare(before, after, lost_hardware=lost_hardware))
-    return Comparison(
+    return Diff(
         judge(differences),
         differences,
         only_before=[_name(gdb) for gdb in old_gdbs if gdb not in pairs],

@@ -20,13 +20,17 @@ from gdbproof.deb.builder import Builder, deliver
 from gdbproof.deb.debdiff.change import enabled_package
 from gdbproof.deb.lifecycle import check_lifecycle, skipped
 from gdbproof.deb.lintian import check_lintian
-from gdbproof.deb.maintainer import find_maintainer
-from gdbproof.deb.orig import find_orig
-from gdbproof.deb.recipe_packaging import configure_options, package_name, recipe_tarballs, recipe_tree
 from gdbproof.deb.reproducible import check_reproducible
 from gdbproof.deb.settings import profile_settings
 from gdbproof.deb.source import SourcePackage, read_source_package
-from gdbproof.deb.tree import PackagingTree, read_tree
+from gdbproof.deb.templates import (
+    configure_options,
+    find_maintainer,
+    package_name,
+    recipe_tarballs,
+    recipe_tree,
+)
+from gdbproof.deb.tree import PackagingTree, find_orig, read_tree
 from gdbproof.platform import Platform
 from gdbproof.recipe import Recipe
 from gdbproof.results import Check, Report, make_report, with_checks

@@ -6,11 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 
+from debian.deb822 import Deb822
+
 from gdbproof.deb import dbgapi
 from gdbproof.deb.debdiff.changelog import Upload, add_changes
 from gdbproof.deb.debdiff.fixes import Fix
 from gdbproof.deb.templates import render
 from gdbproof.errors import BadInput
+from gdbproof.support.debfile import BUILD_DEPENDS, related_packages
 
 BUG = 1081225
 OPT_OUT_PROFILE = "pkg.gdb.no-amdgpu"
@@ -93,7 +96,7 @@ def _refuse_half_a_change(package: str, files: Mapping[str, str]) -> None:
     for_gdb = [line for line in _statements(files["debian/rules"]) if not line.startswith("multiarch_")]
     if package == "gdb" and not re.search("amdgcn|--enable-targets=all", "".join(for_gdb)):
         problem = "amdgcn is not among gdb's targets, so configure ignores it"
-    elif dbgapi.PACKAGE not in "".join(_statements(files["debian/control"])):
+    elif dbgapi.PACKAGE not in related_packages(Deb822(files["debian/control"]), *BUILD_DEPENDS):
         problem = f"debian/control has no build dependency on {dbgapi.PACKAGE}"
     else:
         return

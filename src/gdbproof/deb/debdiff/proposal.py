@@ -13,10 +13,9 @@ from gdbproof.deb.dbgapi import Dbgapi
 from gdbproof.deb.debdiff.change import SERIES, Change, enabled_package, split_lines
 from gdbproof.deb.debdiff.changelog import Upload
 from gdbproof.deb.debdiff.fixes import missing_fixes
-from gdbproof.deb.maintainer import find_maintainer
 from gdbproof.deb.source import SourcePackage, read_source_package
 from gdbproof.deb.suite import Suite, open_suite
-from gdbproof.deb.templates import changelog_date
+from gdbproof.deb.templates import changelog_date, find_maintainer
 from gdbproof.deb.tree import TEXT_LIMIT, PackagingTree, read_tree
 from gdbproof.errors import BadInput, NotReady
 from gdbproof.platform import Platform

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from gdbproof.comparison.differences import Amount, Comparison, Difference, ListChange
+from gdbproof.diff.differences import Amount, Diff, Difference, ListChange
 from gdbproof.errors import ExitCode
 from gdbproof.report.regressions import CheckChange, Trend
 from gdbproof.report.summary import counted
@@ -20,7 +20,7 @@ _VERDICTS = {
 }
 
 
-def comparison_lines(comparison: Comparison, before: str, after: str) -> Iterator[Line]:
+def comparison_lines(comparison: Diff, before: str, after: str) -> Iterator[Line]:
     for difference in comparison.gdbs:
         yield Line(f"{difference.before} of {before} -> {difference.after} of {after}")
         yield from _difference_lines(difference)

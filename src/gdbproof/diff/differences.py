@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from gdbproof.comparison.facts import Facts, StartUp
+from gdbproof.diff.facts import Facts, StartUp
 from gdbproof.errors import ExitCode
 from gdbproof.report.regressions import CheckChange, compare_checks
 from gdbproof.results import Check, GpuUse, Status
@@ -57,7 +57,7 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Diff:
     exit_code: ExitCode
     gdbs: list[Difference]
     only_before: list[str]

@@ -1,4 +1,4 @@
-from gdbproof.comparison.dependencies import Installed
+from gdbproof.diff.facts import DpkgStatus
 from gdbproof.testbed.targets import InstalledGdb
 from gdbproof.workflows.diff import pair
 
@@ -14,7 +14,7 @@ def test_size_follows_alternatives_virtual_packages_and_cycles():
     status = "".join(
         f"Package: {name}\nStatus: install ok installed\n{rest}\n\n" for name, rest in packages.items()
     )
-    installed = Installed.parse(f"{status}Package: removed\nStatus: deinstall ok config-files\n")
+    installed = DpkgStatus.parse(f"{status}Package: removed\nStatus: deinstall ok config-files\n")
     assert sum(installed.closure(["gdb"]).values()) == 4321 * 1024
     assert installed.depends("gdb") == ["removed | libone (>= 2)", "virtual:any"]
 

@@ -2,14 +2,16 @@
 
 import re
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from gdbproof.comparison.dependencies import Installed, owner
+from debian.deb822 import Deb822
+
 from gdbproof.gpu.gdb_info import ask_gdb
+from gdbproof.support.debfile import DEPENDS, related_packages, relations
 from gdbproof.support.machine import Machine
 
-ANSWER_SECONDS = 60
+PROBE_SECONDS = 60
 ROUNDS = 5
 STARTS_PER_ROUND = 5
 # The first start of a round fills the page cache, and is not counted.
@@ -17,6 +19,7 @@ _TIME_STARTS = """
 TIMEFORMAT='started %3R %3U %3S'
 for ((n = 0; n <= $2; n++)); do time "$1" -nx -batch >/dev/null 2>&1 || exit; done
 """
+_DPKG_FIELDS = ("Package", "Installed-Size", "Provides", "Pre-Depends", "Depends", "Status")
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ class GdbProbe:
 
     def facts(self) -> Facts:
         peak = self._matches(r"^VmHWM:\s*(\d+) kB", "shell grep VmHWM /proc/$PPID/status")
-        loaded = self.machine.run(["ldd", self.path], timeout=ANSWER_SECONDS)
+        loaded = self.machine.run(["ldd", self.path], timeout=PROBE_SECONDS)
         depends, packages = self._packaging()
         return Facts(
             configuration=self._matches(r"(?<!\S)--\w\S*", "show configuration"),
@@ -72,18 +75,18 @@ class GdbProbe:
     def time_starts(self) -> list[tuple[float, float]]:
         """Wall and CPU seconds of each start. A shell times them, to leave out the engine."""
         argv = ["bash", "-c", _TIME_STARTS, "bash", self.path, str(STARTS_PER_ROUND)]
-        result = self.machine.run(argv, env={"LC_ALL": "C.UTF-8"}, timeout=ANSWER_SECONDS)
+        result = self.machine.run(argv, env={"LC_ALL": "C.UTF-8"}, timeout=PROBE_SECONDS)
         rows = re.findall(r"^started (\S+) (\S+) (\S+)$", result.output, re.MULTILINE) if result.ok else []
         return [(float(wall), float(user) + float(system)) for wall, user, system in rows[1:]]
 
     def _matches(self, pattern: str, command: str) -> list[str] | None:
         argv = [self.path, "-nx", "-batch", "-ex", command]
-        result = self.machine.run(argv, env={"LC_ALL": "C.UTF-8"}, timeout=ANSWER_SECONDS)
+        result = self.machine.run(argv, env={"LC_ALL": "C.UTF-8"}, timeout=PROBE_SECONDS)
         return sorted(set(re.findall(pattern, result.output, re.MULTILINE))) if result.ok else None
 
     def _packaging(self) -> tuple[list[str] | None, dict[str, int] | None]:
-        installed = Installed.on(self.machine)
-        package = owner(self.machine, self.path)
+        installed = DpkgStatus.on(self.machine)
+        package = _owner(self.machine, self.path)
         if package and package in installed.packages:
             return installed.depends(package), installed.closure([package])
         if self.prefix:
@@ -105,3 +108,47 @@ def time_start_up(gdbs: Sequence[GdbProbe]) -> list[StartUp | None]:
         else None
         for own in samples
     ]
+
+
+@dataclass(frozen=True)
+class DpkgStatus:
+    """The packages that are installed on a machine."""
+
+    packages: dict[str, Deb822]
+
+    @classmethod
+    def on(cls, machine: Machine) -> "DpkgStatus":
+        """No packages, if the machine has no dpkg."""
+        layout = "".join(f"{field}: ${{{field}}}\n" for field in _DPKG_FIELDS)
+        listing = machine.run(["dpkg-query", "--show", f"--showformat={layout}\n"])
+        return cls.parse(listing.output if listing.ok else "")
+
+    @classmethod
+    def parse(cls, status: str) -> "DpkgStatus":
+        records = Deb822.iter_paragraphs(status, use_apt_pkg=False)
+        return cls({each["Package"]: each for each in records if each["Status"].endswith(" installed")})
+
+    def depends(self, package: str) -> list[str]:
+        return list(relations(self.packages[package], *DEPENDS))
+
+    def closure(self, roots: Iterable[str]) -> dict[str, int]:
+        """The size in bytes of each package that the roots need, themselves included."""
+        providers = {
+            provided: name
+            for name, record in self.packages.items()
+            for provided in related_packages(record, "Provides")
+        } | {name: name for name in self.packages}
+        sizes: dict[str, int] = {}
+        wanted = [[root] for root in roots]
+        while wanted:
+            name = next((providers[each] for each in wanted.pop() if each in providers), None)
+            if name and name not in sizes:
+                sizes[name] = int(self.packages[name].get("Installed-Size") or 0) * 1024
+                wanted += relations(self.packages[name], *DEPENDS).values()
+        return sizes
+
+
+def _owner(machine: Machine, path: str) -> str | None:
+    """The package that a file belongs to."""
+    found = machine.run(["sh", "-c", 'dpkg-query --search "$(realpath "$1")"', "sh", path])
+    return found.output.splitlines()[-1].partition(":")[0] if found.ok else None
