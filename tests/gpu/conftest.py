@@ -37,6 +37,12 @@ class StandIn:
         self.write(f"{NODES}/{self.gpus}/properties", "".join(lines))
         return self
 
+    def add_card(self, device):
+        """A display controller of AMD's on the PCI bus."""
+        for name, value in {"vendor": 0x1002, "class": 0x030000, "device": device}.items():
+            self.write(f"sys/bus/pci/devices/{device}/{name}", f"0x{value:0{6 if name == 'class' else 4}x}\n")
+        return self
+
     def link(self, flags):
         """Link the last GPU to the CPU by PCIe."""
         self.write(f"{NODES}/{self.gpus}/io_links/0/properties", f"type 2\nnode_to 0\nflags {flags}\n")

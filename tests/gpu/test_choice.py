@@ -14,6 +14,7 @@ from gdbproof.gpu.claim import claim_gpus
 from gdbproof.gpu.container_options import OPTIONS, parse_options
 from gdbproof.gpu.hardware import claim_hardware
 from gdbproof.gpu.passthrough import KEEP_GROUPS, Passthrough
+from gdbproof.gpu.simulator import Simulator
 from gdbproof.gpu.topology import NODES, Gpu, architecture, parse_node
 from gdbproof.gpu.visibility import visible
 from gdbproof.testbed.options import VerifyOptions
@@ -133,6 +134,47 @@ def test_a_gpu_without_pcie_atomics_is_passed_over(stand_in):
         assert [gpu.node for gpu in access.gpus] == [2]
     with pytest.raises(NotReady, match="no-pcie-atomics"), claim("0"):
         pass
+
+
+NAVI_31, RAPHAEL = 0x744C, 0x164E
+
+
+def withheld(stand_in):
+    stand_in.add_gpu().write(f"{NODES}/1/properties", "")
+    return stand_in
+
+
+@pytest.mark.parametrize(
+    ("machine", "named"),
+    [
+        (lambda stand_in: stand_in.add_gpu(), "gfx906 at node 1"),
+        (lambda stand_in: stand_in.add_gpu(100306).add_gpu(110000), "gfx1100 at node 2"),
+        (lambda stand_in: stand_in.add_card(RAPHAEL).add_card(NAVI_31), "the card 1002:744c"),
+        (lambda stand_in: withheld(stand_in).add_card(NAVI_31), "the card 1002:744c"),
+        (withheld, "the GPU at node 1"),
+    ],
+)
+def test_a_card_out_of_reach_does_not_give_way_to_the_simulator(stand_in, machine, named):
+    machine(stand_in)
+    with pytest.raises(NotReady, match=f"{named} is out of reach") as refusal, claim():
+        pass
+    assert "--simulate" in refusal.value.hint
+    with claim(simulate=("gfx906",)) as access:
+        assert isinstance(access, Simulator)
+
+
+@pytest.mark.parametrize(
+    "machine",
+    [
+        lambda stand_in: stand_in.add_gpu(100306, device_id=RAPHAEL).add_card(RAPHAEL),
+        lambda stand_in: stand_in.add_gpu(80003, capability=0x2280),
+        lambda stand_in: withheld(stand_in).add_card(RAPHAEL),
+    ],
+)
+def test_one_that_can_never_be_debugged_does(stand_in, machine):
+    machine(stand_in)
+    with claim() as access:
+        assert isinstance(access, Simulator)
 
 
 def test_wsl_is_named(stand_in):

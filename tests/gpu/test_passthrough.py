@@ -102,6 +102,13 @@ def test_an_engine_without_the_nodes_is_named(three_gpus, testbed):
         pass
 
 
+def test_a_card_that_the_engine_cannot_give_is_not_simulated(three_gpus, testbed):
+    (three_gpus.add_card(0x66AF).root / "dev/kfd").unlink()
+    with pytest.raises(NotReady, match="out of reach") as refusal, testbed():
+        pass
+    assert refusal.value.__context__.system.cards == (0x66AF,)
+
+
 def test_a_cdi_device_that_does_not_arrive_is_named(three_gpus, testbed):
     request = {"require_gpu": True, "container_options": ("--device=example.org/gpu=all",)}
     with (

@@ -1,8 +1,11 @@
 """When the simulator is used, and how its faults are reported. Its own tests are in tests/simulator/."""
 
 import json
+from pathlib import Path
 
 import pytest
+
+from gdbproof.support import localtools
 
 # It names gfx906 when asked. In a check, it misbehaves as told and then prints the scenario's golden.
 GDB = """#!/bin/sh
@@ -80,6 +83,26 @@ def test_without_it_the_level_is_skipped(verify, base_image, options, reason):
     (check,) = report["checks"]
     assert (code, report["gpu"], check["status"]) == (77, "none", "skipped")
     assert reason in check["reason"]
+
+
+@pytest.mark.slow
+def test_a_pass_needs_a_wave_unless_the_user_asked_for_less(gdbproof, stand_in, tmp_path):
+    """This machine's GDB, and a PATH with no hipcc."""
+    localtools.require({"gdb": "gdb", "gcc": "gcc"}, "to test the checks")
+    (tmp_path / "bin").mkdir()
+    for program in (path for path in Path("/usr/bin").iterdir() if path.name != "hipcc"):
+        (tmp_path / "bin" / program.name).symlink_to(program)
+
+    def run(keyword, *options):
+        arguments = ("verify", "/usr/bin/gdb", "--json", "-k", keyword, *options)
+        report = json.loads(gdbproof(*arguments, env={"PATH": tmp_path / "bin"}).stdout)
+        return report["exit_code"], report["outcome"], report["error"] and report["error"]["hint"]
+
+    code, outcome, hint = run("host/breakpoints or gpu/waves")
+    assert (code, outcome) == (77, "incomplete")
+    assert "apt-get install hipcc" in hint
+    assert run("host/breakpoints or gpu/waves", "--no-simulate") == (0, "passed", None)
+    assert run("host/breakpoints") == (0, "passed", None)
 
 
 @pytest.mark.engine

@@ -18,9 +18,10 @@ CHOICES_TRIED = 64
 class Unavailable(Exception):
     """No GPU will do."""
 
-    def __init__(self, obstacle: Obstacle) -> None:
+    def __init__(self, obstacle: Obstacle, system: GpuSystem) -> None:
         super().__init__(obstacle.line)
         self.obstacle = obstacle
+        self.system = system
 
 
 class NoSuchGpu(Unavailable):
@@ -51,7 +52,7 @@ def choices(
     `isolated` says that a device cgroup will keep the other GPUs from the debugger.
     """
     if obstacle := system_obstacle(system) or (None if isolated else old_gpu_obstacle(system.exposed)):
-        raise Unavailable(obstacle)
+        raise Unavailable(obstacle, system)
     shown = visible(system.numbered, environment)
 
     def usable(gpus: Sequence[Gpu]) -> list[Gpu]:
@@ -60,10 +61,10 @@ def choices(
         if found := [gpu for gpu in shown if gpu in sound]:
             return found
         if sound:
-            raise Unavailable(Obstacle("no-gpu", f"{hiding_settings(environment)} hides {sound[0]}"))
-        raise Unavailable(next(filter(None, obstacles.values())))
+            raise Unavailable(Obstacle("no-gpu", f"{hiding_settings(environment)} hides {sound[0]}"), system)
+        raise Unavailable(next(filter(None, obstacles.values())), system)
 
-    wanted = Counter(wishes or [_default_architecture(usable(system.gpus), known_architectures)])
+    wanted = Counter(wishes or [_default_architecture(system, usable(system.gpus), known_architectures)])
     ways = [itertools.combinations(usable(_named(system, wish)), count) for wish, count in wanted.items()]
     joined = (sum(way, ()) for way in itertools.product(*(itertools.islice(w, CHOICES_TRIED) for w in ways)))
     distinct = (choice for choice in joined if len(set(choice)) == len(choice))
@@ -72,13 +73,15 @@ def choices(
     raise _no_such_gpu(system, f"too few usable GPUs for --gpu {' --gpu '.join(wishes)}")
 
 
-def _default_architecture(usable: Sequence[Gpu], known: Collection[str]) -> str:
+def _default_architecture(system: GpuSystem, usable: Sequence[Gpu], known: Collection[str]) -> str:
     """That of the first GPU which GDB knows. An integrated GPU that it lacks often comes first."""
     for gpu in usable:
         if gpu.arch in known or not known:
             return gpu.arch
     lacking = " and ".join(dict.fromkeys(gpu.arch for gpu in usable))
-    raise Unavailable(Obstacle("gpu-arch-unsupported", f"this GDB, or its amd-dbgapi, lacks {lacking}"))
+    raise Unavailable(
+        Obstacle("gpu-arch-unsupported", f"this GDB, or its amd-dbgapi, lacks {lacking}"), system
+    )
 
 
 def _named(system: GpuSystem, wish: str) -> list[Gpu]:
@@ -93,4 +96,4 @@ def _named(system: GpuSystem, wish: str) -> list[Gpu]:
 
 def _no_such_gpu(system: GpuSystem, lack: str) -> NoSuchGpu:
     listing = ", ".join(f"{index} ({gpu.arch or 'unknown'})" for index, gpu in enumerate(system.numbered))
-    return NoSuchGpu(Obstacle("no-gpu", f"the machine has {lack}; within reach: {listing or 'none'}"))
+    return NoSuchGpu(Obstacle("no-gpu", f"the machine has {lack}; within reach: {listing or 'none'}"), system)

@@ -9,10 +9,11 @@ from gdbproof.errors import BadInput, NotReady
 from gdbproof.gpu.choice import NoSuchGpu, Unavailable, check_wishes
 from gdbproof.gpu.container_options import parse_options
 from gdbproof.gpu.hardware import claim_hardware
-from gdbproof.gpu.obstacles import NO_DRIVER
+from gdbproof.gpu.obstacles import NO_DRIVER, debuggable_card
 from gdbproof.gpu.passthrough import Passthrough
 from gdbproof.gpu.provider import GpuOptions, GpuProvider, Launcher, NoGpu
 from gdbproof.gpu.simulator import CHIPS, DEFAULT_CHIP, Simulator, check_architectures
+from gdbproof.gpu.system import gpu_root, read_local_system
 from gdbproof.gpu.visibility import show_only
 from gdbproof.support import progress
 from gdbproof.workspace import Workspace
@@ -39,6 +40,13 @@ def check_gpu_options(options: GpuOptions) -> None:
 
 def needs_hardware(options: GpuOptions) -> bool:
     return bool(options.require_gpu or options.gpus) and not options.launcher
+
+
+def expects_hardware(options: GpuOptions) -> bool:
+    """Whether a run that gets no real GPU will end for that reason, as far as this machine can tell."""
+    if options.launcher or options.simulate or options.no_simulate or needs_hardware(options):
+        return needs_hardware(options)
+    return bool(debuggable_card(read_local_system(gpu_root())))
 
 
 @contextmanager
@@ -69,7 +77,7 @@ def _choose(
         try:
             return held.enter_context(claim_hardware(workspace, options, image, known))
         except Unavailable as lack:
-            no_hardware = _accept_no_hardware(lack, options)
+            no_hardware = _accept_no_hardware(lack, options, known)
         if options.no_simulate:
             return NoGpu(host_config=no_devices, env=user.env, reason=no_hardware)
     architectures = options.simulate or (DEFAULT_CHIP,)
@@ -79,14 +87,17 @@ def _choose(
     return Simulator(host_config=no_devices, env=env, architectures=architectures, no_hardware=no_hardware)
 
 
-def _accept_no_hardware(lack: Unavailable, options: GpuOptions) -> str:
-    """The reason why there is no hardware. Raises if the user asked for some."""
+def _accept_no_hardware(lack: Unavailable, options: GpuOptions, known: Collection[str]) -> str:
+    """The reason why there is no hardware. Raises if the user asked for some, or has some and expects it."""
     obstacle = lack.obstacle
     if isinstance(lack, NoSuchGpu) and not options.require_gpu:
         raise BadInput(obstacle.line, hint="name one of those with --gpu, by its index or architecture")
+    why, remedy = f"{obstacle.line} ({obstacle.cause})", finding(obstacle.cause, obstacle.line).remedy
     if needs_hardware(options):
-        remedy = finding(obstacle.cause, obstacle.line).remedy
-        raise NotReady(f"no GPU can be debugged: {obstacle.line} ({obstacle.cause})", hint=remedy)
+        raise NotReady(f"no GPU can be debugged: {why}", hint=remedy)
+    if not options.no_simulate and (card := debuggable_card(lack.system, known)):
+        hint = f"{remedy} To leave the card aside, pass --simulate {DEFAULT_CHIP}."
+        raise NotReady(f"{card} is out of reach: {why}", hint=hint)
     if obstacle != NO_DRIVER:
         progress.warn(f"no GPU can be debugged: {obstacle.line}; `gdbproof doctor` has the cure")
     return obstacle.line

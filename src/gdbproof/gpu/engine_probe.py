@@ -48,8 +48,9 @@ def probe_engine(engine: Engine, image: str, user: UserOptions) -> Iterator[Engi
     # An engine refuses to start a container with a device that is not there, so look without any first.
     bare = Passthrough(UserOptions()).host_config() | {"binds": mounts}
     with engine.container(image, ContainerOptions(host_config=bare)) as container:
-        if obstacle := absence_obstacle(read_container_system(container, view)):
-            raise Unavailable(obstacle)
+        system = read_container_system(container, view)
+    if obstacle := absence_obstacle(system):
+        raise Unavailable(obstacle, system)
 
     # The driver shows a GPU's properties only to a container that has the GPU.
     equipped = passthrough.host_config([KFD, DRI])
@@ -60,10 +61,10 @@ def probe_engine(engine: Engine, image: str, user: UserOptions) -> Iterator[Engi
         except NotReady as refusal:
             if user.host_config or user.cdi_devices or "/dev/" not in refusal.message:
                 raise
-            raise Unavailable(Obstacle("engine-lacks-device", refusal.message)) from refusal
+            raise Unavailable(Obstacle("engine-lacks-device", refusal.message), system) from refusal
         system = read_container_system(container, view)
         if obstacle := _ignored_request(engine, user, system):
-            raise Unavailable(obstacle)
+            raise Unavailable(obstacle, system)
         yield EngineProbe(container, system, passthrough)
 
 

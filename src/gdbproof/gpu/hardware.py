@@ -60,7 +60,7 @@ def _claim_locally(held: ExitStack, options: GpuOptions, known: Collection[str])
     system = read_local_system(gpu_root())
     candidates = choices(system, options.gpus, os.environ, isolated=False, known_architectures=known)
     if overrides := [f"{name}={value}" for name, value in disguises(os.environ).items()]:
-        raise Unavailable(Obstacle("gfx-override", f"{overrides[0]} disguises the GPU"))
+        raise Unavailable(Obstacle("gfx-override", f"{overrides[0]} disguises the GPU"), system)
     locks = held.enter_context(local_locks(under(gpu_root(), DRI)))
     chosen = first_free(candidates, _reserved_by_debugging(system, system.exposed), locks)
     others = tuple(gpu for gpu in system.exposed if gpu not in chosen)
@@ -77,8 +77,8 @@ def _claim_on_engine(
 ) -> Hardware:
     # A socket nearly always leads to this machine's kernel, and then no container is needed to see the lack.
     is_optional = not (engine.is_remote or options.require_gpu or options.gpus)
-    if is_optional and (obstacle := absence_obstacle(read_local_system(gpu_root()))):
-        raise Unavailable(obstacle)
+    if is_optional and (obstacle := absence_obstacle(local := read_local_system(gpu_root()))):
+        raise Unavailable(obstacle, local)
 
     user = parse_options(options.container_options)
     probe = held.enter_context(probe_engine(engine, image, user))

@@ -6,7 +6,7 @@ import os
 import re
 import struct
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -30,6 +30,9 @@ PATTERNS = (
 FILE_LIMIT = 1 << 16
 """Far more than any of these files holds: sysfs gives one page at most."""
 
+_PCI_DEVICES = "sys/bus/pci/devices/*"
+_AMD = "0x1002"
+_GPU_CLASSES = ("0x03", "0x12")  # Display controllers, and processing accelerators.
 _GET_VERSION = 0x80084B01  # AMDKFD_IOC_GET_VERSION
 _READ_SYSTEM = f"""
 cd "$1" || exit; shift
@@ -40,6 +43,9 @@ for node in {KFD} /dev/dri/renderD*; do
     [ -c "$node" ] || continue
     printf 'device %s\\n%s %s\\n\\0' "$node" "$(stat -Lc '%g %u %a' "$node")" \\
         "$(exec 2>&1 3<>"$node")"
+done
+for card in {_PCI_DEVICES}; do
+    [ -e "$card" ] && (cd "$card" && printf 'pci device\\n%s\\n\\0' "$(cat vendor class device 2>/dev/null)")
 done
 perl -e 'open K, "+<", "{KFD}" and ioctl K, {_GET_VERSION}, $v = "\\0" x 8
     and printf "version kfd\\n%d %d\\0", unpack "LL", $v' 2>/dev/null
@@ -62,6 +68,8 @@ class GpuSystem:
     """Their text, by path from the root. A device, or a file that may not be read, is empty."""
     devices: Mapping[str, Device]
     kfd_version: tuple[int, int] | None = None
+    cards: tuple[int, ...] | None = None
+    """The device ids of AMD's GPUs on the PCI bus, with or without a driver. None if no bus can be seen."""
 
     def text(self, path: str) -> str | None:
         return self.files.get(path, "").strip() or None
@@ -133,7 +141,19 @@ def read_local_system(root: Path) -> GpuSystem:
     """This machine's driver and devices, as this user sees them."""
     nodes = [root / "dev/kfd", *sorted(root.glob("dev/dri/renderD*"))]
     devices = {f"/{node.relative_to(root)}": _try_device(node) for node in nodes if node.is_char_device()}
-    return GpuSystem(read_files(root, PATTERNS), devices, _kfd_version(nodes[0]) if KFD in devices else None)
+    version = _kfd_version(nodes[0]) if KFD in devices else None
+    names = ("vendor", "class", "device")
+    bus = [
+        [(folder / name).read_text().strip() for name in names if (folder / name).is_file()]
+        for folder in root.glob(_PCI_DEVICES)
+    ]
+    return GpuSystem(read_files(root, PATTERNS), devices, version, _amd_cards(bus))
+
+
+def _amd_cards(bus: Sequence[Sequence[str]]) -> tuple[int, ...] | None:
+    """`bus` has the vendor, class and device id of each PCI device."""
+    amd = (each for each in bus if len(each) > 1 and each[0] == _AMD and each[1].startswith(_GPU_CLASSES))
+    return tuple(int(each[2], 16) if each[2:] else 0 for each in amd) if bus else None
 
 
 def _try_device(node: Path) -> Device:
@@ -168,7 +188,7 @@ def read_container_system(container: Machine, root: str) -> GpuSystem:
             f"could not look for GPUs on the engine's machine: {listing.stopped or listing.output.strip()}",
             hint="see `dmesg` there: a GPU that has hung can block whatever opens it",
         )
-    files, devices, version = {}, {}, None
+    files, devices, version, bus = {}, {}, None, []
     for record in listing.output.split("\0"):
         heading, _, text = record.partition("\n")
         match heading.split():
@@ -178,7 +198,9 @@ def read_container_system(container: Machine, root: str) -> GpuSystem:
                 group, owner, mode, complaint = text.split(" ", 3)
                 allowed = _mode_allows(int(mode, 8), is_owner=owner == "0")  # A container's user is root.
                 devices[path] = Device(int(group), complaint.rpartition(": ")[2].strip(), allowed)
+            case ["pci", _]:
+                bus.append(text.split())
             case ["version", _]:
                 major, minor = map(int, text.split())
                 version = major, minor
-    return GpuSystem(files, devices, version)
+    return GpuSystem(files, devices, version, _amd_cards(bus))

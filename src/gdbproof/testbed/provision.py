@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from gdbproof.containers import images
 from gdbproof.engine import Container, ContainerOptions
 from gdbproof.errors import BadInput, NotReady
-from gdbproof.gpu.claim import check_gpu_options, claim_gpus, needs_hardware
+from gdbproof.gpu.claim import check_gpu_options, claim_gpus, expects_hardware
 from gdbproof.gpu.container_options import UserOptions
 from gdbproof.gpu.gdb_info import ask_gdb
 from gdbproof.gpu.passthrough import Passthrough
@@ -75,8 +75,8 @@ def check_testbed_options(options: VerifyOptions) -> None:
 
 
 def check_gpu_first(workspace: Workspace, platform: Platform, options: VerifyOptions) -> None:
-    """If hardware is required and missing, say so now, and not after a build or the testbed's images."""
-    if not needs_hardware(options):
+    """If hardware is expected and missing, say so now, and not after a build or the testbed's images."""
+    if not expects_hardware(options):
         return
     image = None
     if options.testbed != LOCAL_TESTBED:

@@ -25,8 +25,6 @@ from gdbproof.gpu.visibility import HIDING, disguises
 from gdbproof.platform import Platform
 from gdbproof.support.archive import Archive
 
-_AMD = "0x1002"
-_CARD_CLASSES = ("0x03", "0x12")  # Display controllers, and processing accelerators.
 _TRACE_ME = """
 import ctypes
 failed = ctypes.CDLL(None, use_errno=True).ptrace(0, 0, 0, 0)
@@ -54,7 +52,7 @@ def _observe_locally(cache: Cache) -> Observation:
         files=read_files(Path("/"), MACHINE_FILES) | dict(system.files),
         devices=dict(system.devices),
         kfd_version=system.kfd_version,
-        amd_cards=_count_cards(root),
+        amd_cards=None if system.cards is None else len(system.cards),
         groups=tuple(sorted({os.getegid(), *os.getgroups()})),
         variables={name: os.environ[name] for name in HIDING if name in os.environ} | disguises(os.environ),
         ptrace_error=_try_ptrace(),
@@ -111,12 +109,6 @@ def _add_remote_gpus(seen: Observation, engine: Engine) -> Observation:
         devices=dict(system.devices),
         kfd_version=system.kfd_version,
     )
-
-
-def _count_cards(root: Path) -> int | None:
-    vendors = list(root.glob("sys/bus/pci/devices/*/vendor"))
-    cards = [path for path in vendors if path.with_name("class").read_text().startswith(_CARD_CLASSES)]
-    return sum(path.read_text().strip() == _AMD for path in cards) if vendors else None
 
 
 def _try_ptrace() -> int | None:
