@@ -36,13 +36,13 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 
 
 @dataclass(frozen=True)
-class Reading:
+class Disassembly:
     expected: Listing
     output: str
 
 
 @pytest.fixture(scope="session")
-def readings(installed_gdb: InstalledGdb, session: Session, machine: Machine) -> dict[str, Reading]:
+def readings(installed_gdb: InstalledGdb, session: Session, machine: Machine) -> dict[str, Disassembly]:
     """For each architecture that the GDB, its amd-dbgapi and the compiler share."""
     workdir = Workdir(machine, session, f"{session.folder}/code-{sha256(installed_gdb.path.encode())[:12]}")
     listings = compile_all(workdir, installed_gdb.info.architectures)
@@ -51,25 +51,25 @@ def readings(installed_gdb: InstalledGdb, session: Session, machine: Machine) ->
     commands = [each for name in listings for each in (rf"echo === {name}\n", f"file {name}.co", *questions)]
     _, *parts = re.split(r"^=== (\S+)\n", Gdb(installed_gdb, workdir).run(*commands), flags=re.MULTILINE)
     outputs = dict(zip(parts[::2], parts[1::2], strict=True))
-    return {name: Reading(listing, outputs.get(name, "")) for name, listing in listings.items()}
+    return {name: Disassembly(listing, outputs.get(name, "")) for name, listing in listings.items()}
 
 
 @pytest.fixture
 def reading(
     request: pytest.FixtureRequest, architecture: str, installed_gdb: InstalledGdb, limits: list[Limit]
-) -> Reading:
+) -> Disassembly:
     known = installed_gdb.info.architectures
     assert known, "it names no AMD GPU architecture"
     if architecture not in known:
         assert not limits, f"it lacks {architecture}"
         pytest.skip("this GDB, or its amd-dbgapi, lacks the architecture")
-    found: dict[str, Reading] = request.getfixturevalue("readings")
+    found: dict[str, Disassembly] = request.getfixturevalue("readings")
     if architecture not in found:
         pytest.skip("this GDB knows the architecture, but the testbed's compiler lacks it")
     return found[architecture]
 
 
-def test_disassembly(architecture: str, reading: Reading, workdir: Workdir) -> None:
+def test_disassembly(architecture: str, reading: Disassembly, workdir: Workdir) -> None:
     """It loads the code object, and finds the kernel, its lines and its instructions as llvm-objdump does."""
     output = workdir.transcript = reading.output
     found, expected = gdb_listing(output), reading.expected

@@ -1,14 +1,14 @@
 """The data, and the wordings that each cause is known by."""
 
 import io
+import runpy
 from pathlib import Path
 
 import pytest
 
 from gdbproof.causes.catalogue import catalogue
 from gdbproof.causes.explain import explain_text, explain_users_log
-from gdbproof.causes.messages import Message
-from gdbproof.causes.table import with_current_tables
+from gdbproof.causes.scan import Message
 
 CAUSES = catalogue().causes
 HERE = Path(__file__).parent
@@ -158,5 +158,6 @@ def test_the_root_cause_comes_first(lines, order):
 
 
 def test_the_documented_table_is_current():
-    page = (HERE.parents[1] / "docs/causes.md").read_text(encoding="utf-8")
-    assert page == with_current_tables(page), "run: python -m gdbproof.causes.table docs/causes.md"
+    tool = runpy.run_path(str(HERE.parents[1] / "tools/causes_table.py"))
+    page = tool["PAGE"].read_text(encoding="utf-8")
+    assert page == tool["with_current_tables"](page), "run: python tools/causes_table.py"

@@ -1,9 +1,5 @@
 """Describes the public interface as JSON. Run it with a release's Python to save that release's."""
 
-import dataclasses
-import enum
-import importlib
-import inspect
 import json
 import os
 import subprocess
@@ -12,12 +8,9 @@ import tempfile
 from pathlib import Path
 
 import click
-import msgspec
 
-from gdbproof.cli import cli
+from gdbproof.cli.commands import cli
 
-WHOLE_MODULES = ("errors", "recipe", "results")
-EXPORTS_ONLY = ("engine", "sources", "transcript")
 SAVED = Path(__file__).with_name("0ef8465").absolute()
 # Commands that print JSON and need no engine.
 JSON_COMMANDS = {
@@ -54,48 +47,6 @@ def describe_parameter(option):
     }
 
 
-def parameters(function):
-    """Each is NAME, with * before it if it must be named, and = after it if it is optional."""
-    return [
-        f"{'*' * (each.kind == each.KEYWORD_ONLY)}{each.name}{'=' * (each.default is not each.empty)}"
-        for each in inspect.signature(function).parameters.values()
-        if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
-    ]
-
-
-def describe(name, value):
-    """Dotted names, each with its parameters, its value if it is an exit code, or None."""
-    if isinstance(value, enum.EnumMeta):
-        return {f"{name}.{member.name}": member.value for member in value}
-    if inspect.isfunction(value) or inspect.ismethod(value):
-        return {name: parameters(value)}
-    if not inspect.isclass(value):
-        return {name: None}
-    found = {name: parameters(value)}
-    if dataclasses.is_dataclass(value):
-        found |= {f"{name}.{field.name}": None for field in dataclasses.fields(value)}
-    inherited = {*dir(Exception), *dir(msgspec.Struct)}
-    for member in (each for each in dir(value) if each not in inherited and not each.startswith("_")):
-        found |= describe(f"{name}.{member}", getattr(value, member))
-    return found
-
-
-def python_names():
-    found = {}
-    for name in (*WHOLE_MODULES, *EXPORTS_ONLY):
-        module = importlib.import_module(f"gdbproof.{name}")
-        source = inspect.getsource(module)
-        own = [each for each in vars(module) if any(f"\n{start}" in source for start in definitions(each))]
-        for each in module.__all__ if name in EXPORTS_ONLY else own:
-            if not each.startswith("_"):
-                found |= describe(f"{name}.{each}", getattr(module, each))
-    return found
-
-
-def definitions(name):
-    return f"def {name}(", f"class {name}(", f"{name} = ", f"{name}: "
-
-
 def json_output(command):
     """The command's exit code, and the path of every key that it prints."""
     with tempfile.TemporaryDirectory() as folder:
@@ -118,4 +69,4 @@ def key_paths(value, path=""):
 
 if __name__ == "__main__":
     outputs = {command: json_output(command) for command in JSON_COMMANDS}
-    print(json.dumps({"commands": commands(), "python": python_names(), "json": outputs}))
+    print(json.dumps({"commands": commands(), "json": outputs}))

@@ -15,7 +15,8 @@ from gdbproof.checking.scenario import load_scenario
 from gdbproof.recipe import load_recipe
 from gdbproof.report.files import read_report
 from gdbproof.testbed.targets import ArtifactTarget
-from gdbproof.transcript import compare, read_transcript
+from gdbproof.transcript.compare import compare
+from gdbproof.transcript.pasted import read_transcript
 
 HERE = Path(__file__).parent
 SAVED = HERE / "0ef8465"

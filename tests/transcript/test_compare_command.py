@@ -17,7 +17,7 @@ def golden(tmp_path, session):
 def test_a_match_from_standard_input(gdbproof, golden, session):
     result = gdbproof("compare", "-v", golden, "-", stdin=session.replace("509", "77"))
     assert result.returncode == 0
-    assert "process-ids" in result.stdout
+    assert "normalised in the golden: thread-notices" in result.stdout
 
 
 def test_a_mismatch_names_the_command(gdbproof, golden, session):

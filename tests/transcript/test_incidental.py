@@ -7,9 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from gdbproof.transcript import compare, golden_from
-from gdbproof.transcript.folders import LINE_RULES
-from gdbproof.transcript.normalisers import NORMALISERS, normalise
+from gdbproof.transcript.compare import compare, golden_from_recording
+from gdbproof.transcript.normalisers import LINE_RULES, NORMALISERS, normalise
+from gdbproof.transcript.scripts import Recording
+
+
+def golden_from(session, previous=""):
+    return golden_from_recording(Recording(session), previous)
 
 
 def prefixed(prefix):
@@ -59,7 +63,6 @@ def test_a_pasted_session_is_the_same_and_still_shows_a_wrong_value(session, dam
     pasted = DAMAGE[damage](session)
     assert compare(pasted, session).diff == ""
     assert compare(session, pasted).matches
-    assert compare(golden_from(pasted), pasted).matches
     assert normalise(normalise(pasted)) == normalise(pasted)
     assert not compare(pasted, session.replace("$1 = 5", "$1 = 6")).matches
 

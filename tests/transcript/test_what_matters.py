@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gdbproof.transcript import compare, golden_from
+from gdbproof.transcript.compare import compare, golden_from_recording
 from gdbproof.transcript.normalisers import normalise
+from gdbproof.transcript.scripts import Recording
 
 DIFFERENT = [
     ("$1 = 0xdeadbeef", "$1 = 0xdeadbeee"),
@@ -79,6 +80,10 @@ DIFFERENT = [
     ("(gdb) thread 2\n[Switching to thread 2 (LWP 8)]\n$1 = 1", "[Switching to thread 3 (LWP 8)]\n$1 = 1"),
     ('^done,value="0x7ffff7a1d6c0"', '^done,value="0x7ffff7a1d6c8"'),
 ]
+
+
+def golden_from(session, previous=""):
+    return golden_from_recording(Recording(session), previous)
 
 
 @pytest.mark.parametrize(

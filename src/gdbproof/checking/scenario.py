@@ -4,9 +4,10 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from gdbproof.checking.manifest import MANIFEST, Manifest
+from msgspec import Meta, Struct, field
+
 from gdbproof.checking.scenario_files import (
     PROGRAM_SUFFIXES,
     files_outside,
@@ -23,9 +24,58 @@ from gdbproof.results import Level
 from gdbproof.support.files import DATA
 from gdbproof.support.machine import as_text
 from gdbproof.support.tomlfile import read_toml
-from gdbproof.transcript import compare, read_transcript
-from gdbproof.transcript.pasted import GOLDEN_NOTE
+from gdbproof.transcript.compare import compare
+from gdbproof.transcript.pasted import GOLDEN_NOTE, read_transcript
 from gdbproof.transcript.scripts import script_of
+
+MANIFEST = "scenario.toml"
+PORT = "{port}"
+
+Text = Annotated[str, Meta(pattern=r"\A[^\x00]*\Z")]
+Command = Annotated[tuple[Text, ...], Meta(min_length=1)]
+VariableName = Annotated[str, Meta(pattern=r"\A[A-Za-z_][A-Za-z0-9_]*\Z")]
+FileName = Annotated[str, Meta(pattern=r"\A[^./\x00][^/\x00]*\Z", max_length=100)]
+
+
+class Remote(Struct, frozen=True, forbid_unknown_fields=True):
+    target: Text = ""
+    """What `target remote` is given. With none, the program runs under the GDB's own gdbserver."""
+    server: tuple[Text, ...] = ()
+    """The command that starts the target, unless that is there all the time."""
+    ready: Text = ""
+    """What the server prints when GDB may connect."""
+    interrupt_on: Text = ""
+    """What it prints when it is time for Ctrl-C."""
+    ends_with: Text = ""
+    """What it must have printed in the end."""
+
+    def __post_init__(self) -> None:
+        if (self.server or self.ready) and not self.target:
+            raise ValueError("`server` and `ready` go with a `target`")
+        if self.target and not self.server and (self.ready or self.interrupt_on or self.ends_with):
+            raise ValueError("`ready`, `interrupt_on` and `ends_with` watch a `server`, and there is none")
+        if PORT in self.target and PORT not in self.ready:
+            raise ValueError(f"the {PORT} in `target` needs one in `ready`")
+
+
+class ScenarioManifest(Struct, frozen=True, forbid_unknown_fields=True):
+    program: Text | None = None
+    script: Text | None = None
+    golden: Text | None = None
+    flags: tuple[Text, ...] = ()
+    """For the compiler, after -g -O0."""
+    build: dict[FileName, Command] = field(default_factory=dict)
+    """Further files to compile, such as a library, each with its command."""
+    arguments: tuple[Text, ...] = ()
+    env: dict[VariableName, Text] = field(default_factory=dict)
+    needs: tuple[Text, ...] = ()
+    """Programs and absolute paths; a testbed that lacks one skips the scenario."""
+    remote: Remote | None = None
+    rehearse: bool = True
+    """Ignored. Manifests of gdbproof 0.1 may have it."""
+    unconfirmed: bool = False
+    """The golden of a HIP program has not come from hardware."""
+
 
 BUILT_IN = DATA / "checks" / "scenarios"
 NEW_GOLDEN = "transcript.txt"
@@ -44,7 +94,7 @@ _DEFINES_MAIN = re.compile(rb"^(?:\w++[ \t]++)?main[ \t]*+\(", re.MULTILINE)
 @dataclass(frozen=True)
 class Scenario:
     folder: Path
-    manifest: Manifest
+    manifest: ScenarioManifest
     program: str
     arguments: tuple[str, ...]
     """For the compiler: the program, further sources and flags."""
@@ -109,7 +159,9 @@ def load_scenario(folder: Path, *, recording: bool = False) -> Scenario:
     if (shown := as_text(str(folder))) != str(folder):
         raise BadInput(f"the name of the folder {shown} is not UTF-8", hint="rename it, or copy it elsewhere")
     manifest = (
-        read_toml(folder / MANIFEST, Manifest, "scenario") if (folder / MANIFEST).exists() else Manifest()
+        read_toml(folder / MANIFEST, ScenarioManifest, "scenario")
+        if (folder / MANIFEST).exists()
+        else ScenarioManifest()
     )
     names = list_files(folder)
     flags = relative_flags(folder, manifest.flags)
@@ -152,7 +204,7 @@ def scenarios_of(session: Session) -> list[Scenario]:
     return [load_scenario(folder, recording=session.update_goldens) for folder in folders]
 
 
-def _program_sources(folder: Path, names: list[str], manifest: Manifest) -> list[str]:
+def _program_sources(folder: Path, names: list[str], manifest: ScenarioManifest) -> list[str]:
     """The program's main file, then the other sources that the manifest leaves to gdbproof."""
     if not manifest.program:
         sources = {name: read_file(folder / name) for name in _candidates(names, "program")}
@@ -171,7 +223,7 @@ def _pasted_commands(folder: Path, golden: str) -> str:
     raise BadInput(f"the scenario {folder} has no script", hint=hint)
 
 
-def _golden(folder: Path, names: list[str], manifest: Manifest) -> str:
+def _golden(folder: Path, names: list[str], manifest: ScenarioManifest) -> str:
     golden = _choose(folder, names, "golden", manifest.golden)
     comparison = compare(read_transcript(folder / golden, "golden"), "")
     if not comparison.golden_is_usable:
@@ -180,7 +232,7 @@ def _golden(folder: Path, names: list[str], manifest: Manifest) -> str:
     return golden
 
 
-def _golden_to_record(folder: Path, names: list[str], manifest: Manifest) -> str:
+def _golden_to_record(folder: Path, names: list[str], manifest: ScenarioManifest) -> str:
     if manifest.golden and manifest.golden not in names:
         if Path(manifest.golden).name != manifest.golden or os.path.lexists(folder / manifest.golden):
             raise BadInput(

@@ -5,7 +5,7 @@ Each command is the function `command` in the module of the same name.
 
 import signal
 import sys
-from typing import Any, NoReturn
+from typing import NoReturn
 
 
 def main() -> NoReturn:
@@ -14,12 +14,3 @@ def main() -> NoReturn:
     from gdbproof.cli.commands import run
 
     sys.exit(run(sys.argv[1:]))
-
-
-def __getattr__(name: str) -> Any:
-    """`cli`, the click group, is loaded on first use for the same reason."""
-    if name != "cli":
-        raise AttributeError(name)
-    from gdbproof.cli.commands import cli
-
-    return cli

@@ -7,8 +7,8 @@ import click
 from gdbproof.cli.options import json_option
 from gdbproof.cli.output import print_json
 from gdbproof.errors import BadInput, ExitCode
-from gdbproof.transcript import compare, read_transcript
-from gdbproof.transcript.matching import normalisers_at_work
+from gdbproof.transcript.compare import compare, normalisers_at_work
+from gdbproof.transcript.pasted import read_transcript
 
 _COLOURS = {"-": "red", "+": "green", "@": "cyan"}
 

@@ -6,11 +6,9 @@ import click
 
 from gdbproof.cli.options import FILE, json_option
 from gdbproof.cli.output import print_json
-from gdbproof.diagnose.inspect.debugger import ask_debugger, find_debugger
-from gdbproof.diagnose.inspect.inspection import inspect_program, local_gpus
+from gdbproof.diagnose.inspect.inspection import ask_debugger, find_debugger, inspect_program, local_gpus
 from gdbproof.diagnose.inspect.output import inspection_document, inspection_text
-from gdbproof.diagnose.inspect.program import read_program
-from gdbproof.diagnose.inspect.targets import Target
+from gdbproof.diagnose.inspect.program import TargetId, read_program
 from gdbproof.errors import ExitCode
 
 
@@ -34,7 +32,7 @@ def command(program: Path, architectures: tuple[str, ...], gdb: str | None, as_j
     It is read, never run. Exits 1 if a fatal cause is found.
     """
 
-    gpus = list(dict.fromkeys(map(Target.parse, architectures))) or local_gpus()
+    gpus = list(dict.fromkeys(map(TargetId.parse, architectures))) or local_gpus()
     debugger = find_debugger() if gdb is None else ask_debugger(gdb)
     inspection = inspect_program(read_program(program), gpus, debugger)
     if as_json:

@@ -1,7 +1,6 @@
 """Lines that say nothing about the program or the debugger's work. The wording is that of GDB's source."""
 
-from gdbproof.transcript.shapes import HOST_THREAD, drop, end_last_line, in_turn, replace
-from gdbproof.transcript.waves import LANE, WAVE
+from gdbproof.transcript.shapes import HOST_THREAD, LANE, WAVE, drop, end_last_line, in_turn, replace
 
 emoji = replace("^(?:[\u26a0\u274c]\ufe0f? ++)+|\u26a0\ufe0f? ++(?=warning: )", "")
 

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from gdbproof.transcript.addresses import PAGE, address_finder
 from gdbproof.transcript.commands import Output, output_of
-from gdbproof.transcript.folders import LINE_RULES
+from gdbproof.transcript.normalisers import LINE_RULES
 from gdbproof.transcript.shapes import (
     ADDRESS,
     ADDRESS_MARK,
@@ -41,7 +41,7 @@ from gdbproof.transcript.shapes import (
 _MARKS = re.compile(f"{ADDRESS_MARK}|{ID_MARK}")
 
 
-class Context(NamedTuple):
+class LineContext(NamedTuple):
     command: str | None = None
     """The last one typed, if the session shows any."""
     author: Literal["gdb", "program"] | None = None
@@ -146,7 +146,7 @@ _IN_MI = re.compile(rf"(?P<string>{_MI_STRING})|{_IDS}|{_NUMBER}")
 
 
 @lru_cache(maxsize=256)  # The search for a difference reads the lines around it many times.
-def read(text: str, context: Context) -> Reading:
+def read(text: str, context: LineContext) -> Reading:
     output = output_of(context.command)
     while_running = not context.author and output is Output.STOPS
     text = _without_mappings(text)

@@ -1,13 +1,13 @@
-"""The lines of a session, and when two of them say the same."""
+"""The lines of a session, and when two of them agree, wildcards included."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from gdbproof.transcript import commands, wildcards
+from gdbproof.transcript import commands
 from gdbproof.transcript.addresses import is_mapped, may_have_moved
 from gdbproof.transcript.chatter import HOST_SWITCH
-from gdbproof.transcript.fields import Context, Field, Kind, Reading, read
+from gdbproof.transcript.fields import Field, Kind, LineContext, Reading, read
 from gdbproof.transcript.normalisers import normalise
 from gdbproof.transcript.shapes import ID_MARK, PROMPT
 
@@ -31,9 +31,9 @@ _DETAILS = {
 }
 
 
-class Line(NamedTuple):
+class SessionLine(NamedTuple):
     text: str
-    context: Context
+    context: LineContext
 
     @property
     def is_command(self) -> bool:
@@ -52,19 +52,19 @@ class Line(NamedTuple):
 
 def read_lines(
     session: str, program_lines: Collection[str] = (), *, live: bool = False, known: Collection[str] = ()
-) -> list[Line]:
+) -> list[SessionLine]:
     """`known` holds the first words of the user's own commands, as far as the other side shows them."""
     texts = normalise(session, program_lines, live=live).split("\n")[:-1]
     lines = []
-    context = Context(author="gdb" if live else None)
+    context = LineContext(author="gdb" if live else None)
     for text in texts if live else _without_false_prompts(texts, known):
         if text in program_lines:
-            lines.append(Line(text, context._replace(author="program")))
+            lines.append(SessionLine(text, context._replace(author="program")))
             continue
         if text.startswith(PROMPT):
             command = text.removeprefix(PROMPT)
-            context = Context(command, context.author, commands.radix_set_by(command) or context.radix)
-        line = Line(text, context)
+            context = LineContext(command, context.author, commands.radix_set_by(command) or context.radix)
+        line = SessionLine(text, context)
         # From GDB 18, any stop in another thread prints the line that `thread N` does.
         if not line.is_optional or context.command is None or context.command.startswith("thread "):
             lines.append(line)
@@ -101,7 +101,7 @@ class Identities:
         self._partners.clear()
 
 
-def agree(expected: Line, actual: Line, identities: Identities | None = None) -> bool:
+def agree(expected: SessionLine, actual: SessionLine, identities: Identities | None = None) -> bool:
     """With `identities`, addresses and ids must also agree with those of the lines before."""
     if expected.text == actual.text and not _MAY_HAVE_FIELDS.search(actual.text):
         agreed = True
@@ -112,22 +112,22 @@ def agree(expected: Line, actual: Line, identities: Identities | None = None) ->
     return agreed
 
 
-def shared_context(expected: Line, actual: Line) -> Context:
+def shared_context(expected: SessionLine, actual: SessionLine) -> LineContext:
     """Both lines are read alike, with what either side knows."""
     if actual.context.command is None:
         return expected.context._replace(author=actual.context.author)
     return actual.context
 
 
-def _say_the_same(golden: str, transcript: str, context: Context, identities: Identities | None) -> bool:
+def _say_the_same(golden: str, transcript: str, context: LineContext, identities: Identities | None) -> bool:
     if "\ufffd" in golden:  # It stands for bytes that were lost when the golden was saved.
         golden, transcript = (_UNREADABLE_BYTES.sub("\ufffd", text) for text in (golden, transcript))
     expected, actual = read(golden, context), read(transcript, context)
-    if wildcards.has_wildcard(golden):
+    if has_wildcard(golden):
         pattern, text = _without_lone_details(expected.stable_text, actual.stable_text)
-        if context.author != "program" and wildcards.hides_an_error(pattern, text):
+        if context.author != "program" and hides_an_error(pattern, text):
             return False
-        return wildcards.fits(pattern, text) or wildcards.fits(golden, transcript)
+        return fits(pattern, text) or fits(golden, transcript)
     left, right = _without_lone_details(expected.template, actual.template)
     if left.split() != right.split() or not _spaced_alike(left, right):
         return False
@@ -178,3 +178,40 @@ def _spaced_alike(left: str, right: str) -> bool:
     if number := _LINE_NUMBER.match(left):
         gaps = gaps[len(number[0].split()) + 1 :]
     return all(one == other or "\t" in one + other for one, other in gaps)
+
+
+WORD = "{{*}}"
+WORDS = "{{**}}"
+
+# What GDB prints where it could not get a value, a name or an instruction.
+_ERROR_VALUES = re.compile(
+    r"<(?:error|unavailable|(?:value )?optimized out|not saved|not allocated|not associated|invalid|unknown"
+    r"|incomplete type|synthetic pointer|illegal instruction|unreadable|internal error|Error)\b(?![+(])"
+    r"|\?\? \(|\(bad\)|Cannot access memory|(?<=[ (,:/])\?(?=[,:)\]]| \()|(?<=/)\?"
+)
+
+
+def has_wildcard(text: str) -> bool:
+    return WORD in text or WORDS in text
+
+
+def is_only_wildcards(text: str) -> bool:
+    return has_wildcard(text) and not text.replace(WORDS, "").replace(WORD, "").strip()
+
+
+def hides_an_error(pattern: str, text: str) -> bool:
+    """Whether the text has one of GDB's error values that the pattern does not spell out."""
+    return len(_ERROR_VALUES.findall(text)) > len(_ERROR_VALUES.findall(pattern))
+
+
+def fits(pattern: str, text: str) -> bool:
+    """{{*}} stands for one or more characters of one word, and {{**}} for one or more of any kind."""
+    first, *others = (" ".join(pattern.split()) + "\n").split(WORDS)
+    # Taking the first place where each piece fits loses no match, and spares all backtracking.
+    expression = _within_words(first) + "".join(f"(?>.+?{_within_words(piece)})" for piece in others)
+    return bool(re.fullmatch(expression, " ".join(text.split()) + "\n"))
+
+
+def _within_words(pattern: str) -> str:
+    first, *others = map(re.escape, pattern.split(WORD))
+    return first + "".join(rf"(?>\S+?{piece})" for piece in others)

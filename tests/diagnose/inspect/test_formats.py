@@ -13,13 +13,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gdbproof.diagnose.inspect.bundles import CONTENT_LIMIT, PROGRAM_LIMIT
-from gdbproof.diagnose.inspect.debugger import CFA_FIX_MESSAGE
-from gdbproof.diagnose.inspect.disassembly import Instruction, parse
-from gdbproof.diagnose.inspect.inspection import inspect_program
-from gdbproof.diagnose.inspect.kernels import plain_name
+from gdbproof.diagnose.inspect.inspection import CFA_FIX_MESSAGE, inspect_program
+from gdbproof.diagnose.inspect.kernels import Instruction, parse, plain_name
 from gdbproof.diagnose.inspect.output import inspection_text
-from gdbproof.diagnose.inspect.program import read_program
-from gdbproof.diagnose.inspect.targets import Target
+from gdbproof.diagnose.inspect.program import TargetId, read_program
 from gdbproof.errors import BadInput
 
 ZLIB, ZSTD = 0, 1
@@ -120,8 +117,8 @@ def test_spirv_runs_on_any_gpu(inspect, tmp_path):
 
 
 def test_generic_code_runs_on_its_family_only():
-    generic = Target.parse("gfx10-3-generic")
-    assert [generic.runs_on(Target(arch)) for arch in ("gfx1036", "gfx1010")] == [True, False]
+    generic = TargetId.parse("gfx10-3-generic")
+    assert [generic.runs_on(TargetId(arch)) for arch in ("gfx1036", "gfx1010")] == [True, False]
 
 
 @pytest.mark.parametrize(
@@ -171,5 +168,5 @@ def test_damage_gives_an_answer_or_bad_input(programs, tmp_path_factory, name, d
     path = tmp_path_factory.getbasetemp() / "damaged"
     path.write_bytes(content)
     with suppress(BadInput):
-        text = inspection_text(inspect_program(read_program(path), [Target("gfx906")], None))
+        text = inspection_text(inspect_program(read_program(path), [TargetId("gfx906")], None))
         assert text.replace("\n", "").isprintable()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from gdbproof.diagnose.inspect.debugger import CFA_FIX_MESSAGE
+from gdbproof.diagnose.inspect.inspection import CFA_FIX_MESSAGE
 
 pytestmark = pytest.mark.engine
 

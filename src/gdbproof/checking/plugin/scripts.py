@@ -12,15 +12,15 @@ from pathlib import Path
 
 from gdbproof.results import Level
 from gdbproof.support.files import DATA
-from gdbproof.transcript import waves
+from gdbproof.transcript.shapes import CODE_OBJECT, LANE, WAVE
 
 _LEVELS: tuple[Level, ...] = ("host", "gpu")
 _PROMPT = "(gdb) "
 _END_OF_CHECK = "# end of check"
 _GAP = "..."
 _PLACEHOLDERS = {
-    "<wave>": f"(?:{waves.WAVE}|{waves.LANE})",
-    "<code-object>": waves.CODE_OBJECT,
+    "<wave>": f"(?:{WAVE}|{LANE})",
+    "<code-object>": CODE_OBJECT,
     "<hex>": "0x[0-9a-f]+",
     "<end>": "(?m:$)",
 }

@@ -1,20 +1,80 @@
 """Checking a program's GPU code against the GPUs that it should run on and the GDB that should debug it."""
 
 import os
+import re
+import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from gdbproof.causes.catalogue import finding, root_cause_first
-from gdbproof.diagnose.inspect.debugger import Debugger
-from gdbproof.diagnose.inspect.program import CodeObject, Program
-from gdbproof.diagnose.inspect.targets import Target
+from gdbproof.diagnose.inspect.program import CodeObject, Program, TargetId
+from gdbproof.errors import BadInput
+from gdbproof.gpu.gdb_info import GdbInfo, ask_gdb
 from gdbproof.gpu.system import gpu_root, read_local_system
 from gdbproof.gpu.topology import Gpu
 from gdbproof.gpu.visibility import visible
 from gdbproof.results import Finding
+from gdbproof.support.machine import LocalMachine
+
+_FIRST_WITH_CFA_FIX = 18
+# Only a stopped wave would show the crash itself, so the program is searched for the message that
+# recipes/patches/frame-without-cfa-rule.patch adds.
+CFA_FIX_MESSAGE = b"The call frame information has no rule for the CFA"
+_CFA_CRASH_MESSAGE = b"Unknown CFA rule"
+
+
+@dataclass(frozen=True)
+class LocalGdb:
+    path: str
+    architectures: tuple[str, ...]
+    """Those that both GDB and its amd-dbgapi know. Empty for a GDB without the feature."""
+    rocgdb: bool
+    version: str | None
+    has_cfa_fix: bool | None
+    """Whether it survives a frame with no CFA rule. None if that cannot be told, as for a wrapper script."""
+
+
+def ask_debugger(name: str) -> LocalGdb:
+    path = shutil.which(name)
+    if path is None:
+        raise BadInput(f"{name} is not a program that can be run", hint="give --gdb the path of a GDB")
+    info = ask_gdb(LocalMachine(), path)
+    if not info.banner:
+        raise BadInput(
+            f"{path} does not answer as a GDB: {info.output or 'it printed nothing'}",
+            hint="give --gdb the path of a GDB that starts",
+        )
+    return LocalGdb(
+        path, info.architectures, info.flavour == "rocgdb", info.version, _has_cfa_fix(path, info)
+    )
+
+
+def find_debugger() -> LocalGdb | None:
+    """The first of rocgdb and gdb on PATH that has the feature. The doctor says why one lacks it."""
+    for name in ("rocgdb", "gdb"):
+        try:
+            debugger = ask_debugger(name)
+        except BadInput:
+            continue
+        if debugger.architectures:
+            return debugger
+    return None
+
+
+def _has_cfa_fix(path: str, info: GdbInfo) -> bool | None:
+    major = re.match(r"[0-9]+", info.version or "")
+    if major and int(major[0]) >= _FIRST_WITH_CFA_FIX:
+        return True
+    program = Path(path).read_bytes()
+    if CFA_FIX_MESSAGE in program:
+        return True
+    # ROCgdb may have a fix of its own.
+    return False if _CFA_CRASH_MESSAGE in program and info.flavour == "upstream" else None
+
 
 _SRAMECC_CAPABILITY = 0x04000000
 _OLDEST_VERSION_FOR_GDB = 3
@@ -23,12 +83,12 @@ _OLDEST_VERSION_FOR_GDB = 3
 @dataclass(frozen=True)
 class Inspection:
     program: Program
-    gpus: Sequence[Target]
-    debugger: Debugger | None
+    gpus: Sequence[TargetId]
+    debugger: LocalGdb | None
     findings: Sequence[Finding]
 
 
-def local_gpus() -> list[Target]:
+def local_gpus() -> list[TargetId]:
     """The kinds of GPU that a program would see here."""
     system = read_local_system(gpu_root())
     return list(
@@ -38,15 +98,15 @@ def local_gpus() -> list[Target]:
     )
 
 
-def _target_of(gpu: Gpu) -> Target:
+def _target_of(gpu: Gpu) -> TargetId:
     """The topology does not tell the xnack mode, so that is known only if it is asked for."""
     if not gpu.arch.startswith("gfx9"):
-        return Target(gpu.arch)
+        return TargetId(gpu.arch)
     xnack = {"0": False, "1": True}.get(os.environ.get("HSA_XNACK", ""))
-    return Target(gpu.arch, sramecc=gpu.has(_SRAMECC_CAPABILITY), xnack=xnack)
+    return TargetId(gpu.arch, sramecc=gpu.has(_SRAMECC_CAPABILITY), xnack=xnack)
 
 
-def inspect_program(program: Program, gpus: Sequence[Target], debugger: Debugger | None) -> Inspection:
+def inspect_program(program: Program, gpus: Sequence[TargetId], debugger: LocalGdb | None) -> Inspection:
     # Code that none of the GPUs would load cannot get in the way.
     loaded = [each for each in program.code_objects if any(map(each.target.runs_on, gpus))]
     relevant = loaded or program.code_objects
@@ -66,7 +126,7 @@ def _portable_bundles(program: Program) -> set[int]:
     return {number for number, entry_id in program.uncompiled if "spirv" in entry_id}
 
 
-def _missing_code(program: Program, gpu: Target) -> Iterator[Finding]:
+def _missing_code(program: Program, gpu: TargetId) -> Iterator[Finding]:
     """Each translation unit is loaded by itself, so each needs code for the GPU."""
     bundles = defaultdict(list)
     for each in program.code_objects:
@@ -82,7 +142,7 @@ def _missing_code(program: Program, gpu: Target) -> Iterator[Finding]:
     return (finding(cause, line) for cause, line in gaps.items())
 
 
-def _debugger_problems(code: Sequence[CodeObject], debugger: Debugger) -> Iterator[Finding]:
+def _debugger_problems(code: Sequence[CodeObject], debugger: LocalGdb) -> Iterator[Finding]:
     if not debugger.architectures:
         yield finding("no-amdgpu-support", f"{debugger.path} knows no amdgcn architecture")
     elif lacking := [each.target.arch for each in code if each.target.arch not in debugger.architectures]:

@@ -1,14 +1,14 @@
-"""Rewrites the tables of docs/causes.md: `python -m gdbproof.causes.table docs/causes.md`."""
+"""Rewrites the tables of docs/causes.md: `python tools/causes_table.py`."""
 
 import html
 import re
-import sys
 from pathlib import Path
 
 from gdbproof.causes.catalogue import Cause, catalogue
 from gdbproof.support.files import write_atomically
 
-MARK = "<!-- What follows is generated: python -m gdbproof.causes.table docs/causes.md -->"
+PAGE = Path(__file__).parents[1] / "docs/causes.md"
+MARK = "<!-- What follows is generated: python tools/causes_table.py -->"
 
 
 def with_current_tables(page: str) -> str:
@@ -36,5 +36,4 @@ def _cell(text: str) -> str:
 
 
 if __name__ == "__main__":
-    path = Path(sys.argv[1])
-    write_atomically(path, with_current_tables(path.read_text(encoding="utf-8")))
+    write_atomically(PAGE, with_current_tables(PAGE.read_text(encoding="utf-8")))
