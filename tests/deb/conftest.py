@@ -37,7 +37,7 @@ def package(gdbproof, workspace, tmp_path):
     def run(path, *options, profile="quick"):
         options = ("--no-verify", "--json", "--engine", workspace.engine.url, "--profile", profile, *options)
         result = gdbproof("package", path, "--out", "results", *options)
-        report = json.loads(result.stdout) | {"stderr": result.stderr}
+        report = {"checks": [], "artifacts": [], "stderr": result.stderr} | json.loads(result.stdout)
         report["statuses"] = {check["id"]: check["status"] for check in report["checks"]}
         report["error"] = report["error"] and report["error"]["message"]
         for deb in (

@@ -5,7 +5,6 @@ import tarfile
 
 import pytest
 
-from gdbproof.deb.builder import deliver
 from gdbproof.deb.settings import profile_settings
 from gdbproof.deb.source import gdb_source
 from gdbproof.deb.tree import find_orig, read_tree
@@ -86,15 +85,3 @@ def test_the_source_of_a_changes_file_has_the_patches_applied(
     source = gdb_source(Workspace(tmp_path, cache=empty_cache), make_changes(pack(tree)))
     with tarfile.open(source.tarball) as tar:
         assert b"patched" in tar.extractfile("source/gdb/greeting.h").read()
-
-
-def test_a_delivery_replaces_only_the_last_one(tmp_path, make_changes):
-    def build(name):
-        (tmp_path / name).touch()
-        return make_changes(tmp_path / name)
-
-    out = tmp_path / "out"
-    deliver(build("gdb_1.deb"), out)
-    (out / "mine.deb").touch()
-    deliver(build("gdb_2.deb"), out)
-    assert sorted(path.name for path in out.glob("*.deb")) == ["gdb_2.deb", "mine.deb"]

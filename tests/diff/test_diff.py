@@ -67,13 +67,15 @@ def test_no_check_is_no_verdict(gdbproof):
     assert result.returncode == 77
 
 
-@pytest.mark.parametrize("target", ["missing", "", "out/", "missing.changes", "apt:Trixie!"])
-def test_bad_target_leaves_no_old_result(gdbproof, tmp_path, target):
+@pytest.mark.parametrize(
+    ("target", "refused"), [("missing", True), ("", True), ("out/", True), ("missing.changes", False)]
+)
+def test_only_a_refused_command_line_leaves_the_old_result(gdbproof, tmp_path, target, refused):
     old = Outputs(tmp_path / "out/diff").write("diff.json", '{"verdict": "passed"}')
     result = gdbproof("diff", "./plain gdb", target, "--engine", f"unix://{tmp_path}/no-engine")
     assert result.returncode == 2
     assert "hint:" in result.stderr
-    assert not old.exists()
+    assert old.exists() == refused
 
 
 @pytest.mark.engine

@@ -8,12 +8,13 @@ from gdbproof.cli.output import print_json
 from gdbproof.cli.reported import run_reported
 from gdbproof.cli.run_options import RunOptions, run_options, verify_options
 from gdbproof.deb.debdiff.proposal import Proposal, Request
+from gdbproof.deb.source import DSC_LIMIT
 from gdbproof.errors import BadInput, ExitCode
 from gdbproof.platform import Platform
-from gdbproof.report.files import REPORT_JSON
-from gdbproof.support import progress
+from gdbproof.support.files import check_file
 from gdbproof.testbed.options import VerifyOptions
 from gdbproof.workflows.debdiff import build_debdiff, write_debdiff
+from gdbproof.workflows.verify import check_options
 
 DEFAULT_BUILD_SUITE = "trixie"
 
@@ -60,15 +61,19 @@ def command(
     build_platform = (platform or Platform(DEFAULT_BUILD_SUITE)) if build else None
     request = Request(dsc, platform, source_version, package, build_platform)
     name = run_name([origin])
-    path = run.workspace(name).out / f"{name}.debdiff"
+    if dsc:
+        check_file(dsc, ".dsc", DSC_LIMIT)
+    if build:
+        check_options(checks)
+    outputs = run.workspace(name).outputs
+    path = outputs.folder / f"{name}.debdiff"
+    outputs.check(path.name)
     if build:
         return run_reported(
             run, name, lambda workspace: build_debdiff(workspace, request, path, jobs, checks)
         )
     with run.workspace(name) as workspace:
         proposal = write_debdiff(workspace, request, path)
-    if (report := workspace.out / REPORT_JSON).exists():
-        progress.warn(f"{report} and its summary are of an earlier debdiff; --build tests this one")
     (_print_json if run.as_json else _print_text)(proposal, path)
     return ExitCode.PASSED
 

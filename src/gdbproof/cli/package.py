@@ -11,13 +11,14 @@ from gdbproof.cli.build_options import SeveralPatches, recipe_options, source_op
 from gdbproof.cli.options import group
 from gdbproof.cli.reported import run_reported
 from gdbproof.cli.run_options import RunOptions, run_options, verify_options
+from gdbproof.deb.tree import check_packaging_path
 from gdbproof.errors import BadInput
-from gdbproof.recipe import load_recipe, recipe_names
-from gdbproof.results import Report
+from gdbproof.platform import Platform
+from gdbproof.recipe import recipe_names, recipe_path
 from gdbproof.testbed.options import VerifyOptions
 from gdbproof.testbed.targets import target_name
 from gdbproof.workflows.package import PackageOptions, package_recipe, package_tree
-from gdbproof.workspace import Workspace
+from gdbproof.workflows.verify import check_options
 
 _profile_option = click.option(
     "--profile",
@@ -59,22 +60,24 @@ def command(
     A RECIPE gives a package that installs beside Debian's gdb. Its maintainer is DEBFULLNAME and DEBEMAIL,
     or else git's user.
     """
-    name, options = (
-        run_name([argument]),
-        PackageOptions(build, revision or "1", reproducible, checks, not no_verify),
-    )
-
-    def action(workspace: Workspace) -> Report:
-        if not _is_path(argument):
-            return package_recipe(workspace, load_recipe(argument), options)
-        if revision or build != BuildOptions(profile=build.profile, suite=build.suite, jobs=build.jobs):
-            raise BadInput(
-                "--revision, --patch, --pristine, --dbgapi and the choice of source go with a recipe only",
-                hint="a tree has its own: edit debian/changelog, debian/patches or debian/control",
-            )
-        return package_tree(workspace, Path(argument), name, options)
-
-    return run_reported(dataclasses.replace(run, out=run.out or default_out([argument])), name, action)
+    name = run_name([argument])
+    options = PackageOptions(build, revision or "1", reproducible, checks, not no_verify)
+    if not no_verify:
+        check_options(checks)
+    if build.suite:
+        Platform(build.suite)
+    if not _is_path(argument):
+        recipe_path(argument)
+        return run_reported(run, name, lambda workspace: package_recipe(workspace, argument, options))
+    if revision or build != BuildOptions(profile=build.profile, suite=build.suite, jobs=build.jobs):
+        raise BadInput(
+            "--revision, --patch, --pristine, --dbgapi and the choice of source go with a recipe only",
+            hint="a tree has its own: edit debian/changelog, debian/patches or debian/control",
+        )
+    path = Path(argument)
+    check_packaging_path(path)
+    run = dataclasses.replace(run, out=run.out or default_out([argument]))
+    return run_reported(run, name, lambda workspace: package_tree(workspace, path, name, options))
 
 
 def run_name(arguments: Sequence[str]) -> str:

@@ -6,7 +6,6 @@ anything over.
 """
 
 import re
-import shutil
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -27,7 +26,7 @@ from gdbproof.engine import ContainerOptions
 from gdbproof.errors import BadInput, BuildFailed, GdbproofError, NotReady
 from gdbproof.platform import Platform
 from gdbproof.support import progress
-from gdbproof.support.debfile import BUILD_DEPENDS, read_changes, relations
+from gdbproof.support.debfile import BUILD_DEPENDS, relations
 from gdbproof.support.files import sha256
 from gdbproof.support.logs import errors_in_log
 from gdbproof.support.machine import Completed, Machine
@@ -36,7 +35,6 @@ from gdbproof.workspace import Log, Workspace
 _FOLDER = "/build"
 _UNPACK_TREE = Path(__file__).with_name("unpack-tree.sh")
 _LOCAL_CHANGES = "local-changes"
-_DELIVERED = ".delivered"
 _PATH = "/usr/lib/ccache:/usr/sbin:/usr/bin:/sbin:/bin"
 # Debian's rules build GDB in two folders, and put the package's version in config.h. ccache's default mode
 # compares the preprocessed source, so most objects survive both.
@@ -237,23 +235,3 @@ def _build_failure(problem: str, log: Path) -> GdbproofError:
         hint = "the machine is at fault, not the source: free disk or memory, or pass a lower --jobs"
         return NotReady(message, hint=hint, log=log)
     return BuildFailed(message, hint="the log has the whole build; mend the first error in it", log=log)
-
-
-def deliver(changes: Path | None, folder: Path) -> list[Path]:
-    """Copy a build out of the cache, in place of the last one delivered there. Its .changes comes first."""
-    record = folder / _DELIVERED
-    for name in record.read_text(encoding="utf-8").split() if record.exists() else []:
-        (folder / Path(name).name).unlink(missing_ok=True)
-    record.unlink(missing_ok=True)
-    if not changes:
-        return []
-    folder.mkdir(parents=True, exist_ok=True)
-    files = read_changes(changes)
-    for dsc in changes.parent.glob("*.dsc"):
-        files += [] if dsc in files else [dsc, *read_source_package(dsc).tarballs.values()]
-    # The .changes file is copied last, so that it never lists a file that is half there.
-    *listed, last = (Path(shutil.copyfile(file, folder / file.name)) for file in (*files, changes))
-    # Source packages are never removed: one may be the user's only copy.
-    binaries = [file.name for file in (last, *listed) if file.suffix in (".deb", ".buildinfo", ".changes")]
-    record.write_text("\n".join(binaries), encoding="utf-8")
-    return [last, *listed]

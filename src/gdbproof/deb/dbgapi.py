@@ -10,7 +10,8 @@ from debian.debian_support import Version
 
 from gdbproof import sources
 from gdbproof.containers import images
-from gdbproof.deb.builder import Builder, deliver
+from gdbproof.deb.builder import Builder
+from gdbproof.deb.delivery import deliver
 from gdbproof.deb.suite import Suite, open_suite
 from gdbproof.deb.templates import packaging_tree, render_dated
 from gdbproof.deb.tree import PackagingTree
@@ -80,7 +81,7 @@ def is_too_old_for(tree: PackagingTree, workspace: Workspace, platform: Platform
 
 def supply(builder: Builder, *, needed: bool) -> tuple[Builder, list[Path]]:
     """A builder that has a new enough amd-dbgapi, and the files of that build, delivered to dbgapi/."""
-    files = deliver(_build(builder) if needed else None, builder.workspace.out / "dbgapi")
+    files = deliver(builder.workspace.outputs, _build(builder), "dbgapi") if needed else []
     return replace(builder, extra_packages=[deb.path for deb in installable(files)]), files
 
 

@@ -176,12 +176,5 @@ def _dsc_of(path: Path) -> Path:
 
 
 def _suites_dsc(workspace: Workspace, platform: Platform, version: str | None) -> Path:
-    def download(entry: Path) -> None:
-        with open_suite(workspace, platform) as suite:
-            suite.download_source("gdb", version, entry)
-
-    if not version:
-        with open_suite(workspace, platform) as suite:
-            version = suite.source_versions("gdb")[-1]
-    inputs = {"platform": platform.key, "version": version}
-    return next(workspace.cache.get("suite-source", f"gdb {version}", inputs, download).glob("*.dsc"))
+    with open_suite(workspace, platform) as suite:
+        return suite.source_package(workspace.cache, "gdb", version)

@@ -9,6 +9,7 @@ from pathlib import Path
 from debian.deb822 import Deb822
 from debian.debian_support import Version
 
+from gdbproof.cache import Cache
 from gdbproof.containers import images
 from gdbproof.engine import ContainerOptions
 from gdbproof.errors import BadInput, NotReady
@@ -79,8 +80,8 @@ class Suite:
             raise BadInput(f"{self.platform.suite} has no source of {package}", hint="name another suite")
         return sorted(versions, key=Version)
 
-    def download_source(self, package: str, version: str | None, destination: Path) -> Path:
-        """Copy a source package, by default the newest, into `destination`, and return its .dsc."""
+    def source_package(self, cache: Cache, package: str, version: str | None) -> Path:
+        """The .dsc of this version, by default the newest, in the cache."""
         versions = self.source_versions(package)
         chosen = version or versions[-1]
         if chosen not in versions:
@@ -90,14 +91,21 @@ class Suite:
             )
         others = " or ".join(each for each in versions if each != chosen)
         advice = f"; the suite also has {package} {others} (debdiff takes --source-version)" if others else ""
-        self.run("install", "--directory", "--owner=_apt", _DOWNLOADS)
-        download = ("apt-get", "source", "--download-only", "--only-source", f"{package}={chosen}")
-        self.run(*download, cwd=_DOWNLOADS, advice=advice)
-        names = self.machine.run(["ls", _DOWNLOADS]).output.split()
-        destination.mkdir(parents=True, exist_ok=True)
-        for name in names:
-            self.machine.get(f"{_DOWNLOADS}/{name}", destination / name)
-        return next(destination / name for name in names if name.endswith(".dsc"))
+
+        def download(entry: Path) -> None:
+            self.run("install", "--directory", "--owner=_apt", _DOWNLOADS)
+            argv = ("apt-get", "source", "--download-only", "--only-source", f"{package}={chosen}")
+            self.run(*argv, cwd=_DOWNLOADS, advice=advice)
+            for name in self.machine.run(["ls", _DOWNLOADS]).output.split():
+                self.machine.get(f"{_DOWNLOADS}/{name}", entry / name)
+
+        # A repository other than Debian's may replace a version's files.
+        listed = self.records("showsrc", "--only-source", package)
+        files = next(each.get("Checksums-Sha256", "") for each in listed if each["Version"] == chosen)
+        inputs = {"source": f"{package} {chosen}", "files": files}
+        return next(
+            cache.get("suite-source", f"source of {package} {chosen}", inputs, download).glob("*.dsc")
+        )
 
 
 @contextmanager

@@ -5,8 +5,8 @@ Its orig tarballs are found beside it, in pristine-tar, or in the archive.
 
 import os
 import re
+import shutil
 import tarfile
-import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
@@ -18,13 +18,13 @@ from debian.deb822 import Deb822
 from debian.debian_support import Version
 
 from gdbproof import sources
-from gdbproof.deb.source import PACKAGE_NAME
+from gdbproof.deb.source import DSC_LIMIT, PACKAGE_NAME
 from gdbproof.deb.suite import open_suite
 from gdbproof.errors import BadInput, NotReady
 from gdbproof.platform import Platform
 from gdbproof.recipe import DebianOrigin, load_recipe, recipe_names
 from gdbproof.support import localtools, progress
-from gdbproof.support.files import GIB, MIB, human_size, read_text
+from gdbproof.support.files import GIB, MIB, check_file, human_size, read_text
 from gdbproof.support.logs import why_failed
 from gdbproof.support.machine import LocalMachine
 from gdbproof.workspace import Workspace
@@ -113,14 +113,26 @@ def _is_newer(path: Path, other: Path) -> bool:
     return path.stat().st_mtime > other.stat().st_mtime + 1
 
 
-def read_tree(path: Path) -> PackagingTree:
-    folder = path.resolve()
+def is_dsc(path: Path) -> bool:
+    return path.suffix == ".dsc" and not os.path.isdir(path)  # noqa: PTH112  (Path raises on an overlong name.)
+
+
+def check_packaging_path(path: Path) -> None:
+    """Refuse a path that is neither a .dsc nor a packaging tree. This reads no file."""
+    if is_dsc(path):
+        check_file(path, ".dsc", DSC_LIMIT)
+        return
     for name in ("debian/changelog", "debian/control", "debian/rules"):
-        if not os.path.isfile(folder / name):  # noqa: PTH113  (Path raises on an overlong name.)
+        if not os.path.isfile(path / name):  # noqa: PTH113  (Path raises on an overlong name.)
             raise BadInput(
                 f"{path} is not a packaging tree: it has no {name}",
                 hint="name the folder that holds debian/, a .dsc, or a recipe",
             )
+
+
+def read_tree(path: Path) -> PackagingTree:
+    check_packaging_path(path)
+    folder = path.resolve()
     changelog = read_text(folder / "debian/changelog", "changelog", TEXT_LIMIT)
     try:
         top = Changelog(changelog, max_blocks=1, strict=True)
@@ -219,11 +231,12 @@ def _in_suite(workspace: Workspace, tree: PackagingTree, stem: str, platform: Pl
     with open_suite(workspace, platform) as suite:
         versions = (str(each["Version"]) for each in suite.records("showsrc", "--only-source", tree.name))
         same = [each for each in versions if Version(each).upstream_version == tree.version.upstream_version]
+        if not same:
+            return {}
+        dsc = suite.source_package(workspace.cache, tree.name, max(same, key=Version))
 
-        def download(entry: Path) -> None:
-            with tempfile.TemporaryDirectory(dir=entry) as scratch:
-                suite.download_source(tree.name, max(same, key=Version), Path(scratch))
-                for name, path in _in_folder(Path(scratch), stem).items():
-                    path.rename(entry / name)
+    def keep(entry: Path) -> None:
+        for name, path in _in_folder(dsc.parent, stem).items():
+            shutil.copyfile(path, entry / name)
 
-        return _in_folder(workspace.cache.get(_CACHE_KIND, stem, inputs, download), stem) if same else {}
+    return _in_folder(workspace.cache.get(_CACHE_KIND, stem, inputs, keep), stem)

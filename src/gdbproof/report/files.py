@@ -17,6 +17,7 @@ from gdbproof.report.junit import render_junit
 from gdbproof.report.page import render_page
 from gdbproof.report.text import render_plain
 from gdbproof.results import LEVELS, Check, Failure, Report, decide
+from gdbproof.support.debfile import read_changes
 from gdbproof.support.files import MIB, read_text
 from gdbproof.support.outputs import MANIFEST, Outputs
 from gdbproof.support.secrets import mask_argument
@@ -83,12 +84,24 @@ def adopt_results(outputs: Outputs) -> None:
         names += [*REPORT_FILES, *_transcripts(folder), f"{report.name}.tar.gz"]
         names += [str(Path(label, name)) for label in labels for name in DEJAGNU_FILES]
         names += [name for name in report.artifacts if not name.endswith(".debdiff")]  # Users edit those.
+    # 0.1.0 named its last .changes file in this one, even after a failed run, whose report lists nothing.
+    for record in (*folder.glob(".delivered"), *folder.glob("*/.delivered")):
+        with suppress(BadInput):
+            changes = record.parent / Path(read_text(record, "list", MIB).partition("\n")[0]).name
+            names += [str(path.relative_to(folder)) for path in (changes, *read_changes(changes))]
+    names = [name for name in names if not _is_signed(folder / name)]
     for files in (MATRIX_FILES, (DIFF_JSON,)):
         with suppress(BadInput):
             if read_text(folder / files[0], "report", REPORT_LIMIT).startswith(_DOCUMENT_START):
                 names += files
     if names or folder.absolute().parent.name == "out":
         outputs.adopt(*names, *(str(path.relative_to(folder)) for path in folder.glob("logs/*.log")))
+
+
+def _is_signed(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(14) == b"-----BEGIN PGP"
+    return False
 
 
 def read_report(path: Path) -> Report:

@@ -1,5 +1,6 @@
 """`gdbproof debdiff`: write the change to Debian's gdb and, with --build, build and test its packages."""
 
+import glob
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -7,22 +8,32 @@ from msgspec.structs import replace
 from gdbproof.cleaning.sweep import keep_within_limit
 from gdbproof.deb import dbgapi
 from gdbproof.deb.autopkgtest import Autopkgtest
-from gdbproof.deb.builder import Builder, deliver
+from gdbproof.deb.builder import Builder
 from gdbproof.deb.debdiff.proposal import Proposal, Request, propose
+from gdbproof.deb.delivery import check_room, deliver, remove_packages
 from gdbproof.deb.settings import BuildSettings, user_variables
+from gdbproof.report.files import REPORT_FILES
 from gdbproof.results import Report, with_checks
 from gdbproof.support import progress
-from gdbproof.support.files import sha256, write_atomically
+from gdbproof.support.files import sha256
 from gdbproof.testbed.options import VerifyOptions
 from gdbproof.testbed.provision import check_gpu_first
 from gdbproof.workflows.package import Packages, expecting, verify_packages
-from gdbproof.workflows.verify import check_options
 from gdbproof.workspace import Workspace
 
 
 def write_debdiff(workspace: Workspace, request: Request, path: Path) -> Proposal:
-    proposal = propose(workspace, request)
-    write_atomically(path, proposal.debdiff)
+    """The reports and packages of an earlier debdiff go too, unless this one is the same."""
+    outputs = workspace.outputs
+    earlier = outputs.is_ours(path.name) and sha256(path)
+    outputs.remove(glob.escape(path.name))
+    try:
+        proposal = propose(workspace, request)
+        outputs.write(path.name, proposal.debdiff)
+    finally:
+        if not (outputs.is_ours(path.name) and earlier == sha256(path)):
+            outputs.remove(*REPORT_FILES, "transcripts/*")
+            remove_packages(workspace)
     for warning in proposal.warnings:
         progress.warn(warning)
     return proposal
@@ -33,7 +44,7 @@ def build_debdiff(
 ) -> Report:
     platform = request.build_platform
     assert platform
-    check_options(options)
+    remove_packages(workspace)
     proposal = write_debdiff(workspace, request, path)
     progress.say(f"wrote {path}")
     check_gpu_first(workspace, platform, options)
@@ -43,9 +54,10 @@ def build_debdiff(
     builder = Builder(workspace, platform, settings, jobs)
     builder, dbgapi_files = dbgapi.supply(builder, needed=not proposal.dbgapi.is_new_enough)
     with proposal.patched_tree() as tree:
+        check_room(workspace.outputs, tree, platform, "packages")
         source = builder.source_package(tree, proposal.source.orig_tarballs)
     packages = Packages(
-        builder, source, deliver(builder.build(source), workspace.out / "packages"), dbgapi_files
+        builder, source, deliver(workspace.outputs, builder.build(source), "packages"), dbgapi_files
     )
     keep_within_limit(workspace)
 

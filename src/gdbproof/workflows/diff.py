@@ -24,7 +24,7 @@ from gdbproof.support.debfile import distribution_of, read_changes
 from gdbproof.support.machine import LocalMachine, Machine
 from gdbproof.testbed.options import VerifyOptions
 from gdbproof.testbed.provision import FOLDER
-from gdbproof.testbed.resolve import names_packages, resolve_target
+from gdbproof.testbed.resolve import check_target, names_packages, resolve_target
 from gdbproof.testbed.targets import InstalledGdb, Target, target_name
 from gdbproof.workflows.verify import check_options, verify_target
 from gdbproof.workspace import Workspace
@@ -34,9 +34,11 @@ _MULTIARCH = "gdb-multiarch"
 
 def diff(workspace: Workspace, before: str, after: str, options: VerifyOptions) -> Diff:
     """Leaves diff.json in the output folder, and the two reports in a/ and b/."""
+    check_options(options)
+    for argument in (before, after):
+        check_target(_words(argument), options)
     with workspace.within("a") as a, workspace.within("b") as b:
         _remove_old_results(workspace, a, b)
-        check_options(options)
         old_target, new_target = _resolve(a, before, after, options), _resolve(b, after, before, options)
         old_report, new_report = _verify(a, old_target, options), _verify(b, new_target, options)
         with _install_alone(a, old_target) as old_gdbs, _install_alone(b, new_target) as new_gdbs:

@@ -16,8 +16,9 @@ from gdbproof.cleaning.sweep import keep_within_limit
 from gdbproof.containers import images
 from gdbproof.deb import dbgapi
 from gdbproof.deb.autopkgtest import Autopkgtest
-from gdbproof.deb.builder import Builder, deliver
+from gdbproof.deb.builder import Builder
 from gdbproof.deb.debdiff.change import enabled_package
+from gdbproof.deb.delivery import check_room, deliver, remove_packages
 from gdbproof.deb.lifecycle import check_lifecycle, skipped
 from gdbproof.deb.lintian import check_lintian
 from gdbproof.deb.reproducible import check_reproducible
@@ -30,15 +31,15 @@ from gdbproof.deb.templates import (
     recipe_tarballs,
     recipe_tree,
 )
-from gdbproof.deb.tree import PackagingTree, find_orig, read_tree
+from gdbproof.deb.tree import PackagingTree, find_orig, is_dsc, read_tree
 from gdbproof.platform import Platform
-from gdbproof.recipe import Recipe
+from gdbproof.recipe import load_recipe
 from gdbproof.results import Check, Report, make_report, with_checks
 from gdbproof.support.debfile import Deb, installable
 from gdbproof.testbed.options import VerifyOptions
 from gdbproof.testbed.packages import PackagesTarget, check_expectations, packages_target
 from gdbproof.testbed.provision import check_gpu_first, testbed_made_meanwhile, tools_image
-from gdbproof.workflows.verify import check_options, verify_target
+from gdbproof.workflows.verify import verify_target
 from gdbproof.workspace import Workspace
 
 _LEFT_OUT_BY_QUICK = "left out by --profile quick, whose packages (-O0, nocheck) are not for upload"
@@ -74,9 +75,11 @@ class Packages:
 
 def package_tree(workspace: Workspace, path: Path, name: str, options: PackageOptions) -> Report:
     """`path` is a packaging tree or a .dsc."""
-    source = None if path.is_dir() or path.suffix != ".dsc" else read_source_package(path)
+    remove_packages(workspace)
+    source = read_source_package(path) if is_dsc(path) else None
     tree, enabled_in = _read_packaging(source or path)
     platform = Platform(options.build.suite) if options.build.suite else tree.platform
+    check_room(workspace.outputs, tree, platform)
     checks = expecting(enabled_in, options.checks)
     if options.verify:
         _check_first(workspace, platform, checks, [each.get("Package", "") for each in tree.control[1:]])
@@ -87,7 +90,7 @@ def package_tree(workspace: Workspace, path: Path, name: str, options: PackageOp
         needed = dbgapi.is_too_old_for(tree, workspace, platform)
         builder, dbgapi_files = dbgapi.supply(builder, needed=needed)
         source = source or builder.source_package(tree, tarballs)
-        packages = Packages(builder, source, deliver(builder.build(source), workspace.out), dbgapi_files)
+        packages = Packages(builder, source, deliver(workspace.outputs, builder.build(source)), dbgapi_files)
     keep_within_limit(workspace)
     found = _check_packages(packages, options, beside_debians_gdb=False)
     if _installs(found):
@@ -97,19 +100,22 @@ def package_tree(workspace: Workspace, path: Path, name: str, options: PackageOp
     return _report(name, packages, found, dataclasses.replace(options, checks=checks), provenance)
 
 
-def package_recipe(workspace: Workspace, recipe: Recipe, options: PackageOptions) -> Report:
+def package_recipe(workspace: Workspace, name: str, options: PackageOptions) -> Report:
+    remove_packages(workspace)
+    recipe = load_recipe(name)
     maintainer = find_maintainer()
     platform = Platform(options.build.suite or recipe.suite)
     if options.verify:
         _check_first(workspace, platform, options.checks, [package_name(recipe.name)])
     plan = make_plan(workspace, recipe, options.build)
     tree = recipe_tree(workspace.cache, plan, maintainer, options.revision)
+    check_room(workspace.outputs, tree, platform)
     builder = Builder(workspace, platform, profile_settings(options.build.profile, tree), options.build.jobs)
     if not plan.toolchain.dbgapi:
         with workspace.engine.container(builder.ensure_image(tree.control[0])) as container:
             plan.dbgapi_range.check(installed_dbgapi(container), platform.suite)
     source = builder.source_package(tree, recipe_tarballs(plan))
-    packages = Packages(builder, source, deliver(builder.build(source), workspace.out))
+    packages = Packages(builder, source, deliver(workspace.outputs, builder.build(source)))
     keep_within_limit(workspace)
     found = _check_packages(packages, options, beside_debians_gdb=True)
     return _report(recipe.name, packages, found, options, _recipe_provenance(plan))
@@ -154,7 +160,6 @@ def _read_packaging(origin: SourcePackage | Path) -> tuple[PackagingTree, str | 
 
 def _check_first(workspace: Workspace, platform: Platform, options: VerifyOptions, names: list[str]) -> None:
     """Refuse now what would otherwise be refused after the build."""
-    check_options(options)
     check_expectations(options.expect, names)
     check_gpu_first(workspace, platform, options)
 

@@ -8,6 +8,7 @@ from debian.changelog import Changelog
 from debian.deb822 import Deb822, PkgRelation
 
 from gdbproof.support.files import DATA
+from gdbproof.support.outputs import Outputs
 
 pytestmark = pytest.mark.slow
 
@@ -150,8 +151,22 @@ def test_existing_autopkgtests_are_kept(tree, patch):
     assert ["skippable" in test.get("Restrictions", "") for test in tests] == [False, False, True]
 
 
-def test_an_earlier_proof_does_not_vouch_for_a_new_debdiff(tree, pack, gdbproof, tmp_path):
-    command = ["debdiff", pack(tree), "--out", tmp_path]
-    assert "earlier debdiff" not in gdbproof(*command).stderr
-    (tmp_path / "report.json").write_text("{}")
-    assert "report.json and its summary are of an earlier debdiff" in gdbproof(*command).stderr
+def test_an_earlier_proof_stays_only_with_the_same_debdiff(tree, pack, gdbproof, tmp_path):
+    command, outputs = ["debdiff", pack(tree), "--out", "results"], Outputs(tmp_path / "results")
+    gdbproof(*command)
+    proof = [outputs.write(name, "passed") for name in ("summary.txt", "packages/gdb_1.deb")]
+    gdbproof(*command)
+    assert all(path.exists() for path in proof)
+    gdbproof(*command, "--in", "gdb-multiarch")
+    assert not any(path.exists() for path in proof)
+
+
+@pytest.mark.parametrize("options", [[], ["--build"]])
+def test_an_edited_debdiff_is_replaced_only_by_force(tree, pack, gdbproof, tmp_path, options):
+    command, debdiff = ["debdiff", pack(tree), "--out", "results"], tmp_path / "results/gdb_16.3-1.debdiff"
+    gdbproof(*command)
+    debdiff.write_text("edited")
+    assert (gdbproof(*command, *options).returncode, debdiff.read_text()) == (2, "edited")
+    assert not debdiff.with_name("report.json").exists()
+    assert gdbproof(*command, "--force").returncode == 0
+    assert debdiff.read_text().startswith("diff -Nru")

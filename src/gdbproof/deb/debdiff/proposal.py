@@ -13,6 +13,7 @@ from gdbproof.deb.dbgapi import Dbgapi
 from gdbproof.deb.debdiff.change import SERIES, Change, enabled_package, split_lines
 from gdbproof.deb.debdiff.changelog import Upload
 from gdbproof.deb.debdiff.fixes import missing_fixes
+from gdbproof.deb.delivery import copy_out
 from gdbproof.deb.source import SourcePackage, read_source_package
 from gdbproof.deb.suite import Suite, open_suite
 from gdbproof.deb.templates import changelog_date, find_maintainer
@@ -127,9 +128,10 @@ def propose(workspace: Workspace, request: Request) -> Proposal:
     if platform := request.platform or request.build_platform:
         with open_suite(workspace, platform) as suite:
             archive = _ask_archive(suite) if request.platform else _Archive(dbgapi.ask_suite(suite), Upload())
-            source = source or read_source_package(
-                suite.download_source("gdb", request.source_version, workspace.out / "original")
-            )
+            if not source:
+                dsc = suite.source_package(workspace.cache, "gdb", request.source_version)
+                copy_out(workspace.outputs, sorted(dsc.parent.glob("gdb_*")), "original")
+                source = read_source_package(workspace.out / "original" / dsc.name)
     assert source
     _require_gdb(source)
     with source.unpacked(patched=False) as folder:
