@@ -1,5 +1,5 @@
 # make BUILD=DIR           the simulator and its preloaded library
-# make check [SANITIZE=1]  the unit tests; ONLY=WORD runs those with WORD in their file or name
+# make check [SANITIZE=1]  the unit tests, on doctest; ONLY=TEXT runs those with TEXT in their name
 # make lint                clang-format and clang-tidy
 
 BUILD ?= build
@@ -46,9 +46,13 @@ $(OUT)/libgdbproof-simulator.so: SANITIZERS :=
 $(OBJECTS)/preload.o: LANGUAGE += -fPIC -fno-exceptions -fno-threadsafe-statics -fvisibility=hidden
 $(OBJECTS)/preload.o: override CXXFLAGS += -U_FORTIFY_SOURCE -U_FILE_OFFSET_BITS -U_TIME_BITS
 
-$(OUT)/unit-tests: $(CORE) $(TESTS)
+$(OUT)/unit-tests: $(CORE) $(TESTS) $(OBJECTS)/doctest.o
 	$(LINK)
 $(TESTS): override CXXFLAGS += -O0
+
+$(OBJECTS)/doctest.o:
+	@mkdir -p $(@D)
+	echo '#include <doctest/doctest.h>' | $(CXX) -DDOCTEST_CONFIG_IMPLEMENT_WITH_MAIN -x c++ -c -o $@ -
 
 $(UNITS:%=$(OBJECTS)/%.o): %.o: %.cpp
 	$(COMPILE) $<
@@ -59,7 +63,7 @@ $(UNITS:%=$(OBJECTS)/%.cpp): $(OBJECTS)/%.cpp: $$(UNIT_$$*)
 	@printf '#include "%s"\n' $^ > $@
 
 check: all $(OUT)/unit-tests
-	$(OUT)/unit-tests $(ONLY)
+	$(OUT)/unit-tests '--test-case=*$(ONLY)*'
 
 lint: $(UNITS:%=tidy-%)
 	$(CLANG_FORMAT) --dry-run --Werror $(SOURCES)

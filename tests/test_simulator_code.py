@@ -12,8 +12,8 @@ pytestmark = pytest.mark.cxx
 
 @pytest.fixture(scope="module")
 def make(workspace):
-    linters = ["clang-format-17", "clang-tidy-17"]
-    image = images.derive("packages", tools_image(workspace, Platform()), packages=linters)
+    tools = ["clang-format-17", "clang-tidy-17", "doctest-dev"]
+    image = images.derive("packages", tools_image(workspace, Platform()), packages=tools)
     with workspace.engine.container(images.ensure(workspace, image)) as container:
         container.put("/", {"simulator": SOURCE})
         script = 'make --keep-going --silent -j"$(nproc)" BUILD=/tmp/build "$@"'

@@ -95,7 +95,7 @@ int main(int argc, char** argv) {
   try {
     const command::Options options = command::parse_options({argv + 1, argv + argc});
     if (options.help) {
-      std::fputs(command::usage, stdout);
+      std::printf("%s\nChips: %s\n", command::usage, gpu::chip_names().c_str());
       return 0;
     }
     status_on_error = options.fault_status;

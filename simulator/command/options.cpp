@@ -17,8 +17,8 @@ std::vector<gpu::Model> parse_gpus(const std::string& list) {
     start = end + 1;
   }
   if (!gpus.front().chip) {
-    support::fail("%s cannot be simulated: the first GPU must be gfx906, gfx90a or gfx1030",
-                  gpus.front().name.c_str());
+    support::fail("%s cannot be simulated: the first GPU must be one of %s",
+                  gpus.front().name.c_str(), gpu::chip_names().c_str());
   }
   if (gpus.size() > max_gpus) support::fail("at most %zu GPUs can be simulated", max_gpus);
   return gpus;
@@ -38,7 +38,7 @@ int parse_status(const std::string& text) {
 
 Options parse_options(std::span<char* const> arguments) {
   Options options;
-  options.gpus = parse_gpus("gfx906");
+  options.gpus = parse_gpus(isa::chips[0].name);
   auto next = arguments.begin();
   while (next != arguments.end()) {
     const std::string argument = *next++;

@@ -14,8 +14,8 @@ constexpr const char* usage = R"(usage: gdbproof-simulator [OPTION...] -- COMMAN
 
 Runs COMMAND on a simulated AMD GPU, and exits as it does.
 
-  --arch ARCH[,ARCH...]  gfx906 (the default), gfx90a or gfx1030; each further ARCH adds a GPU,
-                         and one of another architecture is listed but runs no code
+  --arch ARCH[,ARCH...]  one of the chips below, by default the first; each further ARCH adds a
+                         GPU, and one of another architecture is listed but runs no code
   --fault-status N       exit with N, not 125, if the simulator itself fails
   --statistics           at the end, print the instructions run and the time and memory used
 )";

@@ -1,5 +1,6 @@
 // The HSA runtime's structures that the command processor reads: packets, signals, the queue's
-// descriptor and a kernel's.
+// descriptor and a kernel's. They follow rocr-runtime's hsa.h, amd_hsa_signal.h and
+// amd_hsa_queue.h, and LLVM's AMDHSAKernelDescriptor.h.
 #pragma once
 
 #include <array>
@@ -131,8 +132,8 @@ constexpr Field exceptions{24, 7};
 
 // COMPUTE_PGM_RSRC3
 namespace resources3 {
-constexpr Field accumulator_offset{0, 6};  // gfx90a
-constexpr Field shared_vgpr_blocks{0, 4};  // gfx10
+constexpr Field accumulator_offset{0, 6};  // With feature::accumulators.
+constexpr Field shared_vgpr_blocks{0, 4};  // With feature::shared_vgprs.
 }  // namespace resources3
 
 // The first seven ask for user SGPRs, in this order.

@@ -85,7 +85,7 @@ u64 ComputeQueue::start_dispatch() {
   launch.queue = read_descriptor();
   launch.queue_address = ring_.read_pointer - launch.queue.read_index_offset;
   launch.dispatch_id = index_;
-  launch.place_in_ring = (launch.packet_address - ring_.address) / aql::packet_size;
+  launch.packet_index = (launch.packet_address - ring_.address) / aql::packet_size;
   if (launch.lacks_scratch()) {
     ask_runtime(ScratchRequest::provide, launch.lanes() == 32
                                              ? aql::scratch_request::for_waves_of_32

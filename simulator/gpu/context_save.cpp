@@ -8,108 +8,112 @@ namespace gpu {
 namespace {
 
 using isa::Chip;
+using isa::Generation;
 
 constexpr u32 ttmp_count = 16;
-constexpr u32 gfx9_sgpr_count = 112;
-constexpr u32 gfx10_sgpr_count = 128;
-constexpr u64 gfx9_gap_after_wave = 64;
-constexpr size_t control_stack_preamble = 2;  // Words of firmware commands, which no one reads.
+constexpr size_t control_stack_preamble = 2;  // Words of PM4 packets, which no one reads.
 
-// The registers between a wave's SGPRs and its trap temporaries.
-struct HardwareRegisters {
-  u32 m0, pc_low, pc_high, exec_low, exec_high, status, trapsts;
-  union {
-    struct {
-      u32 xnack_mask_low, xnack_mask_high, mode;
-    } gfx9;
-    struct {
-      u32 xnack_mask, mode, flat_scratch_low, flat_scratch_high;
-    } gfx10;
-  };
-  std::array<u32, 5> unused;
+// The hardware registers between a wave's SGPRs and its ttmps.
+using HardwareRegisters = std::array<u32, 16>;
+
+// What differs between the generations.
+struct Layout {
+  u32 sgpr_count;
+  u32 gap_after_wave;  // In bytes.
+  // The control stack has COMPUTE_RELAUNCH words: one or two of state, and then one for the wave.
+  u32 state_words;
+  Field sgpr_blocks, lds_blocks, scratch, first_wave, last_wave;
 };
-static_assert(sizeof(HardwareRegisters) == 16 * sizeof(u32));
 
-// Where the parts of a wave lie, from the start of its record. Only a group's first has the LDS.
+constexpr Layout layout_of(const Chip& chip) {
+  switch (chip.generation) {
+    case Generation::gfx9:
+      return {112, 64, 1, {6, 3}, {9, 8}, {15}, {17}, {16}};
+    case Generation::gfx10:
+      break;
+  }
+  return {128, 0, 2, {0, 0}, {10, 8}, {11}, {12}, {29}};
+}
+
+// The offsets of a wave's parts in its record. Only a group's first wave has the LDS.
 struct Record {
   u64 vector_size, agprs, sgprs, hardware, ttmps, lds, size;
 
-  Record(Chip chip, const isa::Wave& wave, bool first)
+  Record(const Chip& chip, const isa::Wave& wave, bool first)
       : vector_size(wave.lanes * sizeof(u32)),
         agprs(wave.vgprs.size() * vector_size),
         sgprs(agprs + wave.agprs.size() * vector_size),
-        hardware(sgprs + (is_gfx10(chip) ? gfx10_sgpr_count : gfx9_sgpr_count) * sizeof(u32)),
+        hardware(sgprs + layout_of(chip).sgpr_count * sizeof(u32)),
         ttmps(hardware + sizeof(HardwareRegisters)),
         lds(ttmps + ttmp_count * sizeof(u32)),
-        size(lds + (first ? wave.lds.size() : 0) + (is_gfx10(chip) ? 0 : gfx9_gap_after_wave)) {}
+        size(lds + (first ? wave.lds.size() : 0) + layout_of(chip).gap_after_wave) {}
 };
 
-HardwareRegisters pack(Chip chip, const isa::Wave& wave) {
-  HardwareRegisters saved{};
-  saved.m0 = wave.sgprs[isa::sgpr::m0];
-  saved.pc_low = low_half(wave.pc);
-  saved.pc_high = high_half(wave.pc);
-  saved.exec_low = wave.sgprs[isa::sgpr::exec];
-  saved.exec_high = wave.sgprs[isa::sgpr::exec + 1];
-  saved.status = wave.read_status();
-  saved.trapsts = wave.trapsts;
-  if (is_gfx10(chip)) {
-    saved.gfx10 = {0, wave.mode, low_half(wave.flat_scratch), high_half(wave.flat_scratch)};
-  } else {
-    const u64 xnack_mask = wave.pair(isa::sgpr::xnack_mask);
-    saved.gfx9 = {low_half(xnack_mask), high_half(xnack_mask), wave.mode};
+HardwareRegisters pack(const Chip& chip, const isa::Wave& wave) {
+  HardwareRegisters saved = {wave.sgprs[isa::sgpr::m0],
+                             low_half(wave.pc),
+                             high_half(wave.pc),
+                             wave.sgprs[isa::sgpr::exec],
+                             wave.sgprs[isa::sgpr::exec + 1],
+                             wave.read_status(),
+                             wave.trapsts};
+  switch (chip.generation) {
+    case Generation::gfx9:
+      saved[7] = wave.sgprs[isa::sgpr::xnack_mask];
+      saved[8] = wave.sgprs[isa::sgpr::xnack_mask + 1];
+      saved[9] = wave.mode;
+      break;
+    case Generation::gfx10:
+      saved[8] = wave.mode;
+      saved[9] = low_half(wave.flat_scratch);
+      saved[10] = high_half(wave.flat_scratch);
+      break;
   }
   return saved;
 }
 
-void unpack(Chip chip, const HardwareRegisters& saved, isa::Wave& wave) {
+void unpack(const Chip& chip, const HardwareRegisters& saved, isa::Wave& wave) {
   constexpr Field pc_high{0, 16};
-  wave.sgprs[isa::sgpr::m0] = saved.m0;
-  wave.pc = join_halves(saved.pc_low, pc_high.of(saved.pc_high));
-  wave.set_pair(isa::sgpr::exec, join_halves(saved.exec_low, saved.exec_high));
-  wave.status = saved.status;
-  wave.trapsts = saved.trapsts;
-  if (is_gfx10(chip)) {
-    wave.mode = saved.gfx10.mode;
-    wave.flat_scratch = join_halves(saved.gfx10.flat_scratch_low, saved.gfx10.flat_scratch_high);
-  } else {
-    wave.mode = saved.gfx9.mode;
-    wave.set_pair(isa::sgpr::xnack_mask,
-                  join_halves(saved.gfx9.xnack_mask_low, saved.gfx9.xnack_mask_high));
+  wave.sgprs[isa::sgpr::m0] = saved[0];
+  wave.pc = join_halves(saved[1], pc_high.of(saved[2]));
+  wave.set_pair(isa::sgpr::exec, join_halves(saved[3], saved[4]));
+  wave.status = saved[5];
+  wave.trapsts = saved[6];
+  switch (chip.generation) {
+    case Generation::gfx9:
+      wave.set_pair(isa::sgpr::xnack_mask, join_halves(saved[7], saved[8]));
+      wave.mode = saved[9];
+      break;
+    case Generation::gfx10:
+      wave.mode = saved[8];
+      wave.flat_scratch = join_halves(saved[9], saved[10]);
+      break;
   }
 }
 
-// The words of the control stack for one wave: the sizes of its parts, and then its place.
-void describe(std::vector<u32>& stack, Chip chip, const ResidentWave& wave, bool first, bool last) {
-  constexpr u32 state_word = 1U << 31;
-  constexpr Field vgpr_blocks{0, 6};
-  const u64 lds_blocks = wave.lds.size() / lds_block_size;
+// Adds a wave's words to the control stack: the sizes of its parts, and then its slot.
+void describe(std::vector<u32>& stack, const Chip& chip, const ResidentWave& wave, bool first,
+              bool last) {
+  constexpr Field is_state{31}, vgpr_blocks{0, 6}, wave32{24}, accumulator_offset{24, 6};
+  const Layout layout = layout_of(chip);
   const u64 vgprs = wave.vgprs.size();
-  const auto flag = [](unsigned bit, bool value) { return value ? 1U << bit : 0; };
-
-  if (is_gfx10(chip)) {
-    constexpr Field lds{10, 8};
-    constexpr unsigned waves_of_32_bit = 24, scratch_bit = 11, first_bit = 12, last_bit = 29;
-    const bool narrow = wave.lanes == 32;
-    stack.push_back(state_word | vgpr_blocks.with(vgprs / (narrow ? 8 : 4) - 1) |
-                    lds.with(lds_blocks) | flag(waves_of_32_bit, narrow));
-    stack.push_back(state_word);
-    stack.push_back(wave.slot | flag(scratch_bit, wave.uses_scratch) | flag(first_bit, first) |
-                    flag(last_bit, last));
-    return;
+  u32 state = is_state.with(1) | layout.sgpr_blocks.with(layout.sgpr_count / 16) |
+              layout.lds_blocks.with(wave.lds.size() / lds_block_size);
+  if (chip.has(isa::feature::accumulators)) {
+    state |= vgpr_blocks.with((vgprs + wave.agprs.size()) / 8 - 1) |
+             accumulator_offset.with(vgprs / 4 - 1);
+  } else if (wave.lanes == 32) {
+    state |= vgpr_blocks.with(vgprs / 8 - 1) | wave32.with(1);
+  } else {
+    state |= vgpr_blocks.with(vgprs / 4 - 1);
   }
-  constexpr Field sgpr_blocks{6, 3}, lds{9, 8}, accumulator_offset{24, 6};
-  constexpr unsigned scratch_bit = 15, last_bit = 16, first_bit = 17;
-  const u32 vectors = chip == Chip::gfx90a ? vgpr_blocks.with((vgprs + wave.agprs.size()) / 8 - 1) |
-                                                 accumulator_offset.with(vgprs / 4 - 1)
-                                           : vgpr_blocks.with(vgprs / 4 - 1);
-  stack.push_back(state_word | vectors | sgpr_blocks.with(gfx9_sgpr_count / 16) |
-                  lds.with(lds_blocks));
-  stack.push_back(wave.slot | flag(scratch_bit, wave.uses_scratch) | flag(first_bit, first) |
-                  flag(last_bit, last));
+  stack.push_back(state);
+  if (layout.state_words == 2) stack.push_back(is_state.with(1));
+  stack.push_back(wave.slot | layout.scratch.with(wave.uses_scratch) |
+                  layout.first_wave.with(first) | layout.last_wave.with(last));
 }
 
-u64 saved_size(Chip chip, std::span<WorkGroup> groups) {
+u64 saved_size(const Chip& chip, std::span<WorkGroup> groups) {
   u64 size = 0;
   for (const WorkGroup& group : groups) size += saved_size(chip, group);
   return size;
@@ -120,7 +124,7 @@ enum class Direction : u8 { save, restore };
 // Copies every wave to its record, or from it.
 void transfer(Context& context, const SaveArea& area, std::span<WorkGroup> groups,
               Direction direction) {
-  const Chip chip = *context.model.chip;
+  const Chip& chip = *context.model.chip;
   u64 start = area.address + area.control_stack_size + saved_size(chip, groups);
   const auto copy = [&](u64 offset, void* part, u64 size) {
     const std::span bytes(static_cast<std::byte*>(part), size);
@@ -154,7 +158,7 @@ void transfer(Context& context, const SaveArea& area, std::span<WorkGroup> group
 
 }  // namespace
 
-u64 saved_size(Chip chip, const WorkGroup& group) {
+u64 saved_size(const Chip& chip, const WorkGroup& group) {
   return group.lds.size() + group.waves.size() * Record(chip, group.waves.front(), false).size;
 }
 
@@ -162,7 +166,7 @@ void save_waves(Context& context, const SaveArea& area, std::span<WorkGroup> gro
   std::vector<u32> stack;
   u64 waves_size = 0;
   if (!groups.empty()) {
-    const Chip chip = *context.model.chip;
+    const Chip& chip = *context.model.chip;
     stack.resize(control_stack_preamble);
     for (const WorkGroup& group : groups) {
       for (const ResidentWave& wave : group.waves) {

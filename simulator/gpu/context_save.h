@@ -1,9 +1,9 @@
 // The context save area, where a suspended queue's waves are shown to a debugger. The layout is
-// the one that amd-dbgapi reads:
+// the one that rocdbgapi reads, in architecture.cpp's cwsr_record_t and control_stack_iterate:
 //
 //     header ... control stack | last wave ... first wave ...
 //
-// The control stack describes each wave in a few words, and ends at a fixed place.
+// The control stack describes each wave in a few words, and ends at a fixed offset.
 #pragma once
 
 #include <span>
@@ -21,6 +21,7 @@ struct SaveArea {
   [[nodiscard]] u64 room_for_waves() const { return size - control_stack_size; }
 };
 
+// kfd_context_save_area_header in Linux's kfd_ioctl.h.
 struct SaveAreaHeader {
   // Written at each save. The waves' offset is that of their end.
   struct Contents {
@@ -32,7 +33,7 @@ struct SaveAreaHeader {
 };
 
 // How much of the room for waves a group takes.
-u64 saved_size(isa::Chip chip, const WorkGroup& group);
+u64 saved_size(const isa::Chip& chip, const WorkGroup& group);
 
 void save_waves(Context& context, const SaveArea& area, std::span<WorkGroup> groups);
 

@@ -11,7 +11,7 @@ using namespace aql;
 
 u32 volume(const Coordinates& size) { return size[0] * size[1] * size[2]; }
 
-// The point with a number in a box, where x runs fastest.
+// The coordinates of a linear index, where x varies fastest.
 Coordinates locate(u64 number, const Coordinates& box) {
   return {low_half(number % box[0]), low_half(number / box[0] % box[1]),
           low_half(number / box[0] / box[1])};
@@ -25,14 +25,15 @@ Coordinates groups_in_grid(const DispatchPacket& packet) {
   return groups;
 }
 
-void allocate_vgprs(isa::Wave& wave, isa::Chip chip, const KernelDescriptor& kernel) {
-  const bool unified = chip == isa::Chip::gfx90a;  // One file holds the accumulators too.
+void allocate_vgprs(isa::Wave& wave, const isa::Chip& chip, const KernelDescriptor& kernel) {
+  const bool unified = chip.has(isa::feature::accumulators);
   const u32 block = unified || wave.lanes == 32 ? 8 : 4;
   const u32 total = (resources1::vgpr_blocks.of(kernel.resources1) + 1) * block;
   const u32 ordinary =
       unified ? (resources3::accumulator_offset.of(kernel.resources3) + 1) * 4 : total;
   if (ordinary > total) support::fail("a kernel's accumulators start past its last register");
-  if (isa::is_gfx10(chip) && resources3::shared_vgpr_blocks.of(kernel.resources3) != 0) {
+  if (chip.has(isa::feature::shared_vgprs) &&
+      resources3::shared_vgpr_blocks.of(kernel.resources3) != 0) {
     support::fail("a kernel uses shared VGPRs, which are not simulated");
   }
   wave.vgprs.resize(ordinary);
@@ -49,14 +50,20 @@ u32 initial_mode(const Context& context, const KernelDescriptor& kernel) {
          (context.launch_mode == LaunchMode::single_step ? isa::mode::debug : 0);
 }
 
-// HW_ID, or HW_ID1 on gfx10, where two compute units make one work-group processor.
+// SQ_WAVE_HW_ID, or from gfx10 on SQ_WAVE_HW_ID1, in Linux's gc_*_sh_mask.h. There two compute
+// units make one work-group processor.
 u32 hardware_id(const Model& model, u32 slot) {
   const auto [simd, unit, wave] = locate(slot, {4, model.simd_count() / 4, model.waves_per_simd});
-  if (isa::is_gfx10(*model.chip)) return wave | simd << 8 | unit << 10;
-  return wave | simd << 4 | unit << 8;
+  switch (model.chip->generation) {
+    case isa::Generation::gfx9:
+      return wave | simd << 4 | unit << 8;
+    case isa::Generation::gfx10:
+      break;
+  }
+  return wave | simd << 8 | unit << 10;
 }
 
-// The command processor completes the scratch resource with the width of the waves.
+// The command processor sets the scratch descriptor's INDEX_STRIDE to the wave size.
 std::array<u32, 4> scratch_resource(const Launch& launch) {
   constexpr Field index_stride{21, 2};  // 8 << this many lanes.
   std::array<u32, 4> resource = launch.queue.scratch_resource;
@@ -99,17 +106,18 @@ void set_system_sgprs(ResidentWave& wave, const Launch& launch, const Coordinate
   if (wave.uses_scratch) wave.sgprs[next] = wave.slot * launch.scratch_per_wave();
 }
 
-// From these a debugger learns which dispatch and group a wave belongs to.
+// From these a debugger learns which dispatch and group a wave belongs to: dispatch_packet_address,
+// group_ids and position_in_group in rocdbgapi's architecture.cpp.
 void set_trap_registers(isa::Wave& wave, const Launch& launch, const Coordinates& id, u32 index) {
-  wave.ttmp(6) = launch.place_in_ring;
+  wave.ttmp(6) = launch.packet_index;
   wave.ttmp(8) = id[0];
   wave.ttmp(9) = id[1];
   wave.ttmp(10) = id[2];
   wave.ttmp(11) = index;
 }
 
-void set_work_items(isa::Wave& wave, isa::Chip chip, const Launch& launch, const Coordinates& size,
-                    u32 index) {
+void set_work_items(isa::Wave& wave, const isa::Chip& chip, const Launch& launch,
+                    const Coordinates& size, u32 index) {
   constexpr unsigned packed_id_bits = 10;
   const u32 first = index * wave.lanes;
   const u32 active = std::min(wave.lanes, volume(size) - first);
@@ -118,7 +126,7 @@ void set_work_items(isa::Wave& wave, isa::Chip chip, const Launch& launch, const
   for (u32 lane = 0; lane < active; ++lane) {
     const Coordinates item = locate(first + lane, size);
     for (u32 axis = 0; axis <= last_axis; ++axis) {
-      if (chip == isa::Chip::gfx90a) {
+      if (chip.has(isa::feature::packed_item_ids)) {
         wave.vgprs[0][lane] |= item[axis] << axis * packed_id_bits;
       } else {
         wave.vgprs[axis][lane] = item[axis];
@@ -161,7 +169,7 @@ u32 Launch::wave_count(const Coordinates& id) const {
 
 WorkGroup Launch::make_group(const Context& context, const Coordinates& id,
                              std::span<const u32> slots) const {
-  const isa::Chip chip = *context.model.chip;
+  const isa::Chip& chip = *context.model.chip;
   WorkGroup group;
   group.lds.resize(round_up(packet.group_segment_size, lds_block_size));
   group.waves.resize(slots.size());

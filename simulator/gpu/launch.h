@@ -19,7 +19,7 @@ struct Launch {
   u64 packet_address;
   u64 queue_address;
   u64 dispatch_id;
-  u32 place_in_ring;
+  u32 packet_index;  // In the ring.
 
   [[nodiscard]] u32 lanes() const;
   [[nodiscard]] u64 scratch_per_wave() const;  // What the queue has, in bytes.

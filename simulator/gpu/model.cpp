@@ -14,19 +14,6 @@ constexpr u32 first_gpu_id = 1001;
 constexpr u32 first_render_minor = 128;
 constexpr u32 first_pci_bus = 3;
 
-struct Card {
-  isa::Chip chip;
-  u32 device_id;
-  u32 firmware_version;
-  u32 extra_capability;
-};
-
-constexpr std::array cards = {
-    Card{isa::Chip::gfx906, 0x66af, 472, capability::sram_ecc},  // Radeon VII
-    Card{isa::Chip::gfx90a, 0x740f, 92, capability::sram_ecc},   // Instinct MI210
-    Card{isa::Chip::gfx1030, 0x73bf, 122, 0},                    // Radeon RX 6800
-};
-
 // For a GPU in the topology only: a PCI id that no table of the runtime has.
 constexpr u32 unlisted_device_id = 0xfffe;
 constexpr u32 recent_firmware_version = 1000;
@@ -50,21 +37,30 @@ u32 parse_version(const std::string& name) {
 }
 
 u32 family_of(u32 version) {
-  // Sea Islands, Volcanic Islands, Arctic Islands, Navi, GC 11 and GC 12.
+  // AMDGPU_FAMILY_CI, VI, AI, NV, GC_11_0_0 and GC_12_0_0 in Linux's amdgpu_drm.h.
   constexpr std::array<u32, 6> families = {120, 130, 141, 143, 145, 152};
   return families[std::min<size_t>(version / 10000 - oldest_major, families.size() - 1)];
+}
+
+bool is_cdna2_or_later(u32 version) {
+  return version == 90010 || (version >= 90400 && version < 100000);
 }
 
 // As amdkfd's kfd_topology_set_capabilities decides them.
 u32 capabilities_of(const Model& model) {
   using namespace capability;
   if (model.is_before_vega()) return four_watchpoints | doorbell_of_32_bits;
+  const isa::Chip* chip = model.chip;
+  const bool precise =
+      chip != nullptr ? chip->has(isa::feature::precise_memory) : is_cdna2_or_later(model.version);
+  const bool ecc = chip != nullptr && chip->has(isa::feature::sram_ecc);
   return four_watchpoints | doorbell_of_64_bits | debugging | launch_override | launch_mode |
-         debugging_firmware | (model.debugs_many_processes ? precise_memory : 0);
+         debugging_firmware | (precise ? precise_memory : 0) | (ecc ? sram_ecc : 0);
 }
 
 }  // namespace
 
+// HSA_DBG_* in Linux's kfd_sysfs.h.
 u32 Model::debug_properties() const {
   constexpr Field lowest_bit{0, 4};
   constexpr Field highest_bit{4, 6};
@@ -82,11 +78,14 @@ Model describe(const std::string& name, size_t index) {
   model.gpu_id = first_gpu_id + index;
   model.render_minor = first_render_minor + index;
   model.location_id = (first_pci_bus + index) << 8;
-  model.device_id = unlisted_device_id;
-  model.firmware_version = recent_firmware_version;
+  model.chip = find_named(isa::chips, name);
+  model.device_id = model.chip != nullptr ? model.chip->device_id : unlisted_device_id;
+  model.firmware_version =
+      model.chip != nullptr ? model.chip->firmware_version : recent_firmware_version;
 
+  // A GPU in the topology only has no row, so the rest follows from the version, as in amdkfd.
   const bool rdna = model.version >= 100000;
-  const bool cdna2_or_later = !rdna && (name == "gfx90a" || model.version >= 90400);
+  const bool cdna2_or_later = is_cdna2_or_later(model.version);
   model.lanes = rdna ? 32 : 64;
   model.simds_per_unit = rdna ? 2 : 4;
   model.waves_per_simd = rdna ? 16 : cdna2_or_later ? 8 : 10;
@@ -95,14 +94,14 @@ Model describe(const std::string& name, size_t index) {
   model.debugs_many_processes = cdna2_or_later || model.version >= 110000;
   model.capability = capabilities_of(model);
 
-  for (const Card& card : cards) {
-    if (name != isa::name_of(card.chip)) continue;
-    model.chip = card.chip;
-    model.device_id = card.device_id;
-    model.firmware_version = card.firmware_version;
-    model.capability |= card.extra_capability;
-  }
   return model;
+}
+
+std::string chip_names() {
+  std::string names;
+  for (const isa::Chip& chip : isa::chips)
+    names.append(names.empty() ? "" : ", ").append(chip.name);
+  return names;
 }
 
 u64 read_clock() { return support::now() / (support::second / protocol::gpu_clock_hertz); }

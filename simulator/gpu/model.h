@@ -1,7 +1,6 @@
 // What a GPU of each architecture is like.
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "isa/chip.h"
@@ -9,7 +8,7 @@
 
 namespace gpu {
 
-// Bits of a topology node's `capability`.
+// Bits of a topology node's `capability`: HSA_CAP_* in Linux's kfd_sysfs.h.
 namespace capability {
 constexpr u32 four_watchpoints = 0x80 | 2U << 8;
 constexpr u32 doorbell_of_32_bits = 1U << 12;
@@ -31,7 +30,7 @@ constexpr u32 vendor_id = 0x1002;
 constexpr u32 watchpoint_count = 4;
 constexpr u32 highest_watch_mask_bit = 29;
 
-// Where flat addresses reach LDS, scratch and ordinary memory.
+// The apertures of flat addresses, as amdkfd's kfd_init_apertures_v9 sets them.
 constexpr u64 lds_aperture = u64{1} << 48;
 constexpr u64 scratch_aperture = u64{2} << 48;
 constexpr u64 aperture_size = 4 * gibibyte;
@@ -40,8 +39,8 @@ constexpr u64 highest_address = (u64{1} << 47) - 1;
 
 struct Model {
   std::string name;
-  std::optional<isa::Chip> chip;  // None if it is in the topology only.
-  u32 version = 0;                // 90010 for gfx90a.
+  const isa::Chip* chip = nullptr;  // Null if it is in the topology only.
+  u32 version = 0;                  // 90010 for gfx90a.
   u32 gpu_id = 0;
   u32 render_minor = 0;
   u32 location_id = 0;  // On the PCI bus.
@@ -54,7 +53,7 @@ struct Model {
   u32 shader_arrays = 0;  // All in one shader engine.
   u32 capability = 0;
   u32 lowest_watch_mask_bit = 0;
-  bool debugs_many_processes = false;  // Its debug registers are kept for each process.
+  bool debugs_many_processes = false;  // amdkfd's kfd_dbg_is_per_vmid_supported.
 
   [[nodiscard]] bool is_before_vega() const { return version < 90000; }
   [[nodiscard]] u32 simd_count() const { return compute_units * simds_per_unit; }
@@ -64,6 +63,9 @@ struct Model {
 
 // The machine's GPU at an index, from a name such as gfx906. Throws if that is no architecture.
 Model describe(const std::string& name, size_t index);
+
+// The simulated chips' names, as a list for the user.
+std::string chip_names();
 
 // The GPU's clock, in ticks.
 u64 read_clock();

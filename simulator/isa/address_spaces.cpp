@@ -2,8 +2,6 @@
 
 #include <cstring>
 
-#include "isa/unsupported.h"
-
 namespace isa {
 namespace {
 
@@ -85,7 +83,7 @@ u64 lane_value(const Request& request, const VectorRegister* from, unsigned lane
   return request.size == word_size ? from[0][lane] : join(from[0][lane], from[1][lane]);
 }
 
-// Notes what memory holds, and returns what it is to hold.
+// Saves memory's old value as the lane's result, and returns the new value.
 u64 update(const Request& request, unsigned lane, u64 old) {
   request.data[0][lane] = static_cast<u32>(old);
   request.data[1][lane] = old >> 32;
@@ -95,7 +93,7 @@ u64 update(const Request& request, unsigned lane, u64 old) {
 }
 
 void update_global(Context& context, const Request& request, u64 address, unsigned lane) {
-  // A wrong guess costs one more round, and brings the right value.
+  // A compare-and-swap loop. A failed first try fetches the old value.
   u64 old = 0;
   while (!context.memory.try_exchange(address, request.size, old, update(request, lane, old))) {
   }

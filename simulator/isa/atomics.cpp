@@ -1,7 +1,6 @@
 #include "isa/atomics.h"
 
 #include "isa/float_math.h"
-#include "isa/table.h"
 
 namespace isa {
 namespace {

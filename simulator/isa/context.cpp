@@ -1,11 +1,10 @@
 #include "isa/context.h"
 
-#include "isa/unsupported.h"
-
 namespace isa {
 namespace {
 
-// What the hardware and amdkfd's own handler leave in the ttmps for the runtime's handler.
+// What the hardware and amdkfd's first-level trap handler leave in the ttmps for the runtime's:
+// "ABI between first and second level trap handler" in rocr-runtime's trap_handler.s.
 constexpr unsigned trap_id_shift = 48;  // In ttmp0 and ttmp1, above the pc.
 constexpr unsigned flags_ttmp = 11;
 constexpr u32 debugging_flag = 1U << 23;

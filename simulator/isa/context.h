@@ -1,11 +1,11 @@
 // What an instruction works on while its wave runs.
 #pragma once
 
+#include "isa/chip.h"
 #include "isa/global_memory.h"
 #include "isa/host.h"
 #include "isa/lanes.h"
 #include "isa/operand.h"
-#include "isa/settings.h"
 #include "isa/wave.h"
 
 namespace isa {

@@ -1,12 +1,12 @@
 // Program control: branches, calls, traps, barriers, messages and waits.
-#include "isa/families.h"
+#include "isa/instruction.h"
 
 namespace isa {
 namespace {
 
 constexpr unsigned pc_bits = 48;
 
-// Every instruction is complete before the next begins, and there are no caches to steer.
+// Every instruction is complete before the next begins, and there are no caches.
 bool does_nothing(std::string_view mnemonic) {
   for (const std::string_view start :
        {"s_nop",           "v_nop",       "s_waitcnt",      "s_wait_idle",    "s_clause",
@@ -69,6 +69,7 @@ Action translate_jump(Statement& statement) {
 }
 
 Action translate_message(u16 message) {
+  // Numbered as SendMsg::Id in LLVM's SIDefines.h.
   constexpr u16 interrupt = 1;
   constexpr u16 get_doorbell = 10;
   if (message == interrupt) {

@@ -1,7 +1,7 @@
 // Instructions that move values between lanes, or between a lane and a scalar register.
 #include <utility>
 
-#include "isa/families.h"
+#include "isa/instruction.h"
 
 namespace isa {
 namespace {
@@ -10,7 +10,8 @@ unsigned lane_named(const Context& context, const Operand& operand) {
   return context.read(operand) % context.wave.lanes;
 }
 
-// Each active lane takes the value of the lane that `source_of` names, or zero if that one is idle.
+// Each active lane takes the value of the lane that `source_of` names, or zero if that one is
+// inactive.
 template <class SourceOf>
 void gather(Context& context, const Operand& to, const Operand& from, SourceOf source_of) {
   const LaneMask exec = context.wave.exec();
@@ -58,8 +59,8 @@ Action translate_row_permute(Statement& statement) {
   const Operand low = statement.take_operand();
   const Operand high = statement.take_operand();
   const unsigned options = statement.take_bits("op_sel");
-  const bool reads_idle_lanes = bit(options, 0);
-  const bool idle_is_zero = bit(options, 1);
+  const bool reads_inactive_lanes = bit(options, 0);
+  const bool inactive_is_zero = bit(options, 1);
   return [=](Context& context) {
     const LaneMask exec = context.wave.exec();
     const u64 picks = join(context.read(low), context.read(high));
@@ -68,9 +69,9 @@ Action translate_row_permute(Statement& statement) {
     for (const unsigned lane : EachLane(exec)) {
       const unsigned position = lane % row_size;
       const unsigned source = ((lane - position) ^ other_row) + (picks >> position * 4) % row_size;
-      if (reads_idle_lanes || bit(exec, source)) {
+      if (reads_inactive_lanes || bit(exec, source)) {
         results[lane] = values[source];
-      } else if (idle_is_zero) {
+      } else if (inactive_is_zero) {
         results[lane] = 0;
       }
     }
@@ -93,14 +94,14 @@ Action translate_swizzle(Statement& statement) {
   };
 }
 
-// Lanes are named by byte addresses. On gfx10 they reach only their own half of a wave of 64.
+// Lanes are named by byte addresses.
 Action translate_permute(Statement& statement) {
   const bool pulls = statement.mnemonic() == "ds_bpermute_b32";
   const Operand to = statement.take_operand();
   const Operand address = statement.take_operand();
   const Operand from = statement.take_operand();
   const auto offset = static_cast<u32>(statement.take_number("offset").value_or(0));
-  const unsigned reach = is_gfx10(statement.chip()) ? half_wave : max_lanes;
+  const unsigned reach = statement.chip().has(feature::half_wave_permute) ? half_wave : max_lanes;
   return [=](Context& context) {
     const VectorRegister& addresses = *context.registers(address);
     const auto other = [&](unsigned lane) {

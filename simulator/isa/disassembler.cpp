@@ -6,7 +6,6 @@
 #include <cstring>
 
 #include "isa/numbers.h"
-#include "isa/unsupported.h"
 
 namespace isa {
 namespace {
@@ -54,12 +53,12 @@ Function comgr_function(const char* name) {
   return reinterpret_cast<Function>(function);
 }
 
-Handle disassembler_for(Chip chip) {
+Handle disassembler_for(const Chip& chip) {
   static const auto create = comgr_function<CreateInfo>("amd_comgr_create_disassembly_info");
-  static std::array<Handle, chip_count> handles{};
-  Handle& handle = handles.at(static_cast<std::size_t>(chip));
+  static std::array<Handle, std::size(chips)> handles{};
+  Handle& handle = handles.at(&chip - chips);
   if (handle != 0) return handle;
-  const std::string target = std::string("amdgcn-amd-amdhsa--") + name_of(chip);
+  const std::string target = std::string("amdgcn-amd-amdhsa--") + chip.name;
   if (create(target.c_str(), read_memory, print_instruction, print_address, &handle) != 0) {
     throw Unsupported("amd-comgr cannot disassemble for " + target);
   }
@@ -68,7 +67,7 @@ Handle disassembler_for(Chip chip) {
 
 }  // namespace
 
-std::optional<Disassembly> disassemble(Chip chip, std::span<const std::byte> bytes) {
+std::optional<Disassembly> disassemble(const Chip& chip, std::span<const std::byte> bytes) {
   static const auto run =
       comgr_function<DisassembleInstruction>("amd_comgr_disassemble_instruction");
   Job job{bytes, {}};

@@ -18,6 +18,6 @@ struct Disassembly {
 
 // The first instruction in some bytes, or nothing if they hold no valid one. The first call loads
 // amd-comgr, and throws Unsupported if it cannot.
-std::optional<Disassembly> disassemble(Chip chip, std::span<const std::byte> bytes);
+std::optional<Disassembly> disassemble(const Chip& chip, std::span<const std::byte> bytes);
 
 }  // namespace isa

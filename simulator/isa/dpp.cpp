@@ -69,7 +69,7 @@ std::optional<Dpp> Dpp::take(Statement& statement) {
   Dpp dpp;
   if (!take_sources(statement, dpp.sources_)) return std::nullopt;
 
-  // dpp8 has no masks, and always reads an idle lane as zero.
+  // dpp8 has no masks, and always reads an inactive lane as zero.
   const auto rows = statement.take_number("row_mask");
   const auto banks = statement.take_number("bank_mask");
   for (unsigned lane = 0; lane < max_lanes; ++lane) {
@@ -79,7 +79,7 @@ std::optional<Dpp> Dpp::take(Statement& statement) {
     }
   }
   dpp.missing_is_zero_ = statement.take_flag("bound_ctrl") || !rows;
-  dpp.reads_idle_lanes_ = statement.take_number("fi").value_or(0) != 0;
+  dpp.reads_inactive_lanes_ = statement.take_number("fi").value_or(0) != 0;
   return dpp;
 }
 
@@ -87,7 +87,7 @@ LaneMask Dpp::apply(const VectorRegister& from, LaneMask exec, VectorRegister& t
   LaneMask written = exec & enabled_;
   for (unsigned lane = 0; lane < max_lanes; ++lane) {
     const i16 source = sources_[lane];
-    const bool present = source >= 0 && (reads_idle_lanes_ || bit(exec, source));
+    const bool present = source >= 0 && (reads_inactive_lanes_ || bit(exec, source));
     to[lane] = present ? from[source] : 0;
     if (!present && !missing_is_zero_) written &= ~(LaneMask{1} << lane);
   }

@@ -21,7 +21,7 @@ class Dpp {
   std::array<i16, max_lanes> sources_{};  // Negative for a lane that has none.
   LaneMask enabled_ = 0;
   bool missing_is_zero_ = false;  // Otherwise a lane without a source is not written.
-  bool reads_idle_lanes_ = false;
+  bool reads_inactive_lanes_ = false;
 };
 
 }  // namespace isa

@@ -3,7 +3,6 @@
 #include <cfenv>
 
 #include "isa/float_math.h"
-#include "isa/unsupported.h"
 
 namespace isa {
 namespace {
@@ -52,8 +51,8 @@ void transform(Type type, const VectorRegister* from, Results& to, Function func
   if (type == type_of<f64>) transform_as<f64>(from, to, function);
 }
 
-// Gives the idle lanes an active lane's value, so that they raise no exception of their own.
-void fill_idle_lanes(Type type, const VectorRegister* from, LaneMask lanes, Results& to) {
+// Gives the inactive lanes an active lane's value, so that they raise no exception of their own.
+void fill_inactive_lanes(Type type, const VectorRegister* from, LaneMask lanes, Results& to) {
   for (unsigned word = 0; word < (type.bits == 64 ? 2 : 1); ++word) {
     broadcast(from[word][*EachLane(lanes)], to.value[word]);
     copy_lanes(from[word].data(), lanes, to.value[word].data());
@@ -127,7 +126,7 @@ void compute_in_mode(Context& context, const LaneOperation& operation, OutputMod
   std::array<Results, max_inputs> copies;
   for (unsigned i = 0; i < operation.input_count; ++i) {
     if (enabled != 0) {
-      fill_idle_lanes(operation.inputs[i], inputs[i], lanes, copies[i]);
+      fill_inactive_lanes(operation.inputs[i], inputs[i], lanes, copies[i]);
       inputs[i] = copies[i].value.data();
     }
     exceptions |= prepare_input(mode, operation, operation.inputs[i], inputs[i], copies[i]);

@@ -13,7 +13,7 @@ struct OutputModifiers {
   bool operator==(const OutputModifiers&) const = default;
 };
 
-// Says when an operation can be left to the host's usual arithmetic.
+// Says when an operation can be left to the host's default floating-point environment.
 class UsualMode {
  public:
   UsualMode() = default;

@@ -58,7 +58,7 @@ unsigned class_of(T value) {
   return is_negative(value) ? 5 - size : 6 + size;
 }
 
-// The chips measure angles in turns.
+// v_sin and v_cos take their angle in revolutions.
 f64 radians(f64 turns) { return std::remainder(turns, 1.0) * 2 * std::numbers::pi; }
 
 // In Direct3D 9, zero times anything is zero.

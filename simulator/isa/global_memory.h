@@ -7,7 +7,6 @@
 
 #include "isa/host.h"
 #include "isa/numbers.h"
-#include "isa/settings.h"
 
 namespace isa {
 

@@ -1,11 +1,12 @@
 // Instructions that read and write a wave's hardware registers, and the clocks.
 #include <ctime>
 
-#include "isa/families.h"
+#include "isa/instruction.h"
 
 namespace isa {
 namespace {
 
+// Numbered as Hwreg::Id in LLVM's SIDefines.h.
 enum class Register : u8 {
   mode = 1,
   status = 2,
@@ -33,13 +34,13 @@ u64 nanoseconds() {
   return static_cast<u64>(now.tv_sec) * 1'000'000'000 + now.tv_nsec;
 }
 
-// Some bits of a hardware register.
-struct Field {
+// Some bits of a hardware register, as s_getreg and s_setreg encode them.
+struct RegisterField {
   Register id;
   unsigned shift;
   unsigned bits;
 
-  static Field from(u16 immediate) {
+  static RegisterField from(u16 immediate) {
     return {static_cast<Register>(immediate & 63), immediate >> 6U & 31U, (immediate >> 11U) + 1U};
   }
 };
@@ -97,13 +98,13 @@ void write_register(Wave& wave, Register id, u32 value) {
   }
 }
 
-void write_field(Context& context, Field field, u64 value) {
+void write_field(Context& context, RegisterField field, u64 value) {
   const u64 mask = low_bits(field.bits) << field.shift;
   const u64 kept = read_register(context, field.id) & ~mask;
   write_register(context.wave, field.id, static_cast<u32>(kept | (value << field.shift & mask)));
 }
 
-Action writer(Field field, const Operand& source) {
+Action writer(RegisterField field, const Operand& source) {
   return [field, source](Context& context) { write_field(context, field, context.read(source)); };
 }
 
@@ -128,13 +129,14 @@ Action translate_hardware_register(Statement& statement) {
   const std::string_view name = statement.mnemonic();
   if (name == "s_getreg_b32") {
     const Operand destination = statement.take_operand();
-    return [destination, field = Field::from(statement.take_immediate())](Context& context) {
-      context.write(destination,
-                    read_register(context, field.id) >> field.shift & low_bits(field.bits));
-    };
+    return
+        [destination, field = RegisterField::from(statement.take_immediate())](Context& context) {
+          context.write(destination,
+                        read_register(context, field.id) >> field.shift & low_bits(field.bits));
+        };
   }
   if (name == "s_setreg_b32" || name == "s_setreg_imm32_b32") {
-    const Field field = Field::from(statement.take_immediate());
+    const RegisterField field = RegisterField::from(statement.take_immediate());
     return writer(field, statement.take_operand());
   }
   if (name == "s_round_mode" || name == "s_denorm_mode") {

@@ -1,13 +1,34 @@
-// What instructions need from the driver: one process's memory, and a way to send messages.
+// What instructions need from the driver: one process's settings and memory, and interrupts.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "isa/wave.h"
 
 namespace isa {
+
+struct AddressWatch {
+  // Numbered as enum kfd_dbg_trap_address_watch_mode in kfd_ioctl.h.
+  enum class Mode : std::uint8_t { read, not_read, atomic, all };
+
+  std::uint64_t address = 0;
+  std::uint64_t mask = 0;  // The bits of an address that are compared.
+  Mode mode = Mode::all;
+};
+
+// What the driver sets for a process, and may change between runs.
+struct Settings {
+  std::uint64_t lds_aperture = 0;  // The base of 4 GiB of flat addresses.
+  std::uint64_t scratch_aperture = 0;
+  std::uint64_t trap_handler = 0;  // TBA and TMA, from SET_TRAP_HANDLER.
+  std::uint64_t trap_memory = 0;
+  bool debugging = false;  // Shown to the trap handler.
+  std::array<std::optional<AddressWatch>, trapsts::address_watch.size()> watches;
+};
 
 // A range of GPU addresses that the simulator can reach through a pointer.
 struct Mapping {

@@ -23,7 +23,7 @@ void raise_illegal(Context& context) { context.raised |= trapsts::illegal_instru
 
 }  // namespace
 
-Instruction decode(Chip chip, std::span<const std::byte> bytes) {
+Instruction decode(const Chip& chip, std::span<const std::byte> bytes) {
   const auto found = disassemble(chip, bytes);
   if (!found || found->text.starts_with("v_illegal") || found->text.starts_with("s_code_end")) {
     return {raise_illegal, 0, "illegal instruction"};
@@ -38,9 +38,9 @@ Instruction decode(Chip chip, std::span<const std::byte> bytes) {
   }
 }
 
-void refuse(Chip chip, const std::string& text, const Unsupported& reason) {
-  throw Unsupported(std::string("the simulated ") + name_of(chip) +
-                    " cannot run the instruction `" + text + "`: " + reason.what());
+void refuse(const Chip& chip, const std::string& text, const Unsupported& reason) {
+  throw Unsupported(std::string("the simulated ") + chip.name + " cannot run the instruction `" +
+                    text + "`: " + reason.what());
 }
 
 }  // namespace isa

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "isa/lanes.h"
-#include "isa/table.h"
 
 namespace isa {
 
@@ -26,6 +25,11 @@ struct Flagged {
   T value;
   bool flag;
 };
+
+template <class T>
+constexpr bool has_flag = std::is_same_v<T, bool>;
+template <class T>
+constexpr bool has_flag<Flagged<T>> = true;
 
 // What is unusual about an operation.
 using Traits = unsigned;
@@ -65,7 +69,7 @@ template <class T>
 [[gnu::always_inline]] inline void put_lane(Results& to, unsigned lane, T value) {
   if constexpr (std::is_same_v<T, bool>) {
     to.flags[lane] = value ? ~0U : 0;
-  } else if constexpr (requires { value.flag; }) {
+  } else if constexpr (has_flag<T>) {
     put_lane(to, lane, value.value);
     put_lane(to, lane, value.flag);
   } else {
@@ -95,10 +99,11 @@ ISA_VECTORISED void compute_lanes(const Inputs& inputs, Results& __restrict resu
 // The signature of a lambda gives the types of an operation's operands.
 template <class Function, class Result, class... Input>
 constexpr LaneOperation operation_of(Result (Function::* /*unused*/)(Input...) const) {
-  return {compute_lanes<Function, Input...>, {type_of<Input>...}, sizeof...(Input),
-          result_type<Result>, std::is_same_v<Result, bool> || requires(Result result){result.flag;
-}
-};  // namespace isa
+  return {compute_lanes<Function, Input...>,
+          {type_of<Input>...},
+          sizeof...(Input),
+          result_type<Result>,
+          has_flag<Result>};
 }
 
 // A row of a table of operations.

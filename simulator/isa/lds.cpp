@@ -1,5 +1,5 @@
 // Instructions on the local data share, the memory of a work-group.
-#include "isa/families.h"
+#include "isa/instruction.h"
 #include "isa/transfer.h"
 
 namespace isa {

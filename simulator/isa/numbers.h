@@ -2,20 +2,12 @@
 #pragma once
 
 #include <bit>
-#include <cstdint>
-#include <string_view>
 #include <type_traits>
+
+#include "support/types.h"
 
 namespace isa {
 
-using u8 = std::uint8_t;
-using u16 = std::uint16_t;
-using u32 = std::uint32_t;
-using u64 = std::uint64_t;
-using i8 = std::int8_t;
-using i16 = std::int16_t;
-using i32 = std::int32_t;
-using i64 = std::int64_t;
 using f16 = _Float16;
 using f32 = float;
 using f64 = double;
@@ -43,10 +35,6 @@ constexpr Type type_of = {std::is_same_v<T, bool> ? Type::Kind::flag
                           : std::is_signed_v<T>   ? Type::Kind::signed_integer
                                                   : Type::Kind::unsigned_integer,
                           sizeof(T) * 8};
-
-// The type that a mnemonic's suffix names, such as "i32". Its kind is none for any other suffix,
-// those of a word's pieces included, such as "u24".
-Type type_named(std::string_view suffix);
 
 template <class T>
 using BitsOf =
@@ -106,8 +94,5 @@ constexpr u32 order_of(T a, T b) {
                     (a > b ? order::greater : 0);
   return found != 0 ? found : order::unordered;
 }
-
-// The condition that a mnemonic names, such as "ge". Throws Unsupported for any other word.
-u32 condition_named(std::string_view name);
 
 }  // namespace isa

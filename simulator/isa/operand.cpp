@@ -3,7 +3,7 @@
 #include <charconv>
 #include <string>
 
-#include "isa/unsupported.h"
+#include "isa/chip.h"
 #include "isa/wave.h"
 
 namespace isa {

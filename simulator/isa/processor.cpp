@@ -1,14 +1,98 @@
 #include "isa/processor.h"
 
-#include "isa/code.h"
-#include "isa/context.h"
+#include <array>
+#include <string>
+#include <unordered_map>
+#include <utility>
+
+#include "isa/instruction.h"
 
 namespace isa {
+
+// A process's code, decoded as it is first reached.
+class Code {
+ public:
+  Code(const Chip& chip, Memory& memory) : chip_(chip), memory_(memory) {}
+
+  // Null if the address cannot be read. An instruction lives as long as this does.
+  const Instruction* at(u64 pc) {
+    if (current_ == nullptr || pc - current_->address >= block_size) {
+      current_ = read_block(pc - pc % block_size);
+      if (current_ == nullptr) return nullptr;
+    }
+    const std::size_t word = pc % block_size / word_size;
+    const Instruction*& instruction = current_->instructions[word];
+    if (instruction == nullptr) instruction = &decoded(current_->from(word));
+    return instruction;
+  }
+
+  // Makes each block be read again before its next use.
+  void invalidate() {
+    ++generation_;
+    current_ = nullptr;
+  }
+
+ private:
+  static constexpr unsigned block_size = 256;
+
+  // With room for an instruction that begins in the block's last word.
+  using Bytes = std::array<std::byte, block_size + longest_instruction - word_size>;
+
+  struct Block {
+    u64 address = 0;
+    u64 generation = 0;
+    Bytes bytes{};
+    std::array<const Instruction*, block_size / word_size> instructions{};
+
+    [[nodiscard]] std::span<const std::byte> from(std::size_t word) const {
+      return std::span(bytes).subspan(word * word_size, longest_instruction);
+    }
+  };
+
+  Block* read_block(u64 address);
+  const Instruction& decoded(std::span<const std::byte> bytes);
+
+  const Chip& chip_;
+  Memory& memory_;
+  u64 generation_ = 1;
+  Block* current_ = nullptr;
+  std::unordered_map<u64, Block> blocks_;
+  std::unordered_map<std::string, Instruction> by_encoding_;
+};
+
+Code::Block* Code::read_block(u64 address) {
+  Block& block = blocks_[address];
+  if (block.generation == generation_) return &block;
+
+  // The bytes past the block may be on a page that is not there.
+  Bytes bytes{};
+  if (!memory_.read(address, bytes) && !memory_.read(address, std::span(bytes).first(block_size))) {
+    return nullptr;
+  }
+  if (bytes != block.bytes) block.instructions = {};
+  block.address = address;
+  block.generation = generation_;
+  block.bytes = bytes;
+  return &block;
+}
+
+const Instruction& Code::decoded(std::span<const std::byte> bytes) {
+  // No instruction's encoding begins with that of another, so the first match is the right one.
+  const std::string encoding(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  for (std::size_t size = word_size; size <= encoding.size(); size += word_size) {
+    const auto known = by_encoding_.find(encoding.substr(0, size));
+    if (known != by_encoding_.end()) return known->second;
+  }
+  Instruction instruction = decode(chip_, bytes);
+  const std::string key = instruction.size == 0 ? encoding : encoding.substr(0, instruction.size);
+  return by_encoding_[key] = std::move(instruction);
+}
+
 namespace {
 
 bool in_trap_handler(const Wave& wave) { return (wave.status & status::priv) != 0; }
 
-void execute(Chip chip, const Instruction* instruction, Context& context) {
+void execute(const Chip& chip, const Instruction* instruction, Context& context) {
   if (instruction == nullptr) {
     context.memory.page_fault(context.wave.pc, Access::load);
     return;
@@ -35,7 +119,7 @@ void take_exception(Context& context) {
 
 }  // namespace
 
-Processor::Processor(Chip chip, Memory& memory)
+Processor::Processor(const Chip& chip, Memory& memory)
     : chip_(chip), memory_(memory), code_(std::make_unique<Code>(chip, memory)) {}
 
 Processor::~Processor() = default;

@@ -6,8 +6,6 @@
 
 #include "isa/chip.h"
 #include "isa/host.h"
-#include "isa/settings.h"
-#include "isa/unsupported.h"
 #include "isa/wave.h"
 
 namespace isa {
@@ -16,7 +14,7 @@ class Code;
 
 class Processor {
  public:
-  Processor(Chip chip, Memory& memory);
+  Processor(const Chip& chip, Memory& memory);
   ~Processor();
 
   // Runs a wave until it has used its budget of instructions, sleeps, or cannot run any more, and
@@ -29,7 +27,7 @@ class Processor {
   Settings settings;
 
  private:
-  Chip chip_;
+  const Chip& chip_;
   Memory& memory_;
   std::unique_ptr<Code> code_;
 };

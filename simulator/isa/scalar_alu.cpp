@@ -1,5 +1,5 @@
 // Scalar arithmetic, logic and comparison.
-#include "isa/families.h"
+#include "isa/instruction.h"
 
 namespace isa {
 namespace {

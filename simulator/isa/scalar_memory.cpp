@@ -1,5 +1,5 @@
 // Loads and stores of scalar registers.
-#include "isa/families.h"
+#include "isa/instruction.h"
 
 namespace isa {
 

@@ -1,8 +1,7 @@
 #include "isa/statement.h"
 
+#include <array>
 #include <string>
-
-#include "isa/unsupported.h"
 
 namespace isa {
 namespace {
@@ -28,9 +27,22 @@ i64 number_in(std::string_view modifier, std::string_view text) {
   throw Unsupported("the value of its modifier " + std::string(modifier) + " is unknown");
 }
 
+// Its kind is none for any other suffix, those of a word's pieces included, such as "u24".
+Type type_named(std::string_view suffix) {
+  constexpr std::array<std::string_view, 3> widths = {"16", "32", "64"};
+  for (unsigned i = 0; i < widths.size() && !suffix.empty(); ++i) {
+    if (suffix.substr(1) != widths[i]) continue;
+    const auto bits = static_cast<u8>(16U << i);
+    if (suffix[0] == 'b' || suffix[0] == 'u') return {Type::Kind::unsigned_integer, bits};
+    if (suffix[0] == 'i') return {Type::Kind::signed_integer, bits};
+    if (suffix[0] == 'f') return {Type::Kind::floating, bits};
+  }
+  return {};
+}
+
 }  // namespace
 
-Statement::Statement(Chip chip, std::string_view text, std::span<const u32> encoding)
+Statement::Statement(const Chip& chip, std::string_view text, std::span<const u32> encoding)
     : chip_(chip), immediate_(static_cast<u16>(encoding.front())), mnemonic_(remove_word(text)) {
   if (encoding.size() > (mnemonic_.ends_with("_e32") ? 1 : 2)) literal_ = encoding.back();
   for (const std::string_view suffix : {"_dpp", "_sdwa", "_e32", "_e64"}) {
@@ -130,6 +142,19 @@ Type remove_type(std::string_view& mnemonic) {
   const Type type = type_named(mnemonic.substr(last + 1));
   if (type != Type{}) mnemonic = mnemonic.substr(0, last);
   return type;
+}
+
+u32 condition_named(std::string_view name) {
+  // Each name stands at the index that is its set of orders.
+  constexpr std::array<std::string_view, 16> conditions = {"f",   "lt",  "eq",  "le",  "gt",  "lg",
+                                                           "ge",  "o",   "u",   "nge", "nlg", "ngt",
+                                                           "nle", "neq", "nlt", "tru"};
+  if (name == "ne") name = "lg";
+  if (name == "t") name = "tru";
+  for (u32 orders = 0; orders < conditions.size(); ++orders) {
+    if (conditions[orders] == name) return orders;
+  }
+  throw Unsupported("its condition is unknown");
 }
 
 }  // namespace isa

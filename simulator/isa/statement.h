@@ -15,9 +15,9 @@ namespace isa {
 // that nothing is ever ignored. A statement refers to its text and does not own it.
 class Statement {
  public:
-  Statement(Chip chip, std::string_view text, std::span<const u32> encoding);
+  Statement(const Chip& chip, std::string_view text, std::span<const u32> encoding);
 
-  [[nodiscard]] Chip chip() const { return chip_; }
+  [[nodiscard]] const Chip& chip() const { return chip_; }
 
   // Without the suffix that names its encoding.
   [[nodiscard]] std::string_view mnemonic() const { return mnemonic_; }
@@ -42,7 +42,7 @@ class Statement {
   // A list such as op_sel:[0,1,0], with its first item in bit 0.
   unsigned take_bits(std::string_view name, unsigned otherwise = 0);
 
-  // Memory is always coherent here, so the bits that steer caches change nothing.
+  // Memory is always coherent here, so the cache policy bits change nothing.
   void take_cache_policy();
 
   // For an instruction that does nothing here, whatever its operands.
@@ -54,7 +54,7 @@ class Statement {
  private:
   std::string_view next_operand();
 
-  Chip chip_;
+  const Chip& chip_;
   u16 immediate_;
   std::optional<u32> literal_;  // Of a vector instruction.
   std::string_view mnemonic_;
@@ -65,5 +65,8 @@ class Statement {
 
 // Removes a mnemonic's last part if that names a type, and returns the type.
 Type remove_type(std::string_view& mnemonic);
+
+// The condition that a mnemonic names, such as "ge". Throws Unsupported for any other word.
+u32 condition_named(std::string_view name);
 
 }  // namespace isa

@@ -1,7 +1,5 @@
 #include "isa/transfer.h"
 
-#include "isa/table.h"
-
 namespace isa {
 namespace {
 

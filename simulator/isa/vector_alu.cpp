@@ -1,5 +1,5 @@
 // Reads the operands and modifiers of vector ALU instructions.
-#include "isa/families.h"
+#include "isa/instruction.h"
 #include "isa/vector_instruction.h"
 #include "isa/vector_mnemonic.h"
 
@@ -14,8 +14,9 @@ void take_destinations(Statement& statement, const VectorMnemonic& mnemonic,
   if (mnemonic.operation->result != Type{}) {
     instruction.destination.operand = statement.take_operand();
   }
-  // On gfx10, v_cmpx writes exec alone.
-  if (mnemonic.operation->has_flags && !(mnemonic.writes_exec && is_gfx10(statement.chip()))) {
+  const bool exec_only =
+      mnemonic.writes_exec && statement.chip().has(feature::cmpx_writes_exec_only);
+  if (mnemonic.operation->has_flags && !exec_only) {
     instruction.flags_destination = statement.take_operand();
   }
 }
@@ -75,8 +76,8 @@ void take_plain_modifiers(Statement& statement, const VectorMnemonic& mnemonic,
     if (bit(high, i)) instruction.computation.sources[i].piece = Piece::half(true);
   }
   const bool high_result = bit(high, operation.input_count);
-  if (operation.result.bits == 16 &&
-      (high_result || mnemonic.keeps_other_half || is_gfx10(statement.chip()))) {
+  if (operation.result.bits == 16 && (high_result || mnemonic.keeps_other_half ||
+                                      statement.chip().has(feature::keeps_high_half))) {
     instruction.destination.piece = Piece::half(high_result);
     instruction.destination.rest = Rest::kept;
   }

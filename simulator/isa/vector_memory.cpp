@@ -1,5 +1,5 @@
 // Global, flat, scratch and buffer instructions: how each finds its lanes' addresses.
-#include "isa/families.h"
+#include "isa/instruction.h"
 #include "isa/transfer.h"
 
 namespace isa {
@@ -23,10 +23,11 @@ struct MemoryInstruction {
   Operand scalar_address;
   Operand descriptor;
   u64 offset = 0;
-  bool gfx10 = false;
+  const Chip* chip = nullptr;
 
   [[nodiscard]] u64 scratch_base(const Wave& wave) const {
-    return gfx10 ? wave.flat_scratch : wave.pair(sgpr::flat_scratch);
+    return chip->has(feature::flat_scratch_hwreg) ? wave.flat_scratch
+                                                  : wave.pair(sgpr::flat_scratch);
   }
 
   // The low words of the vector address, if there is one, plus a number.
@@ -79,7 +80,7 @@ void flat(Context& context, const MemoryInstruction& instruction, const Request&
   }
 }
 
-// The four scalar registers that describe a buffer.
+// A buffer resource descriptor: SQ_BUF_RSRC_WORD0 to 3 in rocr-runtime's core/inc/registers.h.
 struct Buffer {
   Buffer(const Wave& wave, const Operand& descriptor)
       : low(wave.pair(descriptor.number)), high(wave.pair(descriptor.number + 2)) {}
@@ -90,7 +91,7 @@ struct Buffer {
   [[nodiscard]] u64 size() const { return high & low_bits(32); }
   [[nodiscard]] unsigned interleaved_lanes() const { return 8U << (high >> 53 & 3); }
   [[nodiscard]] bool adds_lane() const { return bit(high, 55); }
-  [[nodiscard]] bool gfx10_checks_bytes() const { return (high >> 60 & 3) == 3; }
+  [[nodiscard]] bool checks_bytes() const { return (high >> 60 & 3) == 3; }  // OOB_SELECT
 
   u64 low;
   u64 high;
@@ -122,7 +123,7 @@ void buffer(Context& context, const MemoryInstruction& instruction, const Reques
       buffer.interleaved_lanes() == wave.lanes) {
     access_scratch(context, request, buffer.base() + start, offsets, wave.exec());
   } else if (buffer.stride() == 0 && !buffer.swizzled() && !buffer.adds_lane() &&
-             (!instruction.gfx10 || buffer.gfx10_checks_bytes())) {
+             (!instruction.chip->has(feature::buffer_oob_select) || buffer.checks_bytes())) {
     access_bytes(context, request, buffer, start, offsets);
   } else {
     throw Unsupported("its buffer is neither plain bytes nor scratch for this size of wave");
@@ -197,7 +198,7 @@ Action translate_vector_memory(Statement& statement) {
 
   MemoryInstruction instruction;
   instruction.transfer = *transfer;
-  instruction.gfx10 = is_gfx10(statement.chip());
+  instruction.chip = &statement.chip();
   instruction.offset = statement.take_number("offset").value_or(0);
   take_operands(statement, segment->access == buffer, instruction);
   statement.take_cache_policy();

@@ -14,9 +14,9 @@ constexpr unsigned max_lanes = 64;
 // One vector register. A wave of 32 uses the first half.
 struct alignas(64) VectorRegister : std::array<std::uint32_t, max_lanes> {};
 
-// Places in Wave::sgprs, which is numbered as scalar operands are.
+// Indices into Wave::sgprs, which is numbered as gfx9 encodes scalar operands.
 namespace sgpr {
-constexpr unsigned flat_scratch = 102;  // gfx9 only; see Wave::flat_scratch.
+constexpr unsigned flat_scratch = 102;  // Without feature::flat_scratch_hwreg.
 constexpr unsigned xnack_mask = 104;    // gfx9 only.
 constexpr unsigned vcc = 106;
 constexpr unsigned ttmp0 = 108;
@@ -25,7 +25,7 @@ constexpr unsigned exec = 126;
 constexpr unsigned count = 128;
 }  // namespace sgpr
 
-// Bits of the STATUS register.
+// STATUS, MODE and TRAPSTS are as register_type in rocdbgapi's architecture.cpp lists them.
 namespace status {
 constexpr std::uint32_t scc = 1U << 0;
 constexpr std::uint32_t priv = 1U << 5;
@@ -37,7 +37,6 @@ constexpr std::uint32_t halt = 1U << 13;
 constexpr std::uint32_t valid = 1U << 16;
 }  // namespace status
 
-// Fields of the MODE register.
 namespace mode {
 constexpr unsigned round_shift = 0;     // Two bits for f32, then two for f16 and f64.
 constexpr unsigned denormal_shift = 4;  // Likewise.
@@ -49,7 +48,6 @@ constexpr std::uint32_t fp16_overflow = 1U << 23;
 constexpr std::uint32_t gpr_index = 1U << 27;  // gfx9 only.
 }  // namespace mode
 
-// Bits of the TRAPSTS register.
 namespace trapsts {
 constexpr std::uint32_t invalid = 1U << 0;
 constexpr std::uint32_t input_denormal = 1U << 1;
@@ -65,18 +63,18 @@ constexpr std::uint32_t xnack_error = 1U << 28;
 }  // namespace trapsts
 
 struct Wave {
-  unsigned lanes = max_lanes;  // 64, or 32 on gfx10.
+  unsigned lanes = max_lanes;  // Or 32, with feature::wave32.
   std::uint64_t pc = 0;
   std::array<std::uint32_t, sgpr::count> sgprs{};
   std::vector<VectorRegister> vgprs;  // As many as the kernel asks for.
-  std::vector<VectorRegister> agprs;  // gfx90a only.
+  std::vector<VectorRegister> agprs;  // With feature::accumulators.
   std::span<std::byte> lds;           // The work-group's.
 
   std::uint32_t mode = 0;
   std::uint32_t status = status::trap_enabled | status::valid;  // EXECZ and VCCZ: read_status().
   std::uint32_t trapsts = 0;
   std::uint32_t hardware_id = 0;   // What s_getreg reads as HW_ID, or HW_ID1 on gfx10.
-  std::uint64_t flat_scratch = 0;  // gfx10 only, where it is not among the scalar registers.
+  std::uint64_t flat_scratch = 0;  // With feature::flat_scratch_hwreg.
   bool ended = false;
 
   // A pair of scalar registers, such as sgpr::exec.

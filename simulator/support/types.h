@@ -1,13 +1,17 @@
-// Integer types named as the kernel names them, and arithmetic on bits.
+// Integer types named as the kernel names them, bit fields, and look-up in tables.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 using u8 = std::uint8_t;
 using u16 = std::uint16_t;
 using u32 = std::uint32_t;
 using u64 = std::uint64_t;
+using i8 = std::int8_t;
+using i16 = std::int16_t;
+using i32 = std::int32_t;
 using i64 = std::int64_t;
 
 constexpr u64 kibibyte = 1024;
@@ -32,3 +36,12 @@ struct Field {
   [[nodiscard]] constexpr u32 with(u64 value) const { return (low_half(value) & mask()) << first; }
   [[nodiscard]] constexpr u32 mask() const { return low_half((u64{1} << width) - 1); }
 };
+
+// The row of a table that has a name, or null.
+template <class Table>
+constexpr auto find_named(const Table& table, std::string_view name) -> decltype(&table[0]) {
+  for (const auto& row : table) {
+    if (row.name == name) return &row;
+  }
+  return nullptr;
+}

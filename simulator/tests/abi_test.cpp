@@ -1,6 +1,7 @@
 // Our copy of the driver's interface, against the kernel's header.
+#include <doctest/doctest.h>
+
 #include "kfd/debug_abi.h"
-#include "tests/harness.h"
 
 #if __has_include(<drm/drm.h>) || __has_include(<libdrm/drm.h>)
 #include <linux/kfd_ioctl.h>
@@ -9,15 +10,15 @@
 #if KFD_IOCTL_MINOR_VERSION >= 14
 
 // Our structures may leave out padding at the end.
-#define SAME_FIELD(ours, our_field, theirs, their_field)                                      \
-  CHECK_EQUAL(offsetof(kfd::abi::ours, our_field), offsetof(theirs, their_field));            \
-  CHECK_EQUAL(sizeof(kfd::abi::ours::our_field), sizeof(std::declval<theirs>().their_field)); \
+#define SAME_FIELD(ours, our_field, theirs, their_field)                                   \
+  CHECK_EQ(offsetof(kfd::abi::ours, our_field), offsetof(theirs, their_field));            \
+  CHECK_EQ(sizeof(kfd::abi::ours::our_field), sizeof(std::declval<theirs>().their_field)); \
   CHECK(sizeof(kfd::abi::ours) <= sizeof(theirs))
 #define SAME(ours, theirs, field) SAME_FIELD(ours, field, theirs, field)
 #define SAME_REQUEST(ours, theirs) \
-  CHECK_EQUAL(static_cast<unsigned long>(kfd::abi::Request::ours), _IOC_NR(AMDKFD_IOC_##theirs))
+  CHECK_EQ(static_cast<unsigned long>(kfd::abi::Request::ours), _IOC_NR(AMDKFD_IOC_##theirs))
 
-TEST(requests_have_the_kernels_numbers) {
+TEST_CASE("requests have the kernel's numbers") {
   SAME_REQUEST(get_version, GET_VERSION);
   SAME_REQUEST(create_queue, CREATE_QUEUE);
   SAME_REQUEST(destroy_queue, DESTROY_QUEUE);
@@ -49,7 +50,7 @@ TEST(requests_have_the_kernels_numbers) {
 }
 
 // A structure's last field is in the right place only if those before it have the right sizes.
-TEST(runtime_structures_have_the_kernels_layout) {
+TEST_CASE("runtime structures have the kernel's layout") {
   SAME(Version, kfd_ioctl_get_version_args, minor_version);
   SAME(ClockCounters, kfd_ioctl_get_clock_counters_args, gpu_id);
   SAME(TileConfig, kfd_ioctl_get_tile_config_args, num_ranks);
@@ -67,12 +68,12 @@ TEST(runtime_structures_have_the_kernels_layout) {
   SAME(WaitEvents, kfd_ioctl_wait_events_args, wait_result);
   SAME(EventData, kfd_event_data, pad);
   SAME_FIELD(MemoryException, error_type, kfd_hsa_memory_exception_data, ErrorType);
-  CHECK_EQUAL(kfd::abi::memory_flag::writable, KFD_IOC_ALLOC_MEM_FLAGS_WRITABLE);
-  CHECK_EQUAL(kfd::abi::memory_flag::user_pointer, KFD_IOC_ALLOC_MEM_FLAGS_USERPTR);
-  CHECK_EQUAL(static_cast<int>(kfd::abi::EventType::memory), KFD_IOC_EVENT_MEMORY);
+  CHECK_EQ(kfd::abi::memory_flag::writable, KFD_IOC_ALLOC_MEM_FLAGS_WRITABLE);
+  CHECK_EQ(kfd::abi::memory_flag::user_pointer, KFD_IOC_ALLOC_MEM_FLAGS_USERPTR);
+  CHECK_EQ(static_cast<int>(kfd::abi::EventType::memory), KFD_IOC_EVENT_MEMORY);
 }
 
-TEST(debug_structures_have_the_kernels_layout) {
+TEST_CASE("debug structures have the kernel's layout") {
   SAME(RuntimeInfo, kfd_runtime_info, ttmp_setup);
   SAME(RuntimeEnable, kfd_ioctl_runtime_enable_args, capabilities_mask);
   SAME(Debug, kfd_ioctl_dbg_trap_args, enable);
@@ -89,18 +90,17 @@ TEST(debug_structures_have_the_kernels_layout) {
   SAME(Snapshot, kfd_ioctl_dbg_trap_device_snapshot_args, entry_size);
   SAME(QueueEntry, kfd_queue_snapshot_entry, reserved);
   SAME(DeviceEntry, kfd_dbg_device_info_entry, debug_prop);
-  CHECK_EQUAL(static_cast<int>(kfd::abi::DebugOperation::device_snapshot),
-              KFD_IOC_DBG_TRAP_GET_DEVICE_SNAPSHOT);
-  CHECK_EQUAL(kfd::abi::exception::queue_new, KFD_EC_MASK(EC_QUEUE_NEW));
-  CHECK_EQUAL(kfd::abi::exception::queue_deleted, KFD_EC_MASK(EC_DEVICE_QUEUE_DELETE));
-  CHECK_EQUAL(kfd::abi::exception::memory_violation, KFD_EC_MASK(EC_DEVICE_MEMORY_VIOLATION));
-  CHECK_EQUAL(kfd::abi::exception::runtime, KFD_EC_MASK(EC_PROCESS_RUNTIME));
+  CHECK_EQ(static_cast<int>(kfd::abi::DebugOperation::device_snapshot),
+           KFD_IOC_DBG_TRAP_GET_DEVICE_SNAPSHOT);
+  CHECK_EQ(kfd::abi::exception::queue_new, KFD_EC_MASK(EC_QUEUE_NEW));
+  CHECK_EQ(kfd::abi::exception::queue_deleted, KFD_EC_MASK(EC_DEVICE_QUEUE_DELETE));
+  CHECK_EQ(kfd::abi::exception::memory_violation, KFD_EC_MASK(EC_DEVICE_MEMORY_VIOLATION));
+  CHECK_EQ(kfd::abi::exception::runtime, KFD_EC_MASK(EC_PROCESS_RUNTIME));
 }
 
 #else
 
-TEST(structures_have_the_kernels_layout) {
-  testing::skip("this system has no <linux/kfd_ioctl.h> of Linux 6.5 or later");
-}
+// This system has no <linux/kfd_ioctl.h> of Linux 6.5 or later.
+TEST_CASE("structures have the kernel's layout" * doctest::skip()) {}
 
 #endif

@@ -27,9 +27,9 @@ u64 Client::allocate(u64 size, u32 flags) {
   const u32 gpu_id = device().model.gpu_id;
   AllocateMemory request{next_address_, size, 0, 0, gpu_id, flags};
   next_address_ += round_up(size, page_size) + page_size;
-  CHECK_EQUAL(ask(Request::allocate_memory, request), 0);
+  REQUIRE_EQ(ask(Request::allocate_memory, request), 0);
   last_handle_ = request.handle;
-  CHECK_EQUAL(
+  REQUIRE_EQ(
       ask(Request::map_memory, MapMemory{request.handle, reinterpret_cast<u64>(&gpu_id), 1, 0}), 0);
   return request.va_addr;
 }
@@ -40,7 +40,7 @@ u32 Client::create_event(EventType type) {
     event_page_ = allocate(signal_event_limit * sizeof(u64));
     request.event_page_offset = last_handle_;
   }
-  CHECK_EQUAL(ask(Request::create_event, request), 0);
+  REQUIRE_EQ(ask(Request::create_event, request), 0);
   return request.event_id;
 }
 
@@ -55,7 +55,7 @@ bool Client::was_set(u32 event) {
   EventData data{};
   data.event_id = event;
   WaitEvents wait{reinterpret_cast<u64>(&data), 1, 1, 0, {}};
-  CHECK_EQUAL(ask(Request::wait_events, wait), 0);
+  REQUIRE_EQ(ask(Request::wait_events, wait), 0);
   return wait.wait_result == WaitResult::complete;
 }
 
@@ -75,7 +75,7 @@ CreateQueue Client::create_queue(QueueType type) {
   auto& descriptor = at<gpu::aql::QueueDescriptor>(queue.read_pointer_address);
   descriptor.read_index_offset = read_index_offset;
   descriptor.inactive_signal = create_signal(0);
-  CHECK_EQUAL(ask(Request::create_queue, queue), 0);
+  REQUIRE_EQ(ask(Request::create_queue, queue), 0);
   return queue;
 }
 

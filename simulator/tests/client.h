@@ -1,6 +1,7 @@
 // Stands in for a runtime: it makes requests of a driver, for the test's own process.
 #pragma once
 
+#include <doctest/doctest.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -9,7 +10,6 @@
 #include "gpu/aql.h"
 #include "gpu/context_save.h"
 #include "kfd/driver.h"
-#include "tests/harness.h"
 
 namespace testing {
 

@@ -1,4 +1,5 @@
 // The program as a whole, run through a shell.
+#include <doctest/doctest.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -6,8 +7,8 @@
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
-
-#include "tests/harness.h"
+#include <ostream>
+#include <string>
 
 namespace command_test {
 
@@ -28,14 +29,14 @@ std::string shell(const std::string& script) {
   return text;
 }
 
-TEST(exits_as_the_command_does) {
-  CHECK_EQUAL(shell(R"("$SIM" -- sh -c 'exit 7'; echo $?)"), "7\n");
-  CHECK_EQUAL(shell(R"("$SIM" -- sh -c 'kill -TERM $$'; echo $?)"), "143\n");
-  CHECK_EQUAL(shell(R"("$SIM" -- ./none; echo $?)"),
-              "gdbproof-simulator: cannot run ./none: No such file or directory\n127\n");
+TEST_CASE("exits as the command does") {
+  CHECK_EQ(shell(R"("$SIM" -- sh -c 'exit 7'; echo $?)"), "7\n");
+  CHECK_EQ(shell(R"("$SIM" -- sh -c 'kill -TERM $$'; echo $?)"), "143\n");
+  CHECK_EQ(shell(R"("$SIM" -- ./none; echo $?)"),
+           "gdbproof-simulator: cannot run ./none: No such file or directory\n127\n");
 }
 
-TEST(refuses_bad_arguments) {
+TEST_CASE("refuses bad arguments") {
   const auto refuses = [](const std::string& arguments, const char* words) {
     const std::string output = shell("\"$SIM\" " + arguments + "; echo $?");
     return output.find(words) != output.npos && output.ends_with("\n2\n");
@@ -43,47 +44,47 @@ TEST(refuses_bad_arguments) {
   CHECK(refuses("", "no command"));
   CHECK(refuses("true", "goes after --"));
   CHECK(refuses("--arch", "needs a value"));
-  CHECK(refuses("--arch gfx1100 -- true", "gfx1100 cannot be simulated"));
+  CHECK(refuses("--arch gfx1036 -- true", "gfx1036 cannot be simulated"));
   CHECK(refuses("--arch=gfx906, -- true", "'' is not a GPU architecture"));
   CHECK(refuses("--arch gfx906,gfxa06 -- true", "'gfxa06' is not a GPU architecture"));
   CHECK(refuses("--fault-status 256 -- true", "from 1 to 255"));
 }
 
-TEST(shows_the_devices_and_the_topology) {
-  CHECK_EQUAL(shell(R"("$SIM" --arch gfx90a,gfx1036 -- sh -c '
+TEST_CASE("shows the devices and the topology") {
+  CHECK_EQ(shell(R"("$SIM" --arch gfx90a,gfx1036 -- sh -c '
       test -c /dev/kfd -a -w /dev/kfd && ls /dev/dri
       grep -h gfx_target /sys/class/kfd/kfd/topology/nodes/*/properties
       cat /sys/devices/virtual/kfd/kfd/topology/nodes/0/gpu_id')"),
-              "renderD128\nrenderD129\n"
-              "gfx_target_version 0\ngfx_target_version 90010\ngfx_target_version 100306\n0\n");
+           "renderD128\nrenderD129\n"
+           "gfx_target_version 0\ngfx_target_version 90010\ngfx_target_version 100306\n0\n");
 }
 
-TEST(runs_from_a_path_with_a_space) {
-  CHECK_EQUAL(shell(R"(mkdir 'a b'; cp "$SIM" "${SIM%/*}"/libgdbproof-simulator.so 'a b'
+TEST_CASE("runs from a path with a space") {
+  CHECK_EQ(shell(R"(mkdir 'a b'; cp "$SIM" "${SIM%/*}"/libgdbproof-simulator.so 'a b'
                        'a b/gdbproof-simulator' -- ls /dev/kfd)"),
-              "/dev/kfd\n");
+           "/dev/kfd\n");
 }
 
-TEST(passes_signals_on) {
-  CHECK_EQUAL(shell(R"("$SIM" -- sh -c 'trap "exit 9" TERM
+TEST_CASE("passes signals on") {
+  CHECK_EQ(shell(R"("$SIM" -- sh -c 'trap "exit 9" TERM
       read -r _ _ _ supervisor _ < /proc/$PPID/stat; kill $supervisor; sleep 60 & wait'; echo $?)"),
-              "9\n");
+           "9\n");
 }
 
-TEST(leaves_no_process_or_file) {
-  CHECK_EQUAL(shell(R"("$SIM" -- sh -c 'setsid sh -c "sleep 5; echo survived" &'; ls)"), "");
+TEST_CASE("leaves no process or file") {
+  CHECK_EQ(shell(R"("$SIM" -- sh -c 'setsid sh -c "sleep 5; echo survived" &'; ls)"), "");
 }
 
-TEST(reports_the_death_of_its_server) {
-  CHECK_EQUAL(shell(R"("$SIM" --fault-status 4 -- sh -c 'kill -KILL $PPID; sleep 5; echo survived'
+TEST_CASE("reports the death of its server") {
+  CHECK_EQ(shell(R"("$SIM" --fault-status 4 -- sh -c 'kill -KILL $PPID; sleep 5; echo survived'
                        echo $?; ls)"),
-              "gdbproof-simulator: error: the simulator died of signal 9 (Killed)\n4\n");
+           "gdbproof-simulator: error: the simulator died of signal 9 (Killed)\n4\n");
 }
 
-TEST(cleans_up_when_its_supervisor_is_killed) {
-  CHECK_EQUAL(shell(R"({ "$SIM" -- sh -c 'read -r _ _ _ supervisor _ < /proc/$PPID/stat
+TEST_CASE("cleans up when its supervisor is killed") {
+  CHECK_EQ(shell(R"({ "$SIM" -- sh -c 'read -r _ _ _ supervisor _ < /proc/$PPID/stat
       kill -KILL $supervisor; sleep 5; echo survived'; } 2>/dev/null | cat; ls)"),
-              "");
+           "");
 }
 
 }  // namespace command_test

@@ -17,7 +17,7 @@ class Debugger : public Client {
   explicit Debugger(std::initializer_list<const char*> architectures = {"gfx906"})
       : Client(architectures) {
     std::array<int, 2> ends{};
-    CHECK_EQUAL(pipe2(ends.data(), O_NONBLOCK), 0);
+    CHECK_EQ(pipe2(ends.data(), O_NONBLOCK), 0);
     reader_ = support::FileDescriptor(ends[0]);
     writer_ = support::FileDescriptor(ends[1]);
   }
@@ -44,8 +44,8 @@ class Debugger : public Client {
   }
 
   void attach_to_runtime() {
-    CHECK_EQUAL(enable_runtime(), 0);
-    CHECK_EQUAL(attach(), 0);
+    CHECK_EQ(enable_runtime(), 0);
+    CHECK_EQ(attach(), 0);
   }
 
   bool was_notified() {
@@ -87,31 +87,31 @@ struct Child {
   int pid;
 };
 
-TEST(the_runtime_waits_for_the_debugger) {
+TEST_CASE("the runtime waits for the debugger") {
   Debugger debugger;
-  CHECK_EQUAL(debugger.attach(), 0);
-  CHECK_EQUAL(debugger.attach(), -EALREADY);
-  CHECK_EQUAL(debugger.debug(DebugOperation::set_flags, u32{0}), -EPERM);
-  CHECK_EQUAL(debugger.enable_runtime(), Client::blocked);
+  CHECK_EQ(debugger.attach(), 0);
+  CHECK_EQ(debugger.attach(), -EALREADY);
+  CHECK_EQ(debugger.debug(DebugOperation::set_flags, u32{0}), -EPERM);
+  CHECK_EQ(debugger.enable_runtime(), Client::blocked);
   kfd::Call& call = debugger.last_call();
   CHECK(debugger.was_notified());
-  CHECK_EQUAL(debugger.next_exceptions(), exception::runtime);
-  CHECK_EQUAL(debugger.next_exceptions(), 0);
+  CHECK_EQ(debugger.next_exceptions(), exception::runtime);
+  CHECK_EQ(debugger.next_exceptions(), 0);
   CHECK(!debugger.finish(call));
   debugger.debug(DebugOperation::send_runtime_event, Exceptions{exception::runtime, 0, 0});
   CHECK(debugger.finish(call));
 }
 
-TEST(a_dead_process_gives_esrch) {
+TEST_CASE("a dead process gives esrch") {
   Debugger debugger;
   int pid = 0;
   {
     const Child child;
     pid = child.pid;
-    CHECK_EQUAL(debugger.attach(pid), 0);
+    CHECK_EQ(debugger.attach(pid), 0);
   }
-  CHECK_EQUAL(debugger.debug(DebugOperation::query_event, Exceptions{}, pid), -ESRCH);
-  CHECK_EQUAL(debugger.attach(pid), -ESRCH);
+  CHECK_EQ(debugger.debug(DebugOperation::query_event, Exceptions{}, pid), -ESRCH);
+  CHECK_EQ(debugger.attach(pid), -ESRCH);
 }
 
 RuntimeState state_of_second_process(std::initializer_list<const char*> architectures) {
@@ -119,61 +119,61 @@ RuntimeState state_of_second_process(std::initializer_list<const char*> architec
   debugger.attach_to_runtime();
   const Child child;
   debugger.enable_runtime(child.pid);
-  CHECK_EQUAL(debugger.attach(child.pid), 0);
+  CHECK_EQ(debugger.attach(child.pid), 0);
   return debugger.runtime.runtime_state;
 }
 
-TEST(only_some_gpus_debug_several_processes) {
-  CHECK_EQUAL(state_of_second_process({"gfx90a"}), RuntimeState::enabled);
-  CHECK_EQUAL(state_of_second_process({"gfx906"}), RuntimeState::enabled_but_busy);
-  CHECK_EQUAL(state_of_second_process({"gfx90a", "gfx1036"}), RuntimeState::enabled_but_busy);
+TEST_CASE("only some gpus debug several processes") {
+  CHECK_EQ(state_of_second_process({"gfx90a"}), RuntimeState::enabled);
+  CHECK_EQ(state_of_second_process({"gfx906"}), RuntimeState::enabled_but_busy);
+  CHECK_EQ(state_of_second_process({"gfx90a", "gfx1036"}), RuntimeState::enabled_but_busy);
 }
 
-TEST(a_gpu_before_vega_prevents_all_debugging) {
-  CHECK_EQUAL(Debugger({"gfx906", "gfx803"}).attach(), -ENODEV);
+TEST_CASE("a gpu before vega prevents all debugging") {
+  CHECK_EQ(Debugger({"gfx906", "gfx803"}).attach(), -ENODEV);
 }
 
-TEST(precise_memory_needs_every_gpu_to_have_it) {
+TEST_CASE("precise memory needs every gpu to have it") {
   const auto ask_for_it = [](std::initializer_list<const char*> architectures) {
     Debugger debugger(architectures);
     debugger.attach_to_runtime();
     return debugger.debug(DebugOperation::set_flags, u32{precise_memory_flag});
   };
-  CHECK_EQUAL(ask_for_it({"gfx90a"}), 0);
-  CHECK_EQUAL(ask_for_it({"gfx90a", "gfx906"}), -EACCES);
+  CHECK_EQ(ask_for_it({"gfx90a"}), 0);
+  CHECK_EQ(ask_for_it({"gfx90a", "gfx906"}), -EACCES);
 }
 
-TEST(there_are_four_watchpoints_of_64_bytes) {
+TEST_CASE("there are four watchpoints of 64 bytes") {
   Debugger debugger;
   debugger.attach_to_runtime();
   const SetWatch watch{0x700001234, 1, ~0U, debugger.device().model.gpu_id, 0};
   for (int count = 0; count < 4; ++count) {
-    CHECK_EQUAL(debugger.debug(DebugOperation::set_watch, SetWatch(watch)), 0);
+    CHECK_EQ(debugger.debug(DebugOperation::set_watch, SetWatch(watch)), 0);
   }
-  CHECK_EQUAL(debugger.debug(DebugOperation::set_watch, SetWatch(watch)), -ENOMEM);
+  CHECK_EQ(debugger.debug(DebugOperation::set_watch, SetWatch(watch)), -ENOMEM);
   const auto& watches = debugger.device().context.settings.watches;
-  CHECK_EQUAL(watches[3]->address, 0x700001200);
-  CHECK_EQUAL(watches[3]->mask, ~u64{63});
+  CHECK_EQ(watches[3]->address, 0x700001200);
+  CHECK_EQ(watches[3]->mask, ~u64{63});
   debugger.debug(DebugOperation::disable, u32{});
   CHECK(!watches[3]);
 }
 
-TEST(a_new_queue_cannot_be_suspended_nor_a_suspended_one_destroyed) {
+TEST_CASE("a new queue cannot be suspended nor a suspended one destroyed") {
   Debugger debugger;
   debugger.attach_to_runtime();
   u32 id = debugger.create_queue(QueueType::aql).queue_id;
-  CHECK_EQUAL(debugger.suspend(id), 0);
-  CHECK_EQUAL(std::exchange(id, 0), invalid_queue);
-  CHECK_EQUAL(debugger.next_exceptions(), exception::queue_new);
-  CHECK_EQUAL(debugger.suspend(id), 1);
-  CHECK_EQUAL(debugger.ask(Request::destroy_queue, DestroyQueue{id, 0}), Client::blocked);
+  CHECK_EQ(debugger.suspend(id), 0);
+  CHECK_EQ(std::exchange(id, 0), invalid_queue);
+  CHECK_EQ(debugger.next_exceptions(), exception::queue_new);
+  CHECK_EQ(debugger.suspend(id), 1);
+  CHECK_EQ(debugger.ask(Request::destroy_queue, DestroyQueue{id, 0}), Client::blocked);
   kfd::Call& call = debugger.last_call();
   debugger.debug(DebugOperation::resume_queues, ResumeQueues{reinterpret_cast<u64>(&id), 1});
   CHECK(debugger.finish(call));
-  CHECK_EQUAL(debugger.next_exceptions(), exception::queue_deleted);
+  CHECK_EQ(debugger.next_exceptions(), exception::queue_deleted);
 }
 
-TEST(no_more_waves_start_than_the_gpu_holds) {
+TEST_CASE("no more waves start than the gpu holds") {
   Debugger debugger;
   debugger.attach_to_runtime();
   debugger.debug(DebugOperation::set_launch_mode, static_cast<u32>(gpu::LaunchMode::halt));
@@ -182,33 +182,34 @@ TEST(no_more_waves_start_than_the_gpu_holds) {
   debugger.next_exceptions();
   debugger.suspend(queue.queue_id);
   const auto saved = debugger.at<gpu::SaveAreaHeader>(queue.ctx_save_restore_address).contents;
-  CHECK_EQUAL(saved.control_stack_size, (2 + 2 * 318) * sizeof(u32));
+  CHECK_EQ(saved.control_stack_size, (2 + 2 * 318) * sizeof(u32));
 }
 
-TEST(an_exception_goes_to_the_runtime_unless_a_debugger_wants_it) {
+TEST_CASE("an exception goes to the runtime unless a debugger wants it") {
   Debugger debugger;
   const auto queue = debugger.create_queue(QueueType::aql);
   auto& header = debugger.at<gpu::SaveAreaHeader>(queue.ctx_save_restore_address);
   header.error_address = debugger.allocate(sizeof(u64));
   header.error_event_id = debugger.create_event();
   debugger.device().queue_exception(queue.queue_id, 1);
-  CHECK_EQUAL(debugger.at<u64>(header.error_address), 1);
+  CHECK_EQ(debugger.at<u64>(header.error_address), 1);
   CHECK(debugger.was_set(header.error_event_id));
 
   debugger.attach();
   debugger.device().queue_exception(queue.queue_id, 2);
   CHECK(!debugger.was_set(header.error_event_id));
-  CHECK_EQUAL(debugger.next_exceptions(), 2);
+  CHECK_EQ(debugger.next_exceptions(), 2);
 }
 
-TEST(waves_run_a_fixed_amount_and_wait_for_the_debugger_to_sleep) {
+TEST_CASE("waves run a fixed amount and wait for the debugger to sleep") {
   using kfd::Pace;
   Pace pace;
   pace.restart();
   pace.note_turn(Pace::allowance - 1, true, 0);
   CHECK(!pace.settled());
   pace.note_turn(1, true, 0);
-  CHECK(pace.settled() && pace.holding());
+  CHECK(pace.settled());
+  CHECK(pace.holding());
   pace.note_request(10);
   pace.reconsider(true, Pace::quiet_time);
   pace.reconsider(false, 2 * Pace::quiet_time);
@@ -216,7 +217,8 @@ TEST(waves_run_a_fixed_amount_and_wait_for_the_debugger_to_sleep) {
   Pace busy_debugger = pace;
   pace.reconsider(true, 2 * Pace::quiet_time);
   busy_debugger.reconsider(false, Pace::longest_hold);
-  CHECK(!pace.holding() && !busy_debugger.holding());
+  CHECK(!pace.holding());
+  CHECK(!busy_debugger.holding());
 }
 
 }  // namespace debug_test

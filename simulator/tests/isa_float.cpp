@@ -1,6 +1,5 @@
 // Floating-point operations, their modifiers and their modes.
 #include "isa/float_math.h"
-#include "tests/harness.h"
 #include "tests/isa_machine.h"
 
 using namespace isa;
@@ -45,16 +44,16 @@ void check_division(const std::string& code) {
         return from_bits<T>(join(machine.v(number, lane), machine.v(number + 1, lane)));
       };
       const T expected = at(0) / at(2);
-      if (!is_nan(expected) || !is_nan(at(4))) CHECK_EQUAL(to_bits(at(4)), to_bits(expected));
+      if (!is_nan(expected) || !is_nan(at(4))) CHECK_EQ(to_bits(at(4)), to_bits(expected));
     }
   }
 }
 
 }  // namespace
 
-TEST(float_arithmetic) {
+TEST_CASE("float arithmetic") {
   check_examples(
-      Chip::gfx906,
+      "gfx906",
       {{"v_fma_f32 v8, -|v2|, v4, 0.5", {-2.0F, 3.0F}, -5.5F},
        {"v_add_f64 v[8:9], -s[2:3], 4.0", {1.5}, 2.5},
        {"v_rcp_f64 v[8:9], 0x40200000", {}, 0.125},
@@ -74,19 +73,19 @@ TEST(float_arithmetic) {
        {"v_cmp_nlt_f32 vcc, v2, v2\nv_cndmask_b32 v8, 0, -v4, vcc", {nan32, 1.0F}, -1.0F}});
 }
 
-TEST(conversions_saturate) {
-  check_examples(Chip::gfx906, {{"v_cvt_i32_f32 v8, v2", {1e20F}, 0x7fffffff},
-                                {"v_cvt_i32_f32 v8, v2", {nan32}, 0},
-                                {"v_cvt_u32_f64 v8, v[2:3]", {-3.0}, 0},
-                                {"v_cvt_f32_u32 v8, v2", {-1}, 4294967296.0F},
-                                {"v_cvt_f32_ubyte2 v8, v2", {0x70000}, 7.0F},
-                                {"v_cvt_f16_f32 v8, v2", {1e6F}, 0x7c00},
-                                {"v_cvt_pkrtz_f16_f32 v8, v2, v4", {1e6F, 1.0009F}, 0x3c007bff}});
+TEST_CASE("conversions saturate") {
+  check_examples("gfx906", {{"v_cvt_i32_f32 v8, v2", {1e20F}, 0x7fffffff},
+                            {"v_cvt_i32_f32 v8, v2", {nan32}, 0},
+                            {"v_cvt_u32_f64 v8, v[2:3]", {-3.0}, 0},
+                            {"v_cvt_f32_u32 v8, v2", {-1}, 4294967296.0F},
+                            {"v_cvt_f32_ubyte2 v8, v2", {0x70000}, 7.0F},
+                            {"v_cvt_f16_f32 v8, v2", {1e6F}, 0x7c00},
+                            {"v_cvt_pkrtz_f16_f32 v8, v2, v4", {1e6F, 1.0009F}, 0x3c007bff}});
 }
 
-TEST(halves_are_packed_and_mixed) {
+TEST_CASE("halves are packed and mixed") {
   check_examples(
-      Chip::gfx906,
+      "gfx906",
       {{"v_add_f16 v8, 1.0, v2", {one_and_two}, 0x4000},
        {"v_pk_mul_f16 v8, v2, 2.0 op_sel_hi:[1,0] neg_lo:[1,0]", {one_and_two}, 0x4400c000},
        {"v_pack_b32_f16 v8, v2, v2 op_sel:[1,0,0]", {one_and_two}, 0x3c004000},
@@ -97,15 +96,15 @@ TEST(halves_are_packed_and_mixed) {
        {"v_fma_mixhi_f16 v8, v2, v2, 0", {2.0F}, 0x44000000}});
 }
 
-TEST(a_literal_is_not_taken_for_an_inline_constant) {
+TEST_CASE("a literal is not taken for an inline constant") {
   check_examples(
-      Chip::gfx1030,
+      "gfx1030",
       {{".long 0xcc0f4008, 0x180204ff, 0x3f800000  ; v_pk_add_f16 v8, 1.0, v2", {0}, 0x3f800000},
        {".long 0xd5640008, 0x000204ff, 1  ; v_add_f64 v[8:9], 1, v[2:3]", {0}, 1L << 32}});
 }
 
-TEST(the_mode_rounds_flushes_and_scales) {
-  check_examples(Chip::gfx906,
+TEST_CASE("the mode rounds flushes and scales") {
+  check_examples("gfx906",
                  {{"v_add_f32 v8, v2, v2", {1}, 2},
                   {"v_mad_f32 v8, v2, 1.0, v2", {1}, 0},
                   {in_mode("0xc0", "v_add_f32 v8, v2, v2"), {1}, 0},
@@ -120,7 +119,7 @@ TEST(the_mode_rounds_flushes_and_scales) {
                   {"v_add_f32 v8, v2, v2 clamp", {nan32}, 0}});
 }
 
-TEST(f32_division_is_correctly_rounded) {
+TEST_CASE("f32 division is correctly rounded") {
   check_division<f32>(R"(
     v_div_scale_f32 v6, s[0:1], v2, v2, v0
     v_div_scale_f32 v8, vcc, v0, v2, v0
@@ -135,7 +134,7 @@ TEST(f32_division_is_correctly_rounded) {
     v_div_fixup_f32 v4, v4, v2, v0)");
 }
 
-TEST(f64_division_is_correctly_rounded) {
+TEST_CASE("f64 division is correctly rounded") {
   check_division<f64>(R"(
     v_div_scale_f64 v[6:7], s[0:1], v[2:3], v[2:3], v[0:1]
     v_div_scale_f64 v[8:9], vcc, v[0:1], v[2:3], v[0:1]

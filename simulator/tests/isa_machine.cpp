@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "isa/lanes.h"
-#include "tests/harness.h"
 
 namespace testing {
 namespace {
@@ -26,38 +25,41 @@ std::string hexadecimal(u64 value) {
 
 }  // namespace
 
-std::vector<std::byte> assemble(Chip chip, const std::string& source, unsigned lanes) {
+std::vector<std::byte> assemble(std::string_view chip, const std::string& source, unsigned lanes) {
   const std::string command =
-      std::string("llvm-mc-17 -triple=amdgcn-amd-amdhsa -filetype=obj -mcpu=") + name_of(chip) +
+      std::string("llvm-mc-17 -triple=amdgcn-amd-amdhsa -filetype=obj -mcpu=") + std::string(chip) +
       " -mattr=+wavefrontsize" + std::to_string(lanes) +
       " <<'END' | llvm-objcopy-17 -O binary -j .text - -\n" + source + "\nEND\n";
   std::vector<std::byte> bytes(Machine::handler - Machine::code);
   FILE* output = popen(command.c_str(), "r");
   bytes.resize(std::fread(bytes.data(), 1, bytes.size(), output));
-  if (pclose(output) != 0) fail("llvm-mc-17 could not assemble: " + source);
+  REQUIRE_MESSAGE(pclose(output) == 0, "llvm-mc-17 could not assemble: ", source);
   return bytes;
 }
 
-Machine::Machine(Chip chip, unsigned lanes)
-    : processor(chip, *this), chip_(chip), bytes_(unmapped), lds_(lds_size) {
+Machine::Machine(std::string_view chip, unsigned lanes)
+    : processor(*find_named(chips, chip), *this),
+      chip_(*find_named(chips, chip)),
+      bytes_(unmapped),
+      lds_(lds_size) {
   processor.settings.lds_aperture = u64{1} << 48;
   processor.settings.scratch_aperture = u64{2} << 48;
   processor.settings.trap_handler = handler;
   // s_sethalt 1, then s_rfe_b64 ttmp[0:1]: the same for every test, so not assembled each time.
   word(handler) = 0xbf8d0001;
-  word(handler + 4) = is_gfx10(chip) ? 0xbe80226c : 0xbe801f6c;
+  word(handler + 4) = chip_.generation == Generation::gfx10 ? 0xbe80226c : 0xbe801f6c;
 
   wave.lanes = lanes;
   wave.set_pair(sgpr::exec, wave.all_lanes());
   wave.vgprs.resize(register_count);
-  if (chip == Chip::gfx90a) wave.agprs.resize(register_count);
+  if (chip_.has(feature::accumulators)) wave.agprs.resize(register_count);
   for (unsigned lane = 0; lane < lanes; ++lane) wave.vgprs[0][lane] = lane;
   wave.lds = lds_;
   wave.mode = denormals_kept | mode::dx10_clamp | mode::ieee;
 }
 
 void Machine::load(const std::string& source) {
-  place(code, assemble(chip_, source + "\ns_endpgm", wave.lanes));
+  place(code, assemble(chip_.name, source + "\ns_endpgm", wave.lanes));
   wave.pc = code;
   wave.ended = false;
   wave.status &= ~status::halt;
@@ -70,7 +72,7 @@ void Machine::run(const std::string& source) {
 }
 
 void Machine::place(u64 address, const std::vector<std::byte>& bytes) {
-  CHECK(write(address, bytes));
+  REQUIRE(write(address, bytes));
   processor.invalidate_code();
 }
 
@@ -99,15 +101,14 @@ bool Machine::compare_exchange(u64 address, unsigned size, u64& expected, u64 de
   return true;
 }
 
-void check_examples(Chip chip, const std::vector<Example>& examples, std::source_location where) {
+void check_examples(std::string_view chip, const std::vector<Example>& examples) {
   std::string source;
   for (const Example& example : examples) {
     source += example.code + "\ns_endpgm\n.balign " + std::to_string(example_size) + "\n";
   }
   const std::vector<std::byte> code = assemble(chip, source);
-  CHECK_EQUAL(code.size(), examples.size() * example_size);
+  REQUIRE_EQ(code.size(), examples.size() * example_size);
 
-  std::string wrong;
   for (std::size_t i = 0; i < examples.size(); ++i) {
     const Example& example = examples[i];
     Machine machine(chip);
@@ -124,12 +125,10 @@ void check_examples(Chip chip, const std::vector<Example>& examples, std::source
     const u64 result = example.code.starts_with("s_")
                            ? machine.wave.pair(8)
                            : join(machine.v(8, lane), machine.v(9, lane));
-    if (result != example.result.value || !machine.wave.ended) {
-      wrong += "\n" + example.code + " gives " + hexadecimal(result) + ", not " +
-               hexadecimal(example.result.value);
-    }
+    INFO(chip, ": ", example.code);
+    CHECK(machine.wave.ended);
+    CHECK_EQ(hexadecimal(result), hexadecimal(example.result.value));
   }
-  if (!wrong.empty()) fail(wrong, where);
 }
 
 }  // namespace testing

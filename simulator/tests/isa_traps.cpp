@@ -1,5 +1,4 @@
 // How a wave enters the trap handler.
-#include "tests/harness.h"
 #include "tests/isa_machine.h"
 
 using namespace isa;
@@ -13,20 +12,20 @@ void enable(Machine& machine, u32 exceptions) {
 
 }  // namespace
 
-TEST(a_trap_tells_the_handler_its_cause) {
+TEST_CASE("a trap tells the handler its cause") {
   Machine machine;
   machine.processor.settings.debugging = true;
   machine.processor.settings.trap_memory = 0x1234;
   machine.run("s_cmp_eq_u32 0, 0\ns_trap 7");
-  CHECK_EQUAL(machine.wave.pair(sgpr::ttmp0), u64{7} << 48 | (Machine::code + 4));
-  CHECK_EQUAL(machine.wave.ttmp(11), 1U << 23);
+  CHECK_EQ(machine.wave.pair(sgpr::ttmp0), u64{7} << 48 | (Machine::code + 4));
+  CHECK_EQ(machine.wave.ttmp(11), 1U << 23);
   CHECK((machine.wave.ttmp(12) & status::scc) != 0);
-  CHECK_EQUAL(machine.wave.ttmp(14), 0x1234);
+  CHECK_EQ(machine.wave.ttmp(14), 0x1234);
 }
 
-TEST(the_handler_runs_to_its_end_and_sends_messages) {
+TEST_CASE("the handler runs to its end and sends messages") {
   Machine machine;
-  machine.place(Machine::handler, assemble(Chip::gfx906, R"(
+  machine.place(Machine::handler, assemble("gfx906", R"(
     s_sendmsg sendmsg(MSG_GET_DOORBELL)
     s_mov_b32 m0, exec_lo
     s_sendmsg sendmsg(MSG_INTERRUPT)
@@ -34,65 +33,65 @@ TEST(the_handler_runs_to_its_end_and_sends_messages) {
     s_setreg_b32 hwreg(HW_REG_STATUS), ttmp12
     s_rfe_b64 ttmp[0:1])"));
   machine.load("s_trap 2");
-  CHECK_EQUAL(machine.resume(1), 7);
-  CHECK_EQUAL(machine.interrupts.at(0), Machine::doorbell_number);
+  CHECK_EQ(machine.resume(1), 7);
+  CHECK_EQ(machine.interrupts.at(0), Machine::doorbell_number);
   CHECK(machine.wave.halted());
-  CHECK_EQUAL(machine.wave.pc, Machine::code);
-  CHECK_EQUAL(machine.wave.status & status::priv, 0);
+  CHECK_EQ(machine.wave.pc, Machine::code);
+  CHECK_EQ(machine.wave.status & status::priv, 0);
 }
 
-TEST(a_single_step_traps_after_one_instruction) {
+TEST_CASE("a single step traps after one instruction") {
   Machine machine;
   machine.wave.mode |= mode::debug;
   machine.run("s_mov_b32 s0, 0x1234\ns_mov_b32 s0, 0");
-  CHECK_EQUAL(machine.wave.pair(sgpr::ttmp0), Machine::code + 8);
-  CHECK_EQUAL(machine.wave.sgprs[0], 0x1234);
+  CHECK_EQ(machine.wave.pair(sgpr::ttmp0), Machine::code + 8);
+  CHECK_EQ(machine.wave.sgprs[0], 0x1234);
 }
 
-TEST(a_breakpoint_is_seen_once_code_is_invalidated) {
+TEST_CASE("a breakpoint is seen once code is invalidated") {
   Machine machine;
   machine.load("spin: s_branch spin");
   machine.resume();
-  machine.place(Machine::code, assemble(Chip::gfx906, "s_trap 7"));
+  machine.place(Machine::code, assemble("gfx906", "s_trap 7"));
   machine.resume();
   CHECK(machine.wave.halted());
 }
 
-TEST(an_illegal_instruction_traps_at_its_address) {
-  for (const Chip chip : {Chip::gfx906, Chip::gfx1030}) {
+TEST_CASE("an illegal instruction traps at its address") {
+  for (const char* chip : {"gfx906", "gfx1030"}) {
     Machine machine(chip);
     machine.run("s_nop 0\n.long 0xffffffff");
-    CHECK_EQUAL(machine.wave.trapsts, trapsts::illegal_instruction);
-    CHECK_EQUAL(machine.trapped_pc(), Machine::code + 4);
+    CHECK_EQ(machine.wave.trapsts, trapsts::illegal_instruction);
+    CHECK_EQ(machine.trapped_pc(), Machine::code + 4);
   }
 }
 
-TEST(a_page_fault_is_reported_once) {
+TEST_CASE("a page fault is reported once") {
   Machine machine;
   machine.wave.set_pair(0, Machine::unmapped);
   machine.run("v_lshlrev_b32 v0, 4, v0\nglobal_store_dword v0, v0, s[0:1]");
-  CHECK_EQUAL(machine.wave.trapsts, trapsts::memory_violation | trapsts::xnack_error);
-  CHECK_EQUAL(machine.faults.size(), 1);
-  CHECK_EQUAL(machine.faults[0], Machine::unmapped);
+  CHECK_EQ(machine.wave.trapsts, trapsts::memory_violation | trapsts::xnack_error);
+  CHECK_EQ(machine.faults.size(), 1);
+  CHECK_EQ(machine.faults[0], Machine::unmapped);
 }
 
-TEST(an_address_in_no_aperture_is_no_page_fault) {
+TEST_CASE("an address in no aperture is no page fault") {
   Machine machine;
   machine.run("v_mov_b32 v1, 0x30000\nflat_load_dword v2, v[0:1]");
-  CHECK_EQUAL(machine.wave.trapsts, trapsts::memory_violation);
+  CHECK_EQ(machine.wave.trapsts, trapsts::memory_violation);
   CHECK(machine.faults.empty());
 }
 
-TEST(a_jump_to_nowhere_faults_and_a_missing_handler_halts) {
+TEST_CASE("a jump to nowhere faults and a missing handler halts") {
   Machine machine;
   machine.processor.settings.trap_handler = 0;
   machine.wave.set_pair(0, Machine::unmapped);
   machine.run("s_setpc_b64 s[0:1]");
-  CHECK_EQUAL(machine.faults.at(0), Machine::unmapped);
+  CHECK_EQ(machine.faults.at(0), Machine::unmapped);
   CHECK(machine.wave.halted());
 }
 
-TEST(a_watch_sees_only_its_kind_of_access) {
+TEST_CASE("a watch sees only its kind of access") {
   Machine machine;
   machine.processor.settings.watches[2] = {Machine::direct + 64, ~u64{63},
                                            AddressWatch::Mode::not_read};
@@ -103,16 +102,16 @@ TEST(a_watch_sees_only_its_kind_of_access) {
     global_load_dword v1, v0, s[0:1]
     global_store_dword v0, v0, s[0:1] offset:128
     global_store_dword v0, v0, s[0:1])");
-  CHECK_EQUAL(machine.wave.trapsts, trapsts::address_watch[2]);
-  CHECK_EQUAL(machine.trapped_pc(), Machine::code + 28);
-  CHECK_EQUAL(machine.word(Machine::direct + 64), 64);
+  CHECK_EQ(machine.wave.trapsts, trapsts::address_watch[2]);
+  CHECK_EQ(machine.trapped_pc(), Machine::code + 28);
+  CHECK_EQ(machine.word(Machine::direct + 64), 64);
 }
 
-TEST(enabled_exceptions_trap_for_active_lanes) {
+TEST_CASE("enabled exceptions trap for active lanes") {
   Machine machine;
   enable(machine, trapsts::divide_by_zero | trapsts::integer_divide_by_zero | trapsts::overflow);
   machine.run("v_cvt_f32_u32 v0, v0\nv_rcp_iflag_f32 v1, v0");
-  CHECK_EQUAL(machine.wave.trapsts, trapsts::integer_divide_by_zero);
+  CHECK_EQ(machine.wave.trapsts, trapsts::integer_divide_by_zero);
   machine.run("v_rcp_f32 v1, v0");
   CHECK((machine.wave.trapsts & trapsts::divide_by_zero) != 0);
   CHECK(machine.wave.halted());

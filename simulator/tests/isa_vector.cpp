@@ -1,5 +1,4 @@
 // Vector operations on integers, and the forms of vector operands.
-#include "tests/harness.h"
 #include "tests/isa_machine.h"
 
 using namespace isa;
@@ -13,9 +12,9 @@ constexpr u64 vcc = u64{1} << 32;
 
 }  // namespace
 
-TEST(integer_arithmetic) {
+TEST_CASE("integer arithmetic") {
   check_examples(
-      Chip::gfx906,
+      "gfx906",
       {{with_vcc("v_add_co_u32 v8, vcc, v2, v4"), {-1, 2}, vcc | 1},
        {with_vcc("v_subrev_co_u32 v8, vcc, v2, v4"), {2, 1}, vcc | 0xffffffff},
        {with_vcc("v_addc_co_u32 v8, vcc, v2, 0, s[4:5]"), {-1, -1L}, vcc},
@@ -35,8 +34,8 @@ TEST(integer_arithmetic) {
        {"v_sad_u8 v8, v2, v4, 1", {0x01050000, 0x04010000}, 8}});
 }
 
-TEST(operations_on_bits) {
-  check_examples(Chip::gfx906,
+TEST_CASE("operations on bits") {
+  check_examples("gfx906",
                  {{"v_bfe_i32 v8, v2, 4, 4", {0xf80}, -8},
                   {"v_bfe_u32 v8, v2, 28, 8", {-1}, 15},
                   {"v_bfe_u32 v8, v2, 4, 32", {-1}, 0},
@@ -48,10 +47,10 @@ TEST(operations_on_bits) {
                   {"v_mbcnt_lo_u32_b32 v8, -1, 0\nv_mbcnt_hi_u32_b32 v8, -1, v8", {}, 63}});
 }
 
-TEST(parts_of_registers) {
+TEST_CASE("parts of registers") {
   const std::string set = "v_mov_b32 v8, -1\n";
   check_examples(
-      Chip::gfx906,
+      "gfx906",
       {{"v_add_u32_sdwa v8, sext(v2), v4 src0_sel:BYTE_1 src1_sel:WORD_1", {0xfe00, 0x50000}, 3},
        {set + "v_mov_b32_sdwa v8, v2 dst_sel:BYTE_2 dst_unused:UNUSED_PRESERVE", {1}, 0xff01ffff},
        {set + "v_mov_b32_sdwa v8, v2 dst_sel:BYTE_1 dst_unused:UNUSED_SEXT", {0x80}, 0xffff8000},
@@ -63,17 +62,17 @@ TEST(parts_of_registers) {
        {"v_pk_lshlrev_b16 v8, 4, v2 op_sel_hi:[0,1]", {0x1001f002}, 0x00100020}});
 }
 
-TEST(gfx10_renames_and_keeps_high_halves) {
-  check_examples(Chip::gfx1030, {{"v_subrev_nc_u32 v8, v2, v4", {1, 5}, 4},
-                                 {"v_add_co_ci_u32 v8, null, v2, v2, s[4:5]", {1, -1L}, 3},
-                                 {"v_mov_b32 v8, -1\nv_add_nc_u16 v8, v2, v2", {1}, 0xffff0002},
-                                 {"v_fmamk_f32 v8, v2, 0x41200000, v4", {2.0F, 1.0F}, 21.0F},
-                                 {"v_mov_b32 v8, 1\nv_dot4c_i32_i8 v8, v2, v2", {0x0203}, 14}});
+TEST_CASE("gfx10 renames and keeps high halves") {
+  check_examples("gfx1030", {{"v_subrev_nc_u32 v8, v2, v4", {1, 5}, 4},
+                             {"v_add_co_ci_u32 v8, null, v2, v2, s[4:5]", {1, -1L}, 3},
+                             {"v_mov_b32 v8, -1\nv_add_nc_u16 v8, v2, v2", {1}, 0xffff0002},
+                             {"v_fmamk_f32 v8, v2, 0x41200000, v4", {2.0F, 1.0F}, 21.0F},
+                             {"v_mov_b32 v8, 1\nv_dot4c_i32_i8 v8, v2, v2", {0x0203}, 14}});
 }
 
-TEST(gfx90a_has_accumulators_and_packed_f32) {
+TEST_CASE("gfx90a has accumulators and packed f32") {
   const u64 pair = join(to_bits(2.0F), to_bits(3.0F));
-  check_examples(Chip::gfx90a,
+  check_examples("gfx90a",
                  {{"v_accvgpr_write_b32 a2, v4\nv_accvgpr_read_b32 v8, a2", {1, 7}, 7},
                   {"v_pk_mov_b32 v[8:9], v[2:3], s[4:5] op_sel:[1,0]", {1L << 32, 2}, 0x200000001},
                   {"v_pk_fma_f32 v[8:9], v[2:3], s[4:5], 1.0 op_sel_hi:[1,1,0] neg_hi:[1,0,0]",
@@ -81,41 +80,41 @@ TEST(gfx90a_has_accumulators_and_packed_f32) {
                    join(to_bits(5.0F), to_bits(-8.0F))}});
 }
 
-TEST(only_active_lanes_are_written) {
+TEST_CASE("only active lanes are written") {
   Machine machine;
   machine.run("v_cmpx_gt_u32 vcc, 3, v0\nv_mov_b32 v1, 9\nv_cmp_eq_u32 s[0:1], v0, v0");
-  CHECK_EQUAL(machine.v(1, 2), 9);
-  CHECK_EQUAL(machine.v(1, 3), 0);
-  CHECK_EQUAL(machine.wave.vcc(), 7);
-  CHECK_EQUAL(machine.wave.pair(0), 7);
+  CHECK_EQ(machine.v(1, 2), 9);
+  CHECK_EQ(machine.v(1, 3), 0);
+  CHECK_EQ(machine.wave.vcc(), 7);
+  CHECK_EQ(machine.wave.pair(0), 7);
 }
 
-TEST(a_mask_is_as_wide_as_its_wave) {
+TEST_CASE("a mask is as wide as its wave") {
   for (const unsigned lanes : {32, 64}) {
-    Machine machine(Chip::gfx1030, lanes);
+    Machine machine("gfx1030", lanes);
     machine.wave.sgprs[1] = 5;
     machine.run(lanes == 32 ? "v_cmp_ne_u32 s0, 0, v0" : "v_cmp_ne_u32 s[0:1], 0, v0");
-    CHECK_EQUAL(machine.wave.pair(0), lanes == 32 ? 0x5fffffffe : ~u64{1});
+    CHECK_EQ(machine.wave.pair(0), lanes == 32 ? 0x5fffffffe : ~u64{1});
     machine.run("v_cmpx_eq_u32 1, v0");
-    CHECK_EQUAL(machine.wave.exec(), 2);
-    CHECK_EQUAL(machine.wave.vcc(), 0);
+    CHECK_EQ(machine.wave.exec(), 2);
+    CHECK_EQ(machine.wave.vcc(), 0);
   }
 }
 
-TEST(registers_can_be_indexed) {
+TEST_CASE("registers can be indexed") {
   Machine gfx9;
   gfx9.run(
       "s_set_gpr_idx_on 3, gpr_idx(DST)\nv_mov_b32 v1, v0\ns_set_gpr_idx_off\nv_mov_b32 v1, 1");
-  CHECK_EQUAL(gfx9.v(4, 9), 9);
-  CHECK_EQUAL(gfx9.v(1, 9), 1);
+  CHECK_EQ(gfx9.v(4, 9), 9);
+  CHECK_EQ(gfx9.v(1, 9), 1);
 
-  Machine gfx10(Chip::gfx1030, 32);
+  Machine gfx10("gfx1030", 32);
   gfx10.run("s_mov_b32 m0, 2\nv_movreld_b32 v1, 7\nv_movrels_b32 v5, v1");
-  CHECK_EQUAL(gfx10.v(3, 0), 7);
-  CHECK_EQUAL(gfx10.v(5, 0), 7);
+  CHECK_EQ(gfx10.v(3, 0), 7);
+  CHECK_EQ(gfx10.v(5, 0), 7);
 }
 
-TEST(dpp_reads_other_lanes) {
+TEST_CASE("dpp reads other lanes") {
   Machine machine;
   machine.run(R"(
     v_mov_b32 v1, 99
@@ -125,17 +124,17 @@ TEST(dpp_reads_other_lanes) {
     v_subrev_u32_dpp v3, v0, v0 quad_perm:[3,0,0,0]
     v_mov_b32_dpp v4, v0 row_bcast:15 row_mask:0xa
     v_mov_b32_dpp v5, v0 row_ror:1)");
-  CHECK_EQUAL(machine.v(1, 18), 16);
-  CHECK_EQUAL(machine.v(1, 17), 99);
-  CHECK_EQUAL(machine.v(1, 60), 99);
-  CHECK_EQUAL(machine.v(2, 15), 16);
-  CHECK_EQUAL(machine.v(2, 63), 0);
-  CHECK_EQUAL(machine.v(3, 6), 2);
-  CHECK_EQUAL(machine.v(4, 50), 47);
-  CHECK_EQUAL(machine.v(5, 16), 31);
+  CHECK_EQ(machine.v(1, 18), 16);
+  CHECK_EQ(machine.v(1, 17), 99);
+  CHECK_EQ(machine.v(1, 60), 99);
+  CHECK_EQ(machine.v(2, 15), 16);
+  CHECK_EQ(machine.v(2, 63), 0);
+  CHECK_EQ(machine.v(3, 6), 2);
+  CHECK_EQ(machine.v(4, 50), 47);
+  CHECK_EQ(machine.v(5, 16), 31);
 }
 
-TEST(lanes_exchange_values) {
+TEST_CASE("lanes exchange values") {
   Machine machine;
   machine.run(R"(
     v_lshlrev_b32 v1, 2, v0
@@ -146,19 +145,19 @@ TEST(lanes_exchange_values) {
     s_mov_b64 exec, 48
     v_readlane_b32 s0, v5, 40
     v_readfirstlane_b32 s1, v0)");
-  CHECK_EQUAL(machine.v(2, 1), 34);
-  CHECK_EQUAL(machine.v(3, 0), 63);
-  CHECK_EQUAL(machine.v(4, 33), 41);
-  CHECK_EQUAL(machine.wave.pair(0), join(7, 4));
+  CHECK_EQ(machine.v(2, 1), 34);
+  CHECK_EQ(machine.v(3, 0), 63);
+  CHECK_EQ(machine.v(4, 33), 41);
+  CHECK_EQ(machine.wave.pair(0), join(7, 4));
 }
 
-TEST(gfx10_permutes_within_rows_and_halves) {
-  Machine machine(Chip::gfx1030);
+TEST_CASE("gfx10 permutes within rows and halves") {
+  Machine machine("gfx1030");
   machine.run(R"(
     v_permlanex16_b32 v1, v0, 0x50, 0
     v_mov_b32_dpp v2, v0 dpp8:[7,6,5,4,3,2,1,0]
     ds_bpermute_b32 v3, v4, v0 offset:8)");
-  CHECK_EQUAL(machine.v(1, 33), 53);
-  CHECK_EQUAL(machine.v(2, 9), 14);
-  CHECK_EQUAL(machine.v(3, 40), 34);
+  CHECK_EQ(machine.v(1, 33), 53);
+  CHECK_EQ(machine.v(2, 9), 14);
+  CHECK_EQ(machine.v(3, 40), 34);
 }

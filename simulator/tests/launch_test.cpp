@@ -33,47 +33,50 @@ gpu::WorkGroup last_group(Client& client, const gpu::Launch& launch) {
                            std::span(slots).first(launch.wave_count(id)));
 }
 
-TEST(a_wave_starts_with_what_its_kernel_asks_for) {
+TEST_CASE("a wave starts with what its kernel asks for") {
   Client client;
   const gpu::WorkGroup group = last_group(client, example());
-  CHECK_EQUAL(group.waves.size(), 2);  // At the grid's edge, the group is 5 by 8 by 2.
+  CHECK_EQ(group.waves.size(), 2);  // At the grid's edge, the group is 5 by 8 by 2.
   const isa::Wave& wave = group.waves[1];
-  CHECK_EQUAL(wave.pc, 0x1100);
-  CHECK_EQUAL(wave.exec(), 0xffff);
-  CHECK_EQUAL(wave.pair(4), 0x700000002);
-  CHECK_EQUAL(wave.sgprs[6], 2);
-  CHECK_EQUAL(wave.sgprs[7], 1);
-  CHECK_EQUAL(wave.sgprs[8], 9 * 3 * kibibyte);
-  CHECK_EQUAL(wave.lds.size(), 1024);
-  CHECK_EQUAL(wave.vgprs.size(), 8);
-  CHECK(wave.vgprs[0][3] == 2 && wave.vgprs[1][3] == 5 && wave.vgprs[2][3] == 1);
+  CHECK_EQ(wave.pc, 0x1100);
+  CHECK_EQ(wave.exec(), 0xffff);
+  CHECK_EQ(wave.pair(4), 0x700000002);
+  CHECK_EQ(wave.sgprs[6], 2);
+  CHECK_EQ(wave.sgprs[7], 1);
+  CHECK_EQ(wave.sgprs[8], 9 * 3 * kibibyte);
+  CHECK_EQ(wave.lds.size(), 1024);
+  CHECK_EQ(wave.vgprs.size(), 8);
+  CHECK(wave.vgprs[0][3] == 2);
+  CHECK(wave.vgprs[1][3] == 5);
+  CHECK(wave.vgprs[2][3] == 1);
 }
 
-TEST(gfx90a_packs_the_item_ids_and_has_accumulators) {
+TEST_CASE("gfx90a packs the item ids and has accumulators") {
   Client client({"gfx90a"});
   const gpu::WorkGroup group = last_group(client, example());
-  CHECK_EQUAL(group.waves[1].vgprs[0][3], 2 | 5 << 10 | 1 << 20);
-  CHECK_EQUAL(group.waves[1].vgprs.size(), 4);
-  CHECK_EQUAL(group.waves[1].agprs.size(), 12);
+  CHECK_EQ(group.waves[1].vgprs[0][3], 2 | 5 << 10 | 1 << 20);
+  CHECK_EQ(group.waves[1].vgprs.size(), 4);
+  CHECK_EQ(group.waves[1].agprs.size(), 12);
 }
 
-TEST(gfx1030_has_waves_of_32) {
+TEST_CASE("gfx1030 has waves of 32") {
   Client client({"gfx1030"});
   gpu::Launch launch = example();
   launch.kernel.properties |= properties::waves_of_32.with(1);
   const gpu::WorkGroup group = last_group(client, launch);
-  CHECK_EQUAL(group.waves.size(), 3);
-  CHECK_EQUAL(group.waves[0].pair(isa::sgpr::exec), 0xffffffff);
-  CHECK_EQUAL(group.waves[0].sgprs[3], 2U << 21);  // Scratch is interleaved by 32 lanes.
+  CHECK_EQ(group.waves.size(), 3);
+  CHECK_EQ(group.waves[0].pair(isa::sgpr::exec), 0xffffffff);
+  CHECK_EQ(group.waves[0].sgprs[3], 2U << 21);  // Scratch is interleaved by 32 lanes.
 }
 
-TEST(a_gpu_in_the_topology_only_runs_nothing) {
+TEST_CASE("a gpu in the topology only runs nothing") {
   Client client({"gfx1036"});
-  CHECK_THROWS(gpu::Dispatch(client.device().context, example(), gibibyte), "in the topology only");
+  CHECK_THROWS_WITH(gpu::Dispatch(client.device().context, example(), gibibyte),
+                    doctest::Contains("in the topology only"));
 }
 
 // The offsets are those that amd-dbgapi works out, going down from the end of the waves.
-TEST(a_debugger_changes_waves_in_the_save_area) {
+TEST_CASE("a debugger changes waves in the save area") {
   Client client;
   gpu::Context& context = client.device().context;
   const gpu::SaveArea area{client.allocate(64 * kibibyte), 64 * kibibyte, page_size};
@@ -82,27 +85,27 @@ TEST(a_debugger_changes_waves_in_the_save_area) {
   gpu::save_waves(context, area, {&group, 1});
 
   const auto header = client.at<gpu::SaveAreaHeader>(area.address).contents;
-  CHECK_EQUAL(header.control_stack_size, 6 * sizeof(u32));
-  CHECK_EQUAL(header.control_stack_offset + header.control_stack_size,
-              header.waves_offset - header.waves_size);
+  CHECK_EQ(header.control_stack_size, 6 * sizeof(u32));
+  CHECK_EQ(header.control_stack_offset + header.control_stack_size,
+           header.waves_offset - header.waves_size);
   const u32* stack = &client.at<u32>(area.address + header.control_stack_offset);
-  CHECK_EQUAL(stack[2], 0x800005c1);
-  CHECK_EQUAL(stack[3], 0x28007);
-  CHECK_EQUAL(stack[5], 0x18009);
+  CHECK_EQ(stack[2], 0x800005c1);
+  CHECK_EQ(stack[3], 0x28007);
+  CHECK_EQ(stack[5], 0x18009);
 
   const u64 lds = area.address + header.waves_offset - 64 - 1024;
   const u64 hardware = lds - 32 * sizeof(u32);
   const u64 sgprs = hardware - 112 * sizeof(u32);
   const u64 vgprs = sgprs - 8 * sizeof(isa::VectorRegister);
-  CHECK_EQUAL(client.at<u8>(lds + 5), 77);
+  CHECK_EQ(client.at<u8>(lds + 5), 77);
   client.at<u32>(hardware + sizeof(u32)) += 4;
   client.at<u32>(sgprs + 3 * sizeof(u32)) = 33;
   client.at<u32>(vgprs + sizeof(isa::VectorRegister)) = 44;
   gpu::restore_waves(context, area, {&group, 1});
-  CHECK_EQUAL(group.waves[0].pc, 0x1104);
-  CHECK_EQUAL(group.waves[0].sgprs[3], 33);
-  CHECK_EQUAL(group.waves[0].vgprs[1][0], 44);
-  CHECK_EQUAL(group.waves[1].pc, 0x1100);
+  CHECK_EQ(group.waves[0].pc, 0x1104);
+  CHECK_EQ(group.waves[0].sgprs[3], 33);
+  CHECK_EQ(group.waves[0].vgprs[1][0], 44);
+  CHECK_EQ(group.waves[1].pc, 0x1100);
 }
 
 }  // namespace launch_test

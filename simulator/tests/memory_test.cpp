@@ -13,7 +13,7 @@ bool can_read(Client& client, u64 address, size_t size) {
   return client.device().memory.read(address, bytes);
 }
 
-TEST(only_mapped_pages_can_be_reached) {
+TEST_CASE("only mapped pages can be reached") {
   Client client({"gfx906", "gfx90a"});
   const u64 address = client.allocate(100);
   CHECK(can_read(client, address, page_size));
@@ -21,12 +21,12 @@ TEST(only_mapped_pages_can_be_reached) {
   CHECK(!can_read(client, address - 1, 1));
   CHECK(!can_read(client, reinterpret_cast<u64>(&address), 1));
   CHECK(client.process().devices.back().memory.find(address) == nullptr);
-  CHECK_EQUAL(client.ask(Request::free_memory, FreeMemory{client.last_handle()}), 0);
+  CHECK_EQ(client.ask(Request::free_memory, FreeMemory{client.last_handle()}), 0);
   CHECK(!can_read(client, address, 1));
-  CHECK_EQUAL(client.ask(Request::free_memory, FreeMemory{client.last_handle()}), -EINVAL);
+  CHECK_EQ(client.ask(Request::free_memory, FreeMemory{client.last_handle()}), -EINVAL);
 }
 
-TEST(read_only_pages_cannot_be_written) {
+TEST_CASE("read only pages cannot be written") {
   Client client;
   const u64 address = client.allocate(page_size, 0);
   u64 expected = 0;
@@ -34,7 +34,7 @@ TEST(read_only_pages_cannot_be_written) {
   CHECK(!client.device().memory.compare_exchange(address, 4, expected, 1));
 }
 
-TEST(the_program_and_the_gpu_share_the_same_pages) {
+TEST_CASE("the program and the gpu share the same pages") {
   Client client;
   const u64 address = client.allocate(page_size);
   const kfd::Allocations& allocations = client.process().allocations;
@@ -43,11 +43,11 @@ TEST(the_program_and_the_gpu_share_the_same_pages) {
            static_cast<off_t>(allocations.find(client.last_handle()).offset)));
   page[1] = 40;
   client.device().context.atomic_add(address + sizeof(u64), 2);
-  CHECK_EQUAL(page[1], 42);
+  CHECK_EQ(page[1], 42);
   munmap(page, page_size);
 }
 
-TEST(pinned_pages_stay_in_the_program) {
+TEST_CASE("pinned pages stay in the program") {
   alignas(page_size) static std::array<u64, page_size / sizeof(u64)> page = {5};
   Client client;
   const u32 gpu_id = client.device().model.gpu_id;
@@ -55,25 +55,26 @@ TEST(pinned_pages_stay_in_the_program) {
                      0,        reinterpret_cast<u64>(&page),
                      gpu_id,   memory_flag::user_pointer | memory_flag::writable};
   client.ask(Request::allocate_memory, pin);
-  CHECK_EQUAL(client.last_call().share.size, 0);
+  CHECK_EQ(client.last_call().share.size, 0);
   client.ask(Request::map_memory, MapMemory{pin.handle, reinterpret_cast<u64>(&gpu_id), 1, 0});
   client.device().context.atomic_add(gibibyte, 2);
-  CHECK_EQUAL(page[0], 7);
+  CHECK_EQ(page[0], 7);
 }
 
-TEST(the_gpus_memory_runs_out) {
+TEST_CASE("the gpu's memory runs out") {
   Client client;
   client.allocate(gpu::memory_size - page_size, memory_flag::vram);
   AllocateMemory more{0, 2 * page_size, 0, 0, client.device().model.gpu_id, memory_flag::vram};
-  CHECK_EQUAL(client.ask(Request::allocate_memory, more), -ENOMEM);
+  CHECK_EQ(client.ask(Request::allocate_memory, more), -ENOMEM);
 }
 
-TEST(an_unknown_request_ends_the_simulation) {
+TEST_CASE("an unknown request ends the simulation") {
   Client client;
-  CHECK_THROWS(client.ask(static_cast<Request>(0x22), u64{}), "KFD request 0x22");
+  CHECK_THROWS_WITH(client.ask(static_cast<Request>(0x22), u64{}),
+                    doctest::Contains("KFD request 0x22"));
 }
 
-TEST(an_event_that_is_set_satisfies_one_wait) {
+TEST_CASE("an event that is set satisfies one wait") {
   Client client;
   const u32 event = client.create_event();
   CHECK(!client.was_set(event));
@@ -82,21 +83,21 @@ TEST(an_event_that_is_set_satisfies_one_wait) {
   CHECK(!client.was_set(event));
 }
 
-TEST(a_wait_for_all_blocks_until_the_last_event) {
+TEST_CASE("a wait for all blocks until the last event") {
   Client client;
   std::array<EventData, 2> data{};
   for (EventData& each : data) each.event_id = client.create_event();
   const WaitEvents wait{reinterpret_cast<u64>(&data), 2, 1, wait_forever, {}};
-  CHECK_EQUAL(client.ask(Request::wait_events, WaitEvents(wait)), Client::blocked);
+  CHECK_EQ(client.ask(Request::wait_events, WaitEvents(wait)), Client::blocked);
   kfd::Call& call = client.last_call();
   client.process().events.set(data[0].event_id);
   CHECK(!client.finish(call));
   client.process().events.set(data[1].event_id);
   CHECK(client.finish(call));
-  CHECK_EQUAL(call.arguments<WaitEvents>().wait_result, WaitResult::complete);
+  CHECK_EQ(call.arguments<WaitEvents>().wait_result, WaitResult::complete);
 }
 
-TEST(an_events_age_shows_a_signal_that_another_thread_took) {
+TEST_CASE("an event's age shows a signal that another thread took") {
   Client client;
   EventData data{};
   data.event_id = client.create_event();
@@ -104,14 +105,14 @@ TEST(an_events_age_shows_a_signal_that_another_thread_took) {
   client.process().events.set(data.event_id);
   CHECK(client.was_set(data.event_id));
   const WaitEvents wait{reinterpret_cast<u64>(&data), 1, 0, wait_forever, {}};
-  CHECK_EQUAL(client.ask(Request::wait_events, WaitEvents(wait)), 0);
-  CHECK_EQUAL(data.last_event_age, 2);
-  CHECK_EQUAL(client.ask(Request::wait_events, WaitEvents(wait)), Client::blocked);
+  CHECK_EQ(client.ask(Request::wait_events, WaitEvents(wait)), 0);
+  CHECK_EQ(data.last_event_age, 2);
+  CHECK_EQ(client.ask(Request::wait_events, WaitEvents(wait)), Client::blocked);
 
   kfd::Call& call = client.last_call();
   client.process().events.destroy(data.event_id);
   CHECK(client.finish(call));
-  CHECK_EQUAL(call.result, -EIO);
+  CHECK_EQ(call.result, -EIO);
 }
 
 }  // namespace memory_test

@@ -44,7 +44,7 @@ def verify(gdbproof, stand_in, tmp_path):
 @pytest.mark.parametrize(
     ("options", "complaint"),
     [
-        (["--simulate", "gfx1100"], 'cannot run kernels for "gfx1100"'),
+        (["--simulate", "gfx1036"], 'cannot run kernels for "gfx1036"'),
         (["--simulate", ""], "cannot run kernels"),
         (["--simulate", "gfx906,vega"], '"vega" is not a GPU architecture'),
         (["--simulate", ",".join(["gfx906"] * 9)], "at most 8 GPUs"),

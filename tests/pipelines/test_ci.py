@@ -121,7 +121,7 @@ def test_a_recipe_of_the_users_own(gdbproof, tmp_path):
     [
         (["gdb16"], 'did you mean "gdb-16"'),
         (["--suite", "Sid!"], "not the name of a suite"),
-        (["--simulate", "gfx1100"], "cannot run kernels"),
+        (["--simulate", "gfx1036"], "cannot run kernels"),
         (["--simulate", "gfx906", "--no-simulate"], "contradict"),
         (["--runner", "a/b"], "cannot be a runner's label"),
         (["--build-runner", ""], "cannot be a runner's label"),

@@ -50,3 +50,10 @@ def test_printf_and_assert(gpus, level):
         failed = gpus.run(chip, "./messages", "fail")
         assert "Device-side assertion `count == 1 || i != 5' failed" in failed.output
         assert failed.exit_code == 134
+
+
+@pytest.mark.parametrize("chip", CHIPS)
+def test_python_reads_the_chip_as_the_simulator_has_it(gpus, chip):
+    properties = gpus.run(chip, "cat", "/sys/class/kfd/kfd/topology/nodes/1/properties").output
+    capability = int(dict(line.split() for line in properties.splitlines())["capability"])
+    assert bool(capability & 0x40000) == CHIPS[chip]

@@ -16,6 +16,7 @@ from gdbproof.cli.options import (
     group,
     json_option,
 )
+from gdbproof.gpu.simulator import CHIPS, DEFAULT_CHIP
 from gdbproof.support.archive import Archive
 from gdbproof.support.outputs import output_folder
 from gdbproof.testbed.options import DEFAULT_TIMEOUT, VerifyOptions
@@ -102,7 +103,7 @@ simulator_options = (
         "--simulate",
         metavar="ARCH[,ARCH]",
         callback=comma_separated,
-        help="Use a simulated gfx906, gfx90a or gfx1030. Default: a gfx906 if there is no GPU.",
+        help=f"Use a simulated GPU: {', '.join(CHIPS)}. Default: a {DEFAULT_CHIP} if there is no GPU.",
     ),
     click.option("--no-simulate", is_flag=True, help="If there is no GPU, skip the gpu level."),
 )

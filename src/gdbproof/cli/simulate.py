@@ -7,7 +7,7 @@ import click
 from gdbproof.cache import Cache
 from gdbproof.cli.options import comma_separated, json_option
 from gdbproof.cli.output import print_json
-from gdbproof.gpu.simulator import DEFAULT_CHIP
+from gdbproof.gpu.simulator import CHIPS, DEFAULT_CHIP
 from gdbproof.workflows.simulate import simulate
 
 
@@ -19,7 +19,7 @@ from gdbproof.workflows.simulate import simulate
     metavar="ARCH[,ARCH]",
     default=DEFAULT_CHIP,
     callback=comma_separated,
-    help=f"gfx906, gfx90a or gfx1030, then any further GPUs. Default: {DEFAULT_CHIP}.",
+    help=f"One of {', '.join(CHIPS)}, then any further GPUs. Default: {DEFAULT_CHIP}.",
 )
 @json_option
 def command(argv: tuple[str, ...], architectures: tuple[str, ...], as_json: bool) -> int:

@@ -16,9 +16,10 @@ from gdbproof.support.machine import Completed, Machine
 
 SOURCE = DATA / "simulator"
 PROGRAM = "gdbproof-simulator"
+_CHIP_ROWS = re.findall(r'\{"(gfx\w+)",([^}]*)\}', (SOURCE / "isa/chip.h").read_text())
 # The chips that can run kernels, and whether each has precise memory reporting.
-CHIPS = {"gfx906": False, "gfx90a": True, "gfx1030": False}
-DEFAULT_CHIP = "gfx906"
+CHIPS = {name: "precise_memory" in features for name, features in _CHIP_ROWS}
+DEFAULT_CHIP = next(iter(CHIPS))
 MOST_GPUS = 8
 COMPILE_SECONDS = 1800
 
