@@ -12,6 +12,7 @@ from gdbproof.checking.session import Session
 from gdbproof.gpu.gdb_info import GdbInfo
 from gdbproof.recipe import DbgapiRange
 from gdbproof.testbed.targets import InstalledGdb
+from gdbproof.transcript.scripts import marker, split_at_markers
 
 pytestmark = pytest.mark.level("binary")
 
@@ -87,11 +88,12 @@ def test_debug_logs(gdb: Gdb, workdir: Workdir) -> None:
     """The logs that a bug report is asked for are coloured on a terminal, and plain where styles are off."""
     workdir.need("script")
     logs = ["set debug amd-dbgapi on", "set debug amd-dbgapi-lib log-level trace"]
-    commands = [*logs, "set style enabled on", "starti", "set style enabled off", r"echo ===\n", "starti"]
+    commands = [*logs, "set style enabled on", "starti", "set style enabled off", marker(0), "starti"]
     command = shlex.join([*gdb.argv, "-batch", *(f"-ex={each}" for each in commands), "/bin/true"])
     result = workdir.run(["script", "-qec", command, "/dev/null"], env={"TERM": "xterm"}, name="GDB")
     raise_crash(result)
-    styled, _, plain = result.output.partition("===")
+    outputs = dict(split_at_markers(result.output.replace("\r", "")))
+    styled, plain = outputs[-1], outputs.get(0, "")
     for name in ("amd-dbgapi", "amd-dbgapi-lib"):
         assert f"[{name}]" in plain, f"with styles off, the log has no plain [{name}] lines"
         assert re.search(rf"\[\x1b\[[\d;]+m{name}\x1b", styled), f"on a terminal, [{name}] has no colour"

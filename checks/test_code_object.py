@@ -15,6 +15,7 @@ from gdbproof.checking.session import Session
 from gdbproof.support.files import sha256
 from gdbproof.support.machine import Machine
 from gdbproof.testbed.targets import InstalledGdb
+from gdbproof.transcript.scripts import marker, split_at_markers
 
 # One GDB reads every code object, so these checks stay in one process.
 pytestmark = [pytest.mark.level("code-object"), pytest.mark.xdist_group("code-object")]
@@ -25,7 +26,7 @@ IN_USE = (
     "gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 gfx1010 gfx1011 gfx1012 gfx1030 gfx1031 gfx1032 "
     "gfx1100 gfx1101 gfx1102 gfx1150 gfx1151 gfx1200 gfx1201"
 )
-LINES = [line_of("kernel.hip", marker) for marker in ("the test", "the body")]
+LINES = [line_of("kernel.hip", text) for text in ("the test", "the body")]
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
@@ -48,10 +49,10 @@ def readings(installed_gdb: InstalledGdb, session: Session, machine: Machine) ->
     listings = compile_all(workdir, installed_gdb.info.architectures)
     questions = ["show architecture", f"break {KERNEL}", "delete", f"disassemble {KERNEL}"]
     questions += [f"info line kernel.hip:{line}" for line in LINES]
-    commands = [each for name in listings for each in (rf"echo === {name}\n", f"file {name}.co", *questions)]
-    _, *parts = re.split(r"^=== (\S+)\n", Gdb(installed_gdb, workdir).run(*commands), flags=re.MULTILINE)
-    outputs = dict(zip(parts[::2], parts[1::2], strict=True))
-    return {name: Disassembly(listing, outputs.get(name, "")) for name, listing in listings.items()}
+    numbers = {name: number for number, name in enumerate(listings)}
+    commands = [each for name in listings for each in (marker(numbers[name]), f"file {name}.co", *questions)]
+    outputs = dict(split_at_markers(Gdb(installed_gdb, workdir).run(*commands)))
+    return {name: Disassembly(listing, outputs.get(numbers[name], "")) for name, listing in listings.items()}
 
 
 @pytest.fixture

@@ -4,7 +4,8 @@ from collections import Counter
 
 import pytest
 
-from gdbproof.checking.plugin.scripts import Script, ScriptCheck, all_scripts, find_pattern, last_part
+from gdbproof.checking.plugin.scripts import Script, ScriptCheck, all_scripts, find_pattern
+from gdbproof.transcript.scripts import marker
 
 SCRIPT = """\
 # check first: a sum.
@@ -18,18 +19,12 @@ continue
 # never: exited
 kill
 """
-SESSION = """\
-(gdb) print 1 + 1
-$1 = 2
-(gdb) x 0
-0.gdb:4: Error in sourced command file:
-Cannot access memory at address 0x0
-# end of check
-(gdb) continue
-Breakpoint 1, main ()
-(gdb) kill
-# end of check
-"""
+OUTPUTS = {
+    0: "$1 = 2\n",
+    1: "0.gdb:4: Error in sourced command file:\nCannot access memory at address 0x0\n",
+    2: "Breakpoint 1, main ()",
+    3: "",
+}
 
 
 @pytest.fixture
@@ -40,36 +35,41 @@ def checks(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "problems"),
+    ("changes", "problems"),
     [
-        ("", "", [None, None]),
-        ("$1 = 2", "$1 = 23", ['`print 1 + 1` did not print " = 2<end>"', None]),
-        ("Cannot access", "0x0: 7", ['`x 0` did not print "Cannot access memory"', None]),
-        ("Breakpoint 1,", "exited", [None, '`continue` printed "exited"']),
-        ("(gdb) kill\n", "(gdb) kill\nError in sourced command file:\nNo.\n", [None, "`kill` failed: No."]),
-        ("(gdb) kill\n# end of check\n", "", [None, "GDB ended before `kill`"]),
-        (SESSION, "", ["GDB ended before `print 1 + 1`", "GDB ended before `continue`"]),
+        ({}, [None, None]),
+        ({0: "$1 = 23"}, ['`print 1 + 1` did not print " = 2<end>"', None]),
+        ({1: "0x0: 7"}, ['`x 0` did not print "Cannot access memory"', None]),
+        ({2: "exited"}, [None, '`continue` printed "exited"']),
+        ({3: "Error in sourced command file:\nNo.\n"}, [None, "`kill` failed: No."]),
+        ({3: None}, [None, "GDB ended before `kill`"]),
+        (dict.fromkeys(OUTPUTS), ["GDB ended before `print 1 + 1`", "GDB ended before `continue`"]),
     ],
 )
-def test_each_check_is_judged_by_its_own_commands(checks, old, new, problems):
-    found = [check.problem(SESSION.replace(old, new)) for check in checks]
+def test_each_check_is_judged_by_its_own_commands(checks, changes, problems):
+    outputs = {number: text for number, text in (OUTPUTS | changes).items() if text is not None}
+    found = [check.problem(outputs) for check in checks]
     assert [problem and problem.partition("\n")[0] for problem in found] == problems
 
 
 def test_a_warning_that_the_library_failed_is_always_wrong(checks):
-    assert checks[1].problem(SESSION.replace("Breakpoint 1,", "warning: Couldn't read register v0"))
+    assert checks[1].problem(OUTPUTS | {2: "warning: Couldn't read register v0"})
 
 
-def test_the_last_check_answers_for_how_gdb_exits(checks):
-    assert checks[0].session_until_end(SESSION) == SESSION[: SESSION.index("(gdb) continue")]
-    assert checks[1].session_until_end(SESSION) is None
+def test_the_last_check_is_judged_by_how_gdb_exits(checks):
+    assert [check.is_finished(OUTPUTS) for check in checks] == [True, False]
 
 
-def test_causes_are_looked_for_in_a_checks_own_part(checks):
-    assert last_part(SESSION) == "(gdb) continue\nBreakpoint 1, main ()\n(gdb) kill"
-    assert "continue" not in last_part(checks[0].session_until_end(SESSION))
-    assert last_part(f"{SESSION}Fatal signal\n") == "Fatal signal\n"
-    assert last_part("no script\n") == "no script\n"
+def test_a_checks_own_part_of_the_session(checks):
+    script = checks[1].script
+    assert script.check_at(2) == checks[1]
+    assert script.session(OUTPUTS, checks[1].numbers) == "(gdb) continue\nBreakpoint 1, main ()\n(gdb) kill\n"
+
+
+def test_a_block_is_one_step(tmp_path):
+    (tmp_path / "script.gdb").write_text("# check a: b.\ncommands\nbt\nend\nrun\n# expect: #0\n")
+    (part,) = Script.read(tmp_path / "script.gdb", "host").parts()
+    assert part == f"{marker(0)}\ncommands\nbt\nend\n{marker(1)}\nrun\n"
 
 
 def test_a_mistyped_mark_is_no_comment(tmp_path):

@@ -42,9 +42,12 @@ def test_sources_that_are_included_or_named_in_the_manifest_are_not_compiled_twi
     assert scenario.arguments == ("main.c", "a.c", "flag.c")
 
 
-def test_a_folder_whose_name_no_report_can_hold_is_refused(folder_of, adder):
-    with pytest.raises(BadInput, match=r"caf\\xe9 is not UTF-8"):
-        load_scenario(folder_of(os.fsdecode(b"caf\xe9"), adder))
+@pytest.mark.parametrize(
+    ("folder", "file"), [(b"caf\xe9", b"data"), (b"s", b"caf\xe9"), (b"s", b"caf\xe9/data")]
+)
+def test_a_name_that_is_not_utf8_is_refused(folder_of, adder, folder, file):
+    with pytest.raises(BadInput, match=r"caf\\xe9.* is not UTF-8"):
+        load_scenario(folder_of(os.fsdecode(folder), adder | {os.fsdecode(file): ""}))
 
 
 @pytest.mark.parametrize("line_end", ["\r\n", "\r"])

@@ -1,7 +1,5 @@
 """Scenarios on a real GDB: what a script, a program and a folder may hold."""
 
-import os
-
 import pytest
 
 pytestmark = pytest.mark.slow
@@ -127,15 +125,9 @@ def test_a_change_to_any_source_compiles_the_program_again(verify, folder_of, tm
     assert verify(scenarios=folders).statuses == {"host/host": "failed"}
 
 
-def test_no_home_and_names_that_are_not_utf8(verify, folder_of, adder, monkeypatch):
+def test_no_home_and_a_script_in_latin_1(verify, folder_of, adder, monkeypatch):
     monkeypatch.delenv("HOME", raising=False)
-    odd = os.fsdecode(b"caf\xe9")
-    golden = adder["transcript.txt"].encode().replace(b"main.c", b"caf\xe9.c")
-    files = {
-        f"{odd}.c": adder["main.c"],
-        f"{odd}.gdb": adder["script.gdb"],
-        f"{odd}.txt": golden,
-        odd: "data",
-    }
-    result = verify(scenarios=[folder_of("odd", files)])
+    result = verify(
+        scenarios=[folder_of("odd", adder | {"script.gdb": b"# caf\xe9\n" + adder["script.gdb"].encode()})]
+    )
     assert result.statuses == {"host/odd": "passed"}, result.stdout

@@ -5,11 +5,12 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from msgspec import json
 from msgspec.structs import replace
 
 from gdbproof.checking import dejagnu, keywords
 from gdbproof.checking.scenario import load_scenario
-from gdbproof.checking.session import CheckRecord, Session, decode, encode
+from gdbproof.checking.session import CheckRecord, Session
 from gdbproof.errors import Incomplete, NotReady
 from gdbproof.support.files import DATA
 from gdbproof.support.machine import LocalMachine
@@ -50,7 +51,7 @@ def _run_pytest(workspace: Workspace, session: Session, title: str) -> list[Chec
     records = Path(session.records)
     records.write_bytes(b"")
     session_file = records.with_name("session.json")
-    session_file.write_text(encode(session))
+    session_file.write_bytes(json.encode(session))
     argv = [
         sys.executable,
         "-P",
@@ -72,7 +73,7 @@ def _run_pytest(workspace: Workspace, session: Session, title: str) -> list[Chec
     if result.exit_code not in _PYTEST_RAN and not (session.fail_fast and result.exit_code == 2):
         ending = "\n".join(result.output.strip().splitlines()[-6:])
         raise NotReady(f"the checks did not finish:\n{ending}", hint="see the log for why", log=log.path)
-    found = [decode(line, CheckRecord) for line in records.read_text().splitlines()]
+    found = [json.decode(line, type=CheckRecord) for line in records.read_bytes().splitlines()]
     return sorted(found, key=lambda record: record.order)
 
 

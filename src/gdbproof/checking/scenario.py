@@ -10,6 +10,7 @@ from msgspec import Meta, Struct, field
 
 from gdbproof.checking.scenario_files import (
     PROGRAM_SUFFIXES,
+    check_name,
     files_outside,
     includes,
     is_source,
@@ -22,7 +23,6 @@ from gdbproof.checking.session import Session
 from gdbproof.errors import BadInput, suggest
 from gdbproof.results import Level
 from gdbproof.support.files import DATA
-from gdbproof.support.machine import as_text
 from gdbproof.support.tomlfile import read_toml
 from gdbproof.transcript.compare import compare
 from gdbproof.transcript.pasted import GOLDEN_NOTE, read_transcript
@@ -156,8 +156,7 @@ class Scenario:
 def load_scenario(folder: Path, *, recording: bool = False) -> Scenario:
     """With `recording`, the golden need not exist yet."""
     folder = folder.resolve()
-    if (shown := as_text(str(folder))) != str(folder):
-        raise BadInput(f"the name of the folder {shown} is not UTF-8", hint="rename it, or copy it elsewhere")
+    check_name(folder)
     manifest = (
         read_toml(folder / MANIFEST, ScenarioManifest, "scenario")
         if (folder / MANIFEST).exists()
@@ -173,7 +172,9 @@ def load_scenario(folder: Path, *, recording: bool = False) -> Scenario:
         raise BadInput(f"{folder / MANIFEST} gives one file two roles", hint="name three different files")
     expected = read_transcript(folder / golden, "golden") if golden in names else ""
     commands = (
-        os.fsdecode(read_code(folder / script, "script")) if script else _pasted_commands(folder, expected)
+        read_code(folder / script, "script").decode(errors="backslashreplace")
+        if script
+        else _pasted_commands(folder, expected)
     )
     files = {name: read_file(folder / name) for name in names if name not in (script, golden)}
     files |= files_outside(

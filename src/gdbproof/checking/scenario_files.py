@@ -26,6 +26,12 @@ def is_source(name: str) -> bool:
     return name.lower().endswith(_SOURCE_SUFFIXES)
 
 
+def check_name(path: Path) -> None:
+    """Engines and reports carry only UTF-8."""
+    if (shown := os.fsencode(path).decode(errors="backslashreplace")) != str(path):
+        raise BadInput(f"the name {shown} is not UTF-8", hint="rename it, or move it out of the scenario")
+
+
 def list_files(folder: Path) -> list[str]:
     """The files under the folder, through links too. Hidden ones are left out."""
     names: list[str] = []
@@ -38,6 +44,7 @@ def list_files(folder: Path) -> list[str]:
         ]
         for name in files:
             if not name.startswith(".") and (path := Path(parent, name)).is_file():
+                check_name(path)
                 names.append(str(inside / name))
                 size += path.stat().st_size
                 _check_limits(folder, len(names), size)
@@ -107,6 +114,7 @@ def files_outside(folder: Path, files: Mapping[str, bytes], flags: Sequence[str]
         nonlocal size
         name = os.path.normpath(path)
         if name.startswith("../") and name not in found and os.path.isfile(folder / name):
+            check_name(folder / name)
             found[name] = read_file(folder / name)
             pending.append(name)
             size += len(found[name])

@@ -1,9 +1,7 @@
 """What passes between gdbproof and the pytest processes that it starts, as JSON files."""
 
-import json
-from typing import Any, TypeVar
+from typing import Any
 
-import msgspec
 from msgspec import Struct
 
 from gdbproof.engine import Container
@@ -11,8 +9,6 @@ from gdbproof.gpu.provider import GpuSetup
 from gdbproof.results import Check, Failure
 from gdbproof.support.machine import LocalMachine, Machine
 from gdbproof.testbed.targets import InstalledGdb
-
-_Message = TypeVar("_Message", bound=Struct)
 
 
 class Place(Struct, frozen=True):
@@ -94,12 +90,3 @@ class CheckRecord(Struct, frozen=True):
     testbed_lacks: bool = False
     """It was skipped because the testbed lacks a GPU or a compiler."""
     dejagnu: DejagnuRun | None = None
-
-
-def encode(message: Struct) -> str:
-    """One line of JSON. Unlike msgspec's encoder, Python's keeps file names that are not UTF-8."""
-    return json.dumps(msgspec.to_builtins(message))
-
-
-def decode(line: str, kind: type[_Message]) -> _Message:
-    return msgspec.convert(json.loads(line), kind)

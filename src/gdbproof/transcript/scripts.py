@@ -16,7 +16,7 @@ _RUNS_A_SHELL = re.compile(r"(?:shell|pipe|make)\b|[!|]")
 
 
 @dataclass(frozen=True)
-class Step:
+class ScriptStep:
     """A command at the top level of a script."""
 
     command: str
@@ -24,6 +24,10 @@ class Step:
     """Where it starts, from 0."""
     block: tuple[str, ...] = ()
     """The lines that belong to it, its `end` included."""
+
+    @property
+    def text(self) -> str:
+        return "\n".join([self.command, *self.block, ""])
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ class Recording:
     """The lines that the program wrote, and not GDB."""
 
 
-def steps_of(script: str) -> list[Step]:
+def steps_of(script: str) -> list[ScriptStep]:
     found: list[tuple[str, int, list[str]]] = []
     blocks: list[str] = []
     number = 0
@@ -51,7 +55,7 @@ def steps_of(script: str) -> list[Step]:
         elif not (blocks and _OPENS_TEXT.match(blocks[-1])) and _opens_block(command):
             blocks.append(command)
         number += whole.count("\n")
-    return [Step(command, line, tuple(block)) for command, line, block in found]
+    return [ScriptStep(command, line, tuple(block)) for command, line, block in found]
 
 
 def _opens_block(command: str) -> bool:
@@ -86,17 +90,17 @@ def with_markers(script: str) -> str:
     return "\n".join([*lines, "", marker(len(steps)), ""])
 
 
-def recording_of(output: str, gdb_log: str, steps: Sequence[Step], name: str = "") -> Recording:
+def recording_of(output: str, gdb_log: str, steps: Sequence[ScriptStep], name: str = "") -> Recording:
     """The session, from the output of marked steps and from GDB's log of its own share of that.
 
     `name` is the script that `with_markers` was given.
     """
     session: list[str] = []
     program_lines: set[str] = set()
-    logged = dict(_pieces(gdb_log))
+    logged = dict(split_at_markers(gdb_log))
     unfinished = ""
     shown = 0
-    for number, piece in _pieces(output):
+    for number, piece in split_at_markers(output):
         session += (f"{PROMPT}{step.command}\n" for step in steps[shown : number + 1])
         shown = number + 1
         if 0 <= number < len(steps):
@@ -111,7 +115,7 @@ def recording_of(output: str, gdb_log: str, steps: Sequence[Step], name: str = "
     return Recording("".join(session) + unfinished, frozenset(program_lines))
 
 
-def _pieces(output: str) -> Iterator[tuple[int, str]]:
+def split_at_markers(output: str) -> Iterator[tuple[int, str]]:
     """The output after each marker, with its number. What comes before the first is -1."""
     first, *rest = _MARKER.split(output)
     yield -1, first

@@ -1,6 +1,5 @@
 """The GDB under test, as a check sees it."""
 
-import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,9 +8,9 @@ import pytest
 
 from gdbproof.checking.plugin.workdir import Workdir
 from gdbproof.recipe import version_key
-from gdbproof.support.machine import Completed, as_text
+from gdbproof.support.machine import Completed
 from gdbproof.testbed.targets import InstalledGdb
-from gdbproof.transcript.scripts import Recording, Step, marker, recording_of, steps_of, with_markers
+from gdbproof.transcript.scripts import Recording, ScriptStep, marker, recording_of, steps_of, with_markers
 
 # The program's lines must come out in order, as they do on a terminal, and not all at its exit.
 _SETUP = ("set exec-wrapper stdbuf -oL", "set width 0", "set height 0")
@@ -96,12 +95,10 @@ class Gdb:
             switch = "enabled on" if self.major >= 12 else "on"
             files[_START_LOG] = f"set logging file {_LOG}\nset logging {switch}\n"
             options = ["-ix", _START_LOG, *options]
-        self.workdir.put({_LOG: b"", **{file: os.fsencode(text) for file, text in files.items()}})
+        self.workdir.put({_LOG: b"", **{file: text.encode() for file, text in files.items()}})
         result = self._start(options, program, env)
         log = self.workdir.machine.run(["cat", _LOG], cwd=self.workdir.folder).output
-        recording = recording_of(
-            result.output, log, steps_of(as_text(script)) if steps else [], as_text(name or "")
-        )
+        recording = recording_of(result.output, log, steps, name or "")
         self.workdir.transcript = self.workdir.transcript.removesuffix(result.output) + recording.text
         if result.exit_code:
             pytest.fail(f"GDB exited with status {result.exit_code}")
@@ -134,12 +131,12 @@ class Gdb:
         return result
 
 
-def _as_typed(steps: Sequence[Step]) -> tuple[list[str], dict[str, str]]:
+def _as_typed(steps: Sequence[ScriptStep]) -> tuple[list[str], dict[str, str]]:
     """GDB's options for these steps, and the files that they read."""
     commands, files = [], {}
     for number, step in enumerate(steps):
         block_file = f".gdbproof-block-{number}.gdb"
         if step.block:
-            files[block_file] = "\n".join([step.command, *step.block, ""])
+            files[block_file] = step.text
         commands += [marker(number), f"source {block_file}" if step.block else step.command]
     return [f"-ex={command}" for command in (*commands, marker(len(steps)))], files

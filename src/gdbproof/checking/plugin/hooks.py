@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+from msgspec import json
 from msgspec.structs import replace
 
 from gdbproof.checking.keywords import matches
@@ -13,7 +14,7 @@ from gdbproof.checking.plugin.limits import known_limits
 from gdbproof.checking.plugin.records import record_of
 from gdbproof.checking.plugin.scripts import ScriptCheck, all_scripts
 from gdbproof.checking.scenario import scenarios_of
-from gdbproof.checking.session import CheckRecord, Session, decode, encode
+from gdbproof.checking.session import CheckRecord, Session
 from gdbproof.gpu.provider import GpuDevice
 from gdbproof.gpu.topology import Gpu
 from gdbproof.results import LEVELS, Level
@@ -31,7 +32,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    session = config.stash[SESSION] = decode(config.option.session.read_text(), Session)
+    session = config.stash[SESSION] = json.decode(config.option.session.read_bytes(), type=Session)
     if not hasattr(config, "workerinput"):
         config.pluginmanager.register(_Recorder(Path(session.records)))
 
@@ -160,7 +161,7 @@ def pytest_runtest_makereport(
         if record.check.status in ("known-limit", "skipped"):  # These must not trip --fail-fast.
             report.outcome, report.longrepr = "skipped", (str(item.path), 0, record.check.reason)
         # A report's properties are what reaches the main process from a worker.
-        report.user_properties.append(("record", encode(record)))
+        report.user_properties.append(("record", json.encode(record).decode()))
     return report
 
 
@@ -176,7 +177,7 @@ class _Recorder:
         for line in (str(value) for name, value in report.user_properties if name == "record"):
             with self._records.open("a", encoding="utf-8") as file:
                 file.write(f"{line}\n")
-            check = decode(line, CheckRecord).check
+            check = json.decode(line, type=CheckRecord).check
             print(f"{check.id}: {check.status}", flush=True)
 
     def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str]:

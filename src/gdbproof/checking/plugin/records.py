@@ -20,7 +20,6 @@ from gdbproof.checking.plugin.fixtures import (
 )
 from gdbproof.checking.plugin.gdb import GdbCrash
 from gdbproof.checking.plugin.limits import Limit
-from gdbproof.checking.plugin.scripts import last_part
 from gdbproof.checking.session import CheckRecord, Session
 from gdbproof.errors import GdbproofError, NotReady
 from gdbproof.gpu import health
@@ -56,7 +55,7 @@ def record_of(
 
     reason, _, detail = text.partition("\n")
     went_wrong = status in ("failed", "error")
-    evidence = last_part(transcript) if went_wrong else ""
+    evidence = (workdir.evidence or transcript) if workdir and went_wrong else ""
     findings = explain_text(evidence) if evidence else []
     if isinstance(error, GdbCrash) and not any(finding.effect == "fatal" for finding in findings):
         findings = explain_text(reason)

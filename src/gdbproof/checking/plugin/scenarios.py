@@ -13,7 +13,6 @@ from gdbproof.checking.scenario import BUILT_IN, FROM_HARDWARE, FROM_SIMULATOR, 
 from gdbproof.errors import BadInput
 from gdbproof.gpu.provider import GpuSetup
 from gdbproof.support.files import write_atomically
-from gdbproof.support.machine import as_text
 from gdbproof.transcript.compare import SCRIPT_ERROR, compare, compare_recording, golden_from_recording
 from gdbproof.transcript.scripts import Recording
 from gdbproof.transcript.shapes import PROMPT
@@ -64,11 +63,9 @@ def compare_with_golden(scenario: Scenario, session: Recording, workdir: Workdir
         write_atomically(scenario.golden.resolve(), _origin_note(scenario, gpu) + golden)
     except OSError as error:
         hint = "copy the scenario to a folder of your own, and name it with --scenario"
-        raise BadInput(
-            f"cannot write {as_text(str(scenario.golden))}: {error.strerror}", hint=hint
-        ) from error
+        raise BadInput(f"cannot write {scenario.golden}: {error.strerror}", hint=hint) from error
     simulated = " from the simulator" if scenario.is_hip and gpu.kind == "simulator" else ""
-    workdir.remark = f"golden updated{simulated}: {as_text(str(scenario.golden))}\n{change}"
+    workdir.remark = f"golden updated{simulated}: {scenario.golden}\n{change}"
 
 
 def _cannot_record(scenario: Scenario, gpu: GpuSetup) -> str | None:

@@ -1,22 +1,21 @@
 """The GDB scripts in checks/host/ and checks/gpu/, whose comments say what each command must print.
 
 A script is one GDB session and holds several checks, since starting the HIP runtime is slow.
-docs/checks.md describes the format.
+docs/contributing.md describes the format.
 """
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from gdbproof.results import Level
 from gdbproof.support.files import DATA
-from gdbproof.transcript.shapes import CODE_OBJECT, LANE, WAVE
+from gdbproof.transcript.scripts import ScriptStep, marker, steps_of
+from gdbproof.transcript.shapes import CODE_OBJECT, LANE, PROMPT, WAVE, end_last_line
 
 _LEVELS: tuple[Level, ...] = ("host", "gpu")
-_PROMPT = "(gdb) "
-_END_OF_CHECK = "# end of check"
 _GAP = "..."
 _PLACEHOLDERS = {
     "<wave>": f"(?:{WAVE}|{LANE})",
@@ -47,13 +46,21 @@ def find_pattern(pattern: str, text: str, *, at_start: bool = False) -> bool:
 
 
 @dataclass(frozen=True)
-class Step:
-    command: str
+class Expectation:
+    """What one step of a script must print."""
+
+    number: int
+    """Of the step's marker."""
+    step: ScriptStep
     expect: list[str] = field(default_factory=list)
     """Each must be in a line of the output."""
     never: list[str] = field(default_factory=list)
     error: list[str] = field(default_factory=list)
     """The command must fail, with this message."""
+
+    @property
+    def command(self) -> str:
+        return self.step.command
 
     def problem(self, output: list[str]) -> str | None:
         def printed(pattern: str) -> bool:
@@ -79,77 +86,92 @@ class Script:
     """What the GPUs must offer for its checks to exist."""
     confirmed: list[str] = field(default_factory=list)
     """The hardware that it has passed on."""
-    checks: dict[str, list[Step]] = field(default_factory=dict)
+    timeout: list[str] = field(default_factory=list)
+    """Seconds, for a script that looks for a hang."""
+    checks: dict[str, list[Expectation]] = field(default_factory=dict)
 
     @classmethod
     def read(cls, path: Path, level: Level) -> "Script":
         script = cls(path, level)
-        steps: list[Step] = []
-        for line in path.read_text(encoding="utf-8").splitlines():
-            if found := re.match(r"# check ([\w-]+): ", line):
+        text = path.read_text(encoding="utf-8")
+        starts = {step.line: Expectation(number, step) for number, step in enumerate(steps_of(text))}
+        steps: list[Expectation] = []
+        for index, line in enumerate(text.split("\n")):
+            if index in starts:
+                steps.append(starts[index])
+            elif found := re.match(r"# check ([\w-]+): ", line):
                 steps = script.checks[found[1]] = []
-            elif found := re.fullmatch(r"# (build|needs|only|confirmed): (.+)", line):
+            elif found := re.fullmatch(r"# (build|needs|only|confirmed|timeout): (.+)", line):
                 getattr(script, found[1]).append(found[2])
             elif found := re.fullmatch(r"# (expect|never|error): (.+)", line):
                 getattr(steps[-1], found[1]).append(found[2])
             elif re.match(r"# [a-z]+:", line):
                 raise ValueError(f"{path} has an unknown mark: {line}")
-            elif line and not line.startswith("#"):
-                steps.append(Step(line))
         return script
 
     @property
     def compiler_commands(self) -> list[list[str]]:
         return [shlex.split(command) for command in self.build]
 
-    def parts(self) -> Iterator[str]:
-        """The commands, as files for GDB to source in turn. An error ends only the file that it is in."""
-        for steps in self.checks.values():
+    def parts(self, last: str | None = None) -> Iterator[str]:
+        """The steps up to the check `last`, as files for GDB to source. An error ends only its own file."""
+        for name, steps in self.checks.items():
             text = ""
-            for step in steps:
-                shown = step.command.replace("\\", "\\\\")
-                text += f"echo {_PROMPT}{shown}\\n\n{step.command}\n"
-                if step.error:
+            for each in steps:
+                text += f"{marker(each.number)}\n{each.step.text}"
+                if each.error or each is steps[-1]:
                     yield text
                     text = ""
-            yield text
-            yield f"echo {_END_OF_CHECK}\\n\n"
+            if name == last:
+                return
+
+    def session(self, outputs: Mapping[int, str], numbers: range | None = None) -> str:
+        """These steps, or all, as a session at the prompt."""
+        steps = (each for steps in self.checks.values() for each in steps if each.number in outputs)
+        return "".join(
+            f"{PROMPT}{each.command}\n{end_last_line(outputs[each.number])}"
+            for each in steps
+            if numbers is None or each.number in numbers
+        )
+
+    def check_at(self, number: int) -> "ScriptCheck":
+        """The check that a step belongs to."""
+        return ScriptCheck(
+            self, next(name for name, steps in self.checks.items() if number <= steps[-1].number)
+        )
 
 
 @dataclass(frozen=True)
 class ScriptCheck:
+    """Its methods take the output of each step that GDB reached, by the step's number."""
+
     script: Script
     name: str
 
     def __str__(self) -> str:
         return self.name
 
-    def session_until_end(self, session: str) -> str | None:
-        """The session up to the end of this check. None if it stops sooner, or this check is the last."""
-        count = list(self.script.checks).index(self.name) + 1
-        sections = session.split(f"\n{_END_OF_CHECK}\n")
-        if count == len(self.script.checks) or count >= len(sections):
-            return None
-        return "".join(f"{section}\n{_END_OF_CHECK}\n" for section in sections[:count])
+    @property
+    def steps(self) -> list[Expectation]:
+        return self.script.checks[self.name]
 
-    def problem(self, session: str) -> str | None:
-        """The first thing that is wrong in this check's part of the session, then that command's output."""
-        sections = session.split(f"\n{_END_OF_CHECK}\n")
-        number = list(self.script.checks).index(self.name)
-        section = sections[number] if number < len(sections) else ""
-        _, *outputs = f"\n{section}".split(f"\n{_PROMPT}")
-        steps = self.script.checks[self.name]
-        for step, text in zip(steps, outputs, strict=False):
-            output = [line for line in text.splitlines()[1:] if line]
-            if problem := step.problem(output):
+    @property
+    def numbers(self) -> range:
+        return range(self.steps[0].number, self.steps[-1].number + 1)
+
+    def is_finished(self, outputs: Mapping[int, str]) -> bool:
+        """Whether GDB went on to a later check. So the last check is also judged by how GDB exits."""
+        return max(outputs, default=0) >= self.numbers.stop
+
+    def problem(self, outputs: Mapping[int, str]) -> str | None:
+        """The first thing that is wrong, then that command's output."""
+        for each in self.steps:
+            if each.number not in outputs:
+                return f"GDB ended before `{each.command}`"
+            output = [line for line in outputs[each.number].splitlines() if line]
+            if problem := each.problem(output):
                 return "\n".join([problem, *output])
-        return f"GDB ended before `{steps[len(outputs)].command}`" if len(outputs) < len(steps) else None
-
-
-def last_part(session: str) -> str:
-    """The part of the last check that a session reached. A session with no script is one part."""
-    before, _, after = session.rpartition(f"\n{_END_OF_CHECK}\n")
-    return after or before.rpartition(f"\n{_END_OF_CHECK}\n")[2]
+        return None
 
 
 def all_scripts() -> list[Script]:

@@ -19,7 +19,7 @@ from gdbproof.checking.session import Session
 from gdbproof.errors import NotReady
 from gdbproof.gpu.simulator import raise_fault
 from gdbproof.support.files import MIB, sha256
-from gdbproof.support.machine import Completed, Files, Machine, as_text
+from gdbproof.support.machine import Completed, Files, Machine
 
 OUTPUT_LIMIT = MIB
 
@@ -101,10 +101,18 @@ class Workdir:
         self.session = session
         self.folder = self._top = folder
         self.transcript = ""
+        self.evidence: str | None = None
+        """The part of the transcript in which to look for a failure's cause, if not all of it."""
+        self.last_output = ""
+        """Of the last command, even if that failed the check."""
         self.remark = ""
         """What a check that passes has to report; lines after the first are its detail."""
-        self._seconds_left = session.timeout
+        self._limit = self._seconds_left = session.timeout
         self.put({".keep": b""})
+
+    def limit_time(self, seconds: float) -> None:
+        """Lower the time limit, before the first command."""
+        self._limit = self._seconds_left = min(self._limit, seconds)
 
     def put(self, files: Files) -> None:
         paths = {os.path.relpath(f"{self.folder}/{name}", self._top): files[name] for name in files}
@@ -128,7 +136,7 @@ class Workdir:
 
         `name` is what the reason calls a command that starts with a wrapper.
         """
-        limit = self.session.timeout
+        limit = self._limit
         if self._seconds_left <= 0:
             pytest.fail(f"the check did not finish in {limit:g} s")
         started = time.monotonic()
@@ -136,6 +144,7 @@ class Workdir:
             argv, cwd=self.folder, env=self._environment(env), stdin=stdin, timeout=self._seconds_left
         )
         self._seconds_left -= time.monotonic() - started
+        self.last_output = result.output
         self._record(argv, result.output, cut_off=bool(result.stopped))
         raise_fault(result)
         if result.stopped:
@@ -164,9 +173,7 @@ class Workdir:
         return {**_ENVIRONMENT, **self.session.env, **(own or {})}
 
     def _record(self, argv: Sequence[str], output: str, *, cut_off: bool) -> None:
-        if cut_off and len(output) > KEPT_OF_A_FLOOD:
-            output = f"{output[:KEPT_OF_A_FLOOD]}\n[{len(output) - KEPT_OF_A_FLOOD} characters left out]\n"
-        self.transcript += f"$ {as_text(shlex.join(argv))}\n{output}"
+        self.transcript += f"$ {shlex.join(argv)}\n{without_flood(output) if cut_off else output}"
 
     def need(self, *programs: str) -> None:
         """Skip the check in a testbed that lacks one of these programs or absolute paths."""
@@ -178,9 +185,9 @@ class Workdir:
         """Put the sources in the folder and compile them, unless that is cached. Returns ./OUTPUT."""
         self.need(argv[0])
         self.put(sources)
-        inputs = {f"file {as_text(name)}": sha256(content) for name, content in sources.items()}
+        inputs = {f"file {name}": sha256(content) for name, content in sources.items()}
         compiler = self.session.tools_id or _version_of(self.machine, argv[0])
-        inputs |= {"command": as_text(shlex.join([*argv, "-o", output])), "compiler": compiler}
+        inputs |= {"command": shlex.join([*argv, "-o", output]), "compiler": compiler}
 
         def make(entry: Path) -> None:
             # With relative paths in its debug information, the program works in any folder.
@@ -190,15 +197,18 @@ class Workdir:
                 errors = [
                     line for line in result.output.splitlines() if re.search("error|undefined", line)
                 ] or [result.output]
-                message = "\n".join(
-                    [f"{as_text(shlex.join(argv))} {result.stopped or 'failed'}:", *errors[:5]]
-                )
+                message = "\n".join([f"{shlex.join(argv)} {result.stopped or 'failed'}:", *errors[:5]])
                 raise CompileError(message, hint="the testbed's compiler is at fault, not GDB")
             self.machine.get(f"{self.folder}/{output}", entry / "program")
 
         entry = Cache(Path(self.session.cache)).get("program", f"test program {output}", inputs, make)
         self.put({output: entry / "program"})
         return f"./{output}"
+
+
+def without_flood(output: str) -> str:
+    excess = len(output) - KEPT_OF_A_FLOOD
+    return f"{output[:KEPT_OF_A_FLOOD]}\n[{excess} characters left out]\n" if excess > 0 else output
 
 
 @cache
