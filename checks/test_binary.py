@@ -38,13 +38,12 @@ def test_configured_with_dbgapi(gdb: Gdb) -> None:
 
 
 @needs_support
-def test_dbgapi_is_loaded_and_fits(gdb: Gdb, session: Session, gdb_info: GdbInfo) -> None:
+def test_dbgapi_is_loaded_and_fits(gdb: Gdb, gdb_info: GdbInfo) -> None:
     logging = "set debug amd-dbgapi-lib log-level info"
     output = gdb.run("shell grep -m1 librocm-dbgapi /proc/$PPID/maps", logging, "starti", program="/bin/true")
     library = re.search(r" (/.*/librocm-dbgapi\.so[.0-9]*)$", output, re.MULTILINE)
     assert library, "it has not loaded librocm-dbgapi"
-    built_with = session.provenance.get("dbgapi", {})
-    if built_with.get("private") and gdb.installed_gdb.prefix:
+    if gdb.installed_gdb.private_dbgapi and gdb.installed_gdb.prefix:
         assert library[1].startswith(gdb.installed_gdb.prefix), (
             f"it loaded {library[1]}, and not its own copy"
         )
@@ -118,9 +117,9 @@ def test_lane_commands(gdb: Gdb) -> None:
     assert offered == ["info lanes", "info agents"], "it lacks `info lanes` or `info agents`"
 
 
-def test_manual(installed_gdb: InstalledGdb, session: Session, workdir: Workdir) -> None:
+def test_manual(installed_gdb: InstalledGdb, workdir: Workdir) -> None:
     """If the source has a manual, the artifact holds it and the log of building it."""
-    if not installed_gdb.prefix or "format" not in session.provenance:
+    if not installed_gdb.is_artifact:
         pytest.skip("only an artifact of `gdbproof build` carries its manual")
     folder = f"{installed_gdb.prefix}/share/info"
     if not workdir.machine.run(["test", "-e", f"{folder}/build.log"]).ok:

@@ -7,16 +7,19 @@ from msgspec import Struct, field
 from msgspec.structs import asdict
 
 from gdbproof.errors import ExitCode, GdbproofError
+from gdbproof.provenance import Provenance
 
+# Only stored reports have the level "rehearsal".
 Level = Literal["package", "binary", "code-object", "host", "rehearsal", "gpu"]
 Status = Literal["passed", "failed", "skipped", "known-limit", "error"]
 Effect = Literal["fatal", "degrades", "harmless"]
 Outcome = Literal["passed", "built", "failed", "incomplete", "error", "interrupted"]
 Verdict = Literal["passed", "failed"]
+GpuKind = Literal["hardware", "simulator", "launcher", "none"]
 GpuUse = Literal["hardware", "emulated", "none"]
 
 LEVELS: tuple[Level, ...] = get_args(Level)
-_DECIDED = ("outcome", "verdict", "exit_code")
+_DECIDED = ("outcome", "verdict", "exit_code", "gpu")
 
 
 class Finding(Struct, frozen=True, kw_only=True):
@@ -47,9 +50,6 @@ class Check(Struct, frozen=True, kw_only=True):
     results: dict[str, str] = field(default_factory=dict)
     """For a DejaGnu test, each single result by its name: PASS, FAIL, XFAIL, UNRESOLVED and so on."""
 
-    def __hash__(self) -> int:  # The default one would fail on the dict.
-        return hash((self.id, self.status, self.reason))
-
 
 class Failure(Struct, frozen=True, kw_only=True):
     """Why a run ended early, or did not show what it was asked to."""
@@ -74,12 +74,14 @@ class Report(Struct, frozen=True, kw_only=True):
     """`passed` for that outcome, and `failed` for every other."""
     exit_code: int
     gpu: GpuUse = "none"
+    gpu_kind: GpuKind = "none"
+    """`gpu`, with gdbproof's simulator told from the user's emulator."""
     gpu_architectures: tuple[str, ...] = ()
     """The architectures of the GPUs that the gpu level ran on."""
     gdb_version: str | None = None
     created: str = ""
     checks: tuple[Check, ...] = ()
-    provenance: dict[str, Any] = field(default_factory=dict)
+    provenance: Provenance = Provenance()
     artifacts: tuple[str, ...] = ()
     """What the run built, as paths from the report's folder."""
     error: Failure | None = None
@@ -117,6 +119,7 @@ def make_report(
     checks: Sequence[Check] = (),
     error: Failure | None = None,
     verified: bool = False,
+    gpu_kind: GpuKind = "none",
     **facts: Any,
 ) -> Report:
     outcome, exit_code = decide(checks, error, verified=verified)
@@ -125,6 +128,8 @@ def make_report(
         outcome=outcome,
         verdict="passed" if outcome == "passed" else "failed",
         exit_code=int(exit_code),
+        gpu="emulated" if gpu_kind == "simulator" or gpu_kind == "launcher" else gpu_kind,
+        gpu_kind=gpu_kind,
         checks=tuple(checks),
         error=error,
         **facts,

@@ -1,7 +1,6 @@
 """Speed never changes the answer: each input rebuilds what it must, on a real engine."""
 
 import json
-import os
 import re
 import tarfile
 
@@ -139,18 +138,6 @@ def test_a_patch_that_does_not_apply_is_named(toy):
     result = toy.build("--patch", first, "--patch", second)
     assert result.returncode == 2
     assert "second.patch does not apply" in result.stderr
-
-
-def test_names_that_are_not_utf8_work_and_leave_the_cache_sound(toy):
-    odd = os.fsdecode(b"caf\xe9")
-    patch = toy.patch("gdb/infrun.c", "42", "43", called=f"{odd}.patch")
-    repository = toy.repository.rename(toy.folder / odd)
-    recipe = toy.recipe.rename(repository / f"toy{odd[-1]}.toml")
-    options = ["--no-verify", "--git", repository, "--patch", patch, "--out", "out/toy"]
-    for _ in ("built", "cached"):
-        assert toy.run("build", recipe, *options).returncode == 0
-        assert toy.report["provenance"]["patches"][0]["name"] == "caf\\xe9.patch"
-    assert toy.says() == "hello 43"
 
 
 def test_a_recipes_patch_is_applied_unless_pristine_and_must_fit_its_own_source(toy):

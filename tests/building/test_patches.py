@@ -33,9 +33,7 @@ def plan(toy_source):
     def make(**options):
         workspace = Workspace(toy.folder / "out", cache=Cache(toy.cache))
         made = make_plan(workspace, load_recipe(str(toy.recipe)), BuildOptions(**options)).provenance
-        return [each["name"] for each in made["patches"]], [
-            each["reason"] for each in made["patches_left_out"]
-        ]
+        return [each.name for each in made.patches], [each.reason for each in made.patches_left_out]
 
     return make
 

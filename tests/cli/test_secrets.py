@@ -14,7 +14,14 @@ SECRET = "hunter2-b7f3"
         ("tcp://me:p@s/s@example.org:2376", "tcp://***@example.org:2376"),
         ("https://example.org/a?private_token=abc&b=1", "https://example.org/a?private_token=***&b=1"),
         ("env CI_JOB_TOKEN=abc gdb", "env CI_JOB_TOKEN=*** gdb"),
-        *((text, text) for text in ("http://example.org:80/a.git@v1", "next (token=3, key=4) at <f@plt>")),
+        *(
+            (text, text)
+            for text in (
+                "http://example.org:80/a.git@v1",
+                "ssh://git@HOST/a",
+                "next (token=3, key=4) at <f@plt>",
+            )
+        ),
     ],
 )
 def test_the_forms_of_a_secret(text, masked):

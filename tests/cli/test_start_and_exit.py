@@ -90,3 +90,10 @@ def test_a_signal_during_an_import(run, module, name):
 def test_json_after_two_dashes_is_the_commands_own(gdbproof):
     assert gdbproof("simulate", "--arch", "none", "--", "true", "--json").stdout == ""
     assert json.loads(gdbproof("simulate", "--json", "--arch", "none", "--", "true").stdout)["exit_code"] == 2
+
+
+def test_a_name_that_is_not_utf8_is_refused(gdbproof, tmp_path):
+    result = gdbproof("verify", "./caf\udce9", "--json")
+    assert result.returncode == 2
+    assert json.loads(result.stdout)["error"]["message"] == r'the name "./caf\xe9" is not UTF-8'
+    assert list(tmp_path.iterdir()) == []

@@ -65,7 +65,8 @@ def test_an_artifact_opens_whole(tmp_path):
         tar.add(SAVED / "provenance.json", "gdb/provenance.json")
     provenance = json.loads((SAVED / "provenance.json").read_text())
     target = ArtifactTarget.of(Artifact.read(tmp_path / "gdb.tar.gz"))
-    assert (target.name, target.platform.suite, target.provenance) == ("gdb-16", "trixie", provenance)
+    assert (target.name, target.platform.suite) == ("gdb-16", "trixie")
+    assert json.loads(msgspec.json.encode(target.provenance)) == provenance
 
 
 @pytest.mark.parametrize(("name", "version", "origins"), [("gdb-15", "15.1", 2), ("gdb-16", "16.3", 3)])

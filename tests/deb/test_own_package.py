@@ -19,10 +19,10 @@ from gdbproof.deb.settings import BuildSettings
 from gdbproof.deb.source import read_source_package
 from gdbproof.deb.templates import render
 from gdbproof.deb.tree import read_tree
+from gdbproof.gpu.request import GpuRequest
 from gdbproof.platform import Platform
 from gdbproof.support.archive import Archive
 from gdbproof.support.debfile import installable, read_changes
-from gdbproof.testbed.options import VerifyOptions
 
 CHECKOUT = Path(__file__).parents[2]
 # What each shell offers for `gdbproof pack`.
@@ -67,7 +67,7 @@ def test_it_builds_installs_and_runs_on_the_libraries_of_trixie(workspace, built
     lintian = check_lintian(workspace, changes, Platform())
     assert lintian.status == "passed", lintian.detail
     debs = installable(read_changes(changes))
-    tests = Autopkgtest(workspace, Platform(), source, VerifyOptions(no_simulate=True)).check(debs)
+    tests = Autopkgtest(workspace, Platform(), source, GpuRequest(no_simulate=True)).check(debs)
     assert [(test.id, test.status) for test in tests] == [
         ("autopkgtest/smoke", "passed"),
         ("autopkgtest/simulator", "passed"),
@@ -113,7 +113,7 @@ def test_the_stanza_stops_a_wave_only_with_the_crash_fix(
         Depends=", ".join(report["provenance"]["depends"]),
     )
     simulator = [file for file in read_changes(built[1]) if file.name.startswith("gdbproof-simulator_")]
-    autopkgtest = Autopkgtest(workspace, Platform(), source_with_the_stanza, VerifyOptions(no_simulate=True))
+    autopkgtest = Autopkgtest(workspace, Platform(), source_with_the_stanza, GpuRequest(no_simulate=True))
     (test,) = autopkgtest.check(installable([gdb, *simulator]))
     assert (test.id, test.status) == ("autopkgtest/amdgpu-simulated", status), test.detail
     assert ("Recursive internal problem" in test.detail) == (status == "failed")

@@ -1,5 +1,3 @@
-import os
-
 import pytest
 
 from gdbproof.errors import NotReady
@@ -24,8 +22,8 @@ def test_text_stays_text(machine):
     assert (result.exit_code, result.output.splitlines()) == (7, [text] * 3)
 
 
-def test_bytes_that_are_not_utf8_go_in_and_stay_distinct(machine):
-    assert machine.run(["printf", "%s|", os.fsdecode(b"\xe9 '$x"), "-%é"]).output == "\\xe9 '$x|-%é|"
+def test_output_that_is_not_utf8_is_spelt_out(machine):
+    assert machine.run(["printf", r"\351 %s|%s|", "'$x", "-%é"]).output == "\\xe9 '$x|-%é|"
 
 
 def test_a_missing_program(machine):

@@ -11,18 +11,17 @@ from hypothesis import strategies as st
 from gdbproof.errors import BadInput, NotReady
 from gdbproof.gpu.choice import Unavailable
 from gdbproof.gpu.claim import claim_gpus
-from gdbproof.gpu.container_options import OPTIONS, parse_options
 from gdbproof.gpu.hardware import claim_hardware
-from gdbproof.gpu.passthrough import KEEP_GROUPS, Passthrough
+from gdbproof.gpu.passthrough import KEEP_GROUPS, OPTIONS, Passthrough, parse_options
+from gdbproof.gpu.request import GpuRequest
 from gdbproof.gpu.simulator import Simulator
 from gdbproof.gpu.topology import NODES, Gpu, architecture, parse_node
 from gdbproof.gpu.visibility import visible
-from gdbproof.testbed.options import VerifyOptions
-from gdbproof.testbed.provision import check_testbed_options
+from gdbproof.testbed import provision
 
 
 def claim(*gpus, **options):
-    return claim_gpus(None, VerifyOptions(gpus=gpus, **options), None)
+    return claim_gpus(None, GpuRequest(gpus=gpus, **options), None)
 
 
 @pytest.mark.parametrize(
@@ -85,11 +84,11 @@ def test_a_gpu_that_cannot_be_debugged_is_passed_over(stand_in):
 def test_the_default_gpu_is_one_that_gdb_knows(stand_in):
     stand_in.add_gpu(100306).add_gpu(110000).make_nodes()
     for known, arch in ((["gfx906", "gfx1100"], "gfx1100"), ([], "gfx1036")):
-        with claim_hardware(None, VerifyOptions(), None, known) as access:
+        with claim_hardware(None, GpuRequest(), None, known) as access:
             assert [gpu.arch for gpu in access.gpus] == [arch]
     with (
         pytest.raises(Unavailable, match="lacks gfx1036 and gfx1100"),
-        claim_hardware(None, VerifyOptions(), None, ["gfx906"]),
+        claim_hardware(None, GpuRequest(), None, ["gfx906"]),
     ):
         pass
 
@@ -248,7 +247,9 @@ def test_another_user_meets_the_lock(three_gpus):
 )
 def test_bad_requests_need_no_engine(options, message):
     with pytest.raises(BadInput, match=message):
-        check_testbed_options(VerifyOptions(**options))
+        container = parse_options(options.get("container_options", ()))
+        gpu = GpuRequest(gpus=options.get("gpus", ()), container=container)
+        provision.TestbedRequest(testbed_name=options.get("testbed"), gpu=gpu)
 
 
 @given(st.sampled_from([*OPTIONS, "-v", "--privileged", ""]), st.sampled_from("= "), st.text("/:=arw1-g\n é"))

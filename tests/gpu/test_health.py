@@ -7,7 +7,7 @@ from gdbproof.errors import NotReady
 from gdbproof.gpu.claim import claim_gpus
 from gdbproof.gpu.health import gpu_fault, install_known_good_kernel
 from gdbproof.gpu.provider import GpuSetup
-from gdbproof.testbed.options import VerifyOptions
+from gdbproof.gpu.request import GpuRequest
 
 pytestmark = pytest.mark.engine
 
@@ -17,7 +17,7 @@ def install(testbed, workspace, architectures):
 
 
 def test_stand_ins_are_never_healthy(three_gpus, workspace, tools_image):
-    with claim_gpus(workspace, VerifyOptions(), tools_image) as access:
+    with claim_gpus(workspace, GpuRequest(), tools_image) as access:
         options = ContainerOptions(host_config=access.host_config, env=access.env)
         with workspace.engine.container(tools_image, options) as testbed:
             install(testbed, workspace, [gpu.arch for gpu in access.gpus])

@@ -10,7 +10,8 @@ import pytest
 from gdbproof.engine import ContainerOptions
 from gdbproof.errors import NotReady
 from gdbproof.gpu.claim import claim_gpus
-from gdbproof.testbed.options import VerifyOptions
+from gdbproof.gpu.passthrough import parse_options
+from gdbproof.gpu.request import GpuRequest
 
 pytestmark = pytest.mark.engine
 
@@ -18,8 +19,10 @@ pytestmark = pytest.mark.engine
 @pytest.fixture
 def testbed(workspace, base_image):
     @contextmanager
-    def start(**options):
-        with claim_gpus(workspace, VerifyOptions(**options), base_image) as access:
+    def start(container_options=(), **options):
+        with claim_gpus(
+            workspace, GpuRequest(container=parse_options(container_options), **options), base_image
+        ) as access:
             settings = ContainerOptions(host_config=access.host_config, env=access.env)
             with workspace.engine.container(base_image, settings) as container:
                 yield access, container
@@ -48,8 +51,8 @@ def test_only_the_chosen_gpu_arrives_and_a_user_can_open_it(three_gpus, testbed,
         assert open_as_user(workspace, base_image, {**access.host_config, "group_add": []}) != 0
         assert three_gpus.locked() == [1]
         assert access.set_up(container, "/", None).devices[0].precise_memory
-    assert [(gpu["arch"], gpu["firmware"]) for gpu in access.provenance["gpus"]] == [("gfx90a", 470)]
-    assert access.provenance["kernel"]
+    assert [(gpu.arch, gpu.firmware) for gpu in access.provenance.gpus] == [("gfx90a", 470)]
+    assert access.provenance.kernel
     assert three_gpus.locked() == []
 
 
@@ -128,10 +131,10 @@ HOLD = """
 import sys
 from pathlib import Path
 from gdbproof.gpu.claim import claim_gpus
-from gdbproof.testbed.options import VerifyOptions
+from gdbproof.gpu.request import GpuRequest
 from gdbproof.workspace import Workspace
 with Workspace(Path("out"), engine=sys.argv[1]) as workspace:
-    with claim_gpus(workspace, VerifyOptions(gpus=("gfx906",)), sys.argv[2] or None) as access:
+    with claim_gpus(workspace, GpuRequest(gpus=("gfx906",)), sys.argv[2] or None) as access:
         print(access.gpus[0].node, flush=True)
         input()
 """

@@ -1,6 +1,8 @@
+import msgspec
 import pytest
 
 from gdbproof import results
+from gdbproof.provenance import Provenance
 from gdbproof.report.files import write_reports
 from gdbproof.results import Check
 from gdbproof.support.outputs import Outputs
@@ -16,10 +18,11 @@ def make_report():
 
     def make(*checks, on=None, simulated=None, **fields):
         if simulated:
-            on, fields = simulated, {"gpu": "emulated", "provenance": {"gpu": {"simulator": {}}}} | fields
+            on, fields = simulated, {"gpu_kind": "simulator"} | fields
         checks = tuple(parse(check) if isinstance(check, str) else check for check in checks)
         defaults = {"name": "gdb-16", "gdb_version": "16.3", "verified": True}
-        fields = defaults | ({"gpu": "hardware", "gpu_architectures": (on,)} if on else {}) | fields
+        fields = defaults | ({"gpu_kind": "hardware", "gpu_architectures": (on,)} if on else {}) | fields
+        fields["provenance"] = msgspec.convert(fields.get("provenance", {}), Provenance)
         return results.make_report(checks=checks, **fields)
 
     return make

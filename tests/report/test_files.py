@@ -1,4 +1,5 @@
 import json
+import runpy
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 
 from gdbproof import results
 from gdbproof.errors import BadInput
+from gdbproof.provenance import Provenance
 from gdbproof.report.files import (
     REPORT_LIMIT,
     adopt_results,
@@ -19,7 +21,6 @@ from gdbproof.report.files import (
 )
 from gdbproof.report.junit import render_junit
 from gdbproof.report.page import render_page
-from gdbproof.report.schema import schema_text
 from gdbproof.report.text import render_plain
 from gdbproof.results import Check, Failure
 from gdbproof.support.outputs import MANIFEST, Outputs
@@ -60,7 +61,10 @@ def test_the_summary_can_go_into_a_bug(make_report, monkeypatch):
     monkeypatch.setattr(
         "sys.argv", ["-", "verify", "apt:sid", "--mirror", "https://me:secret@example.org/a b"]
     )
-    provenance = {"suite": "sid", "testbed": {"versions": {"hipcc": "7.0", "libamdhip64-6": "6.4.3"}}}
+    provenance = {
+        "suite": "sid",
+        "testbed": {"kind": "host", "versions": {"hipcc": "7.0", "libamdhip64-6": "6.4.3"}},
+    }
     report = make_report("binary/commands failed unknown", name="apt-sid", provenance=provenance)
     text = render_plain(stamped(report))
     assert text.startswith("apt-sid (GDB 16.3) failed binary/commands: unknown\n")
@@ -79,7 +83,7 @@ def test_every_format_says_that_the_gpu_was_simulated(make_report, render, statu
 
     limits = "only hardware can show timing, caches, firmware, the real kernel driver and device passthrough"
     assert f"the GPU was simulated, and {limits}" in words(simulated="gfx906")
-    launched = words(on="gfx90a", gpu="emulated", provenance={"gpu": {"launcher": ["emu"]}})
+    launched = words(on="gfx90a", gpu_kind="launcher", provenance={"gpu": {"launcher": ["emu"]}})
     assert f"an emulator is not hardware, and {limits}" in launched
     assert "simulated" not in launched
     assert limits not in words(on="gfx90a")
@@ -88,7 +92,7 @@ def test_every_format_says_that_the_gpu_was_simulated(make_report, render, statu
 @pytest.mark.parametrize("render", [render_plain, render_page])
 def test_patches_are_listed(make_report, render):
     patches = {
-        "patches": [{"name": "a.patch"}],
+        "patches": [{"name": "a.patch", "sha256": "0"}],
         "patches_left_out": [{"name": "b.patch", "reason": "--pristine"}],
     }
     text = render(make_report("host/a passed", provenance=patches))
@@ -122,7 +126,8 @@ def test_a_report_past_the_limit(tmp_path):
 
 
 def test_the_published_schema_is_current():
-    assert SCHEMA.read_text() == schema_text(), "python -m gdbproof.report.schema > docs/report.schema.json"
+    schema_text = runpy.run_path(str(SCHEMA.parents[1] / "tools/report_schema.py"))["schema_text"]
+    assert SCHEMA.read_text() == schema_text(), "python -m tools.report_schema > docs/report.schema.json"
 
 
 def test_the_schema_takes_reports_with_further_keys_and_refuses_wrong_ones(make_run):
@@ -159,12 +164,21 @@ def test_junit_is_not_green_for_a_run_that_did_not_pass(make_report, checks, fie
 
 
 def test_the_plain_summary_has_the_error_and_the_provenance(make_report):
-    provenance = {"source": {"ref": "main"}, "patches": [{"name": "a.patch"}], "configure": ["-a", "-b"]}
+    provenance = {
+        "source": {"ref": "main"},
+        "patches": [{"name": "a.patch", "sha256": "0"}],
+        "depends": ["a", "b"],
+    }
     error = Failure(message="the build failed", hint="read the log")
     lines = render_plain(make_report(error=error, provenance=provenance)).splitlines()
     assert lines[0] == "gdb-16 (GDB 16.3): the build failed"
     assert "  hint: read the log" in lines
-    assert lines[-3:] == ["  source.ref: main", "  patches.1.name: a.patch", "  configure: -a -b"]
+    assert lines[-4:] == [
+        "  source.ref: main",
+        "  patches.1.name: a.patch",
+        "  patches.1.sha256: 0",
+        "  depends: a b",
+    ]
 
 
 def test_only_the_page_lists_every_package(make_report):
@@ -173,12 +187,17 @@ def test_only_the_page_lists_every_package(make_report):
     assert "lib199 1.0" in render_page(report)
 
 
-@given(st.text(st.characters(codec=None) | st.sampled_from("<>&\"' \n\r\t\0\x1b\ufffe\udc80"), max_size=200))
+@given(st.text(st.characters(codec="utf-8") | st.sampled_from("<>&\"' \n\r\t\0\x1b\ufffe"), max_size=200))
 def test_any_text_stays_text(text):
     text += "<script>"
     check = Check(id=text, level="host", status="failed", reason=text, detail=text, transcript=text)
     error = Failure(message=text, hint=text, log=text)
-    fields = {"checks": (check,), "provenance": {text: text}, "artifacts": (text,), "error": error}
+    fields = {
+        "checks": (check,),
+        "provenance": Provenance(packages={text: text}),
+        "artifacts": (text,),
+        "error": error,
+    }
     report = results.make_report(text, **fields)
     assert ElementTree.fromstring(render_junit(report).encode()).get("failures") == "1"
     assert b"<script" not in render_page(report).encode()

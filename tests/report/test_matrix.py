@@ -3,9 +3,9 @@ from xml.etree import ElementTree
 
 import pytest
 
+from gdbproof.report.matrix import merge
+from gdbproof.report.shards import Place, read_shards
 from gdbproof.results import Failure
-from gdbproof.support.outputs import Outputs
-from gdbproof.workflows.report import report
 
 PASS = ("binary/a passed", "gpu/waves passed")
 
@@ -50,7 +50,7 @@ def test_the_table(gdbproof, make_run):
         ("gfx90a", {"on": "gfx1100"}, False),
         ("gfx90a", {}, False),
         ("gfx90a", {"simulated": "gfx90a"}, False),
-        ("gfx90a", {"on": "gfx90a", "gpu": "emulated"}, False),
+        ("gfx90a", {"on": "gfx90a", "gpu_kind": "launcher"}, False),
         ("lab-gfx90a", {"on": "gfx906"}, False),
         ("simulated", {"simulated": "gfx906"}, True),
         ("gfx906-simulated", {"simulated": "gfx906"}, True),
@@ -62,7 +62,8 @@ def test_the_table(gdbproof, make_run):
 def test_the_report_decides_what_a_run_was(make_run, tmp_path, gpu, fields, fits):
     named, unnamed = make_run(f"gdb-16@{gpu}", *PASS, **fields), make_run("run", *PASS, **fields)
     for folder, expect in ((named, []), (named, [named.name]), (unnamed, [named.name])):
-        assert report([folder], expect, [], Outputs(tmp_path / "matrix")).exit_code == (0 if fits else 1)
+        shards = read_shards([folder], tmp_path / "matrix")
+        assert merge(shards, list(map(Place.named, expect)), []).exit_code == (0 if fits else 1)
 
 
 def test_four_runs_of_one_gdb_on_one_gpu_are_not_a_matrix(gdbproof, make_run):
@@ -150,7 +151,7 @@ def test_a_pass_that_was_lost_is_a_regression(merged, make_run):
 def test_a_green_run_fails_if_it_shows_less_than_the_baseline(merged, gdbproof, make_run):
     make_run("old/gdb-16@a", *PASS, on="gfx90a")
     assert merged("old", "--baseline", "old")[0] == 0
-    make_run("new/gdb-16@a", *PASS, on="gfx90a", gpu="emulated")
+    make_run("new/gdb-16@a", *PASS, on="gfx90a", gpu_kind="launcher")
     assert merged("new", "--baseline", "old") == (1, {"gdb-16@a": "passed"}, {"gpu/waves": "emulated"})
     assert gdbproof("report", "new", "--baseline", "old").stdout.startswith("1 check regressed")
     assert merged(make_run("other", "binary/a passed"), "--baseline", "old")[1]["gdb-16@a"] == "missing"

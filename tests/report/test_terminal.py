@@ -74,7 +74,9 @@ def test_a_pass_without_a_gpu_says_what_it_did_not_show(printed):
 
 def test_only_hardware_shows_the_gpu_level(printed):
     assert "real GPU" not in "\n".join(printed("gpu/a passed", on="gfx90a"))
-    assert "an emulator is not hardware" in "\n".join(printed("gpu/a passed", on="gfx90a", gpu="emulated"))
+    assert "an emulator is not hardware" in "\n".join(
+        printed("gpu/a passed", on="gfx90a", gpu_kind="launcher")
+    )
     assert "no gpu check passed" in "\n".join(printed("host/a passed", "gpu/a known-limit", on="gfx90a"))
 
 

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from gdbproof.errors import BadInput
+from gdbproof.provenance import Provenance
 from gdbproof.recipe import Package
 from gdbproof.support.files import GIB, MIB, check_file
 from gdbproof.support.tarballs import checked_members, leaves_folder
@@ -37,7 +38,7 @@ class Needs(msgspec.Struct, frozen=True):
 class Artifact:
     path: Path
     needs: Needs
-    provenance: dict[str, Any]
+    provenance: Provenance
 
     @classmethod
     def read(cls, path: Path, *, trusted: bool = False) -> "Artifact":
@@ -55,7 +56,7 @@ class Artifact:
                 provenance = msgspec.json.decode(content.read(16 * MIB), type=dict[str, Any])
                 if not trusted:
                     _check_members(tar)
-            return cls(path, msgspec.convert(provenance, Needs), provenance)
+            return cls(path, msgspec.convert(provenance, Needs), msgspec.convert(provenance, Provenance))
         except (tarfile.TarError, EOFError, OSError, ValueError, zlib.error, msgspec.DecodeError) as error:
             raise BadInput(
                 f"{path} is not a whole gdbproof artifact: {error}",

@@ -3,7 +3,6 @@
 import shlex
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -18,6 +17,7 @@ from gdbproof.cache import Cache, Inputs
 from gdbproof.containers import images
 from gdbproof.containers.jobs import job_count
 from gdbproof.errors import BadInput
+from gdbproof.provenance import ImageRecord, Provenance
 from gdbproof.recipe import load_recipe
 from gdbproof.support import progress
 from gdbproof.support.files import sha256
@@ -53,7 +53,7 @@ def build_artifact(
         progress.say(f"{title} is cached: nothing to compile")
         if remember:
             history.remember(cache, name, this_build)
-    if objects := artifact.provenance["compiler_fallbacks"]:
+    if objects := artifact.provenance.compiler_fallbacks:
         some = ", ".join(objects[:3]) + (f" and {len(objects) - 3} more" if objects[3:] else "")
         progress.warn(f"g++ compiled {some}, as {plan.compiler} could not with the precompiled headers")
     # Other options can give the same artifact, such as --pristine and a patch that does not apply.
@@ -78,7 +78,7 @@ def cached_artifact(cache: Cache, inputs: Inputs, recipe_name: str) -> Artifact 
 def _artifact_in(folder: Path, recipe_name: str) -> Artifact:
     artifact = Artifact.read(folder / _FILE, trusted=True)
     # Recipes with the same inputs share an artifact, which knows only the first one's name.
-    return replace(artifact, provenance={**artifact.provenance, "recipe": recipe_name})
+    return replace(artifact, provenance=artifact.provenance | Provenance(recipe=recipe_name))
 
 
 def _why(previous: history.LastBuild | None, inputs: Inputs) -> str:
@@ -108,13 +108,21 @@ def _compile(workspace: Workspace, plan: Plan, options: BuildOptions, title: str
             compilation.run(
                 "installing", ["sh", "/gdbproof/stage.sh", PREFIX, PRIVATE_DBGAPI if private else ""]
             )
-            provenance = _provenance(plan, dbgapi_version) | {
-                "image": {"tag": image, "id": workspace.engine.image_id(image)},
-                "engine": workspace.engine.description,
-                **_dependencies(container.run(["cat", f"{STAGE}/substvars"]).output),
-                "compiler_fallbacks": compilation.compiled_by_gcc(),
-                "packages": installed_packages(container),
-            }
+            relations = _relations(container.run(["cat", f"{STAGE}/substvars"]).output)
+            provenance = plan.provenance | Provenance(
+                format=1,
+                gdbproof=__version__,
+                profile=plan.profile,
+                compiler=plan.compiler,
+                configure=shlex.join(["configure", *plan.configure]),
+                dbgapi=plan.dbgapi_record(dbgapi_version),
+                image=ImageRecord(image, workspace.engine.image_id(image)),
+                engine=workspace.engine.description,
+                depends=tuple(sorted({relation.split()[0] for relation in relations})),
+                relations=relations,
+                compiler_fallbacks=tuple(compilation.compiled_by_gcc()),
+                packages=installed_packages(container),
+            )
             patches = {f"{TOP}/share/patches/{sha256(p.content)}.patch": p.content for p in plan.patches}
             container.put(
                 STAGE, {PROVENANCE: msgspec.json.format(msgspec.json.encode(provenance)), **patches}
@@ -126,24 +134,6 @@ def _compile(workspace: Workspace, plan: Plan, options: BuildOptions, title: str
             container.get(f"{STAGE}/{_FILE}", tarball)
 
 
-def _dependencies(substvars: str) -> dict[str, list[str]]:
-    """What dpkg-shlibdeps found: `relations` as it wrote them, and `depends` as plain package names."""
-    relations = substvars.strip().removeprefix("shlibs:Depends=").split(", ")
-    return {"depends": sorted({relation.split()[0] for relation in relations}), "relations": relations}
-
-
-def _provenance(plan: Plan, dbgapi_version: str) -> dict[str, Any]:
-    dbgapi_source = plan.toolchain.dbgapi_source
-    return {
-        "format": 1,
-        "gdbproof": __version__,
-        **plan.provenance,
-        "profile": plan.profile,
-        "compiler": plan.compiler,
-        "configure": shlex.join(["configure", *plan.configure]),
-        "dbgapi": {
-            "version": dbgapi_version,
-            "private": dbgapi_source is not None,
-            "source": dbgapi_source.origin if dbgapi_source else plan.platform.suite,
-        },
-    }
+def _relations(substvars: str) -> tuple[str, ...]:
+    """What dpkg-shlibdeps found."""
+    return tuple(substvars.strip().removeprefix("shlibs:Depends=").split(", "))

@@ -15,6 +15,7 @@ import msgspec
 
 from gdbproof.cache import Cache
 from gdbproof.errors import BadInput
+from gdbproof.provenance import LeftOut
 from gdbproof.sources import Source
 from gdbproof.support import localtools, progress
 from gdbproof.support.files import MIB, read_bytes, sha256
@@ -37,14 +38,6 @@ class Patch:
     def files(self) -> set[str]:
         """The paths that it changes, from the top of the source."""
         return {os.fsdecode(name.rstrip()) for name in _FILE_NAME.findall(self.content)}
-
-
-@dataclass(frozen=True)
-class LeftOut:
-    """One of a recipe's patches that a build does without."""
-
-    name: str
-    reason: str
 
 
 def read_patches(paths: Iterable[Path]) -> tuple[Patch, ...]:

@@ -2,16 +2,17 @@
 
 import os
 import shlex
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from gdbproof import sources
-from gdbproof.build.patches import LeftOut, Patch, choose_patches, digests, read_patches
+from gdbproof.build.patches import Patch, choose_patches, digests, read_patches
 from gdbproof.build.toolchain import Toolchain, toolchain
 from gdbproof.cache import digest
 from gdbproof.errors import BadInput
 from gdbproof.platform import Platform
+from gdbproof.provenance import DbgapiRecord, LeftOut, PatchRecord, Provenance, SourceRecord
 from gdbproof.recipe import DbgapiRange, DbgapiRecipe, GitOrigin, Recipe, kind_of, load_dbgapi
 from gdbproof.support import progress
 from gdbproof.support.files import sha256
@@ -121,16 +122,21 @@ class Plan:
         return {"source": self.source.digest, "patches": digests(self.patches), **self.setup}
 
     @property
-    def provenance(self) -> dict[str, Any]:
+    def provenance(self) -> Provenance:
         """The part that an artifact and a package have in common."""
-        return {
-            "recipe": self.recipe.name,
-            "gdb_version": self.gdb_version,
-            "suite": self.platform.suite,
-            "source": {"digest": self.source.digest, **self.source.origin},
-            "patches": [{"name": patch.name, "sha256": sha256(patch.content)} for patch in self.patches],
-            "patches_left_out": [asdict(each) for each in self.left_out],
-        }
+        return Provenance(
+            recipe=self.recipe.name,
+            gdb_version=self.gdb_version,
+            suite=self.platform.suite,
+            source=SourceRecord(digest=self.source.digest, **self.source.origin),
+            patches=tuple(PatchRecord(patch.name, sha256(patch.content)) for patch in self.patches),
+            patches_left_out=self.left_out,
+        )
+
+    def dbgapi_record(self, version: str | None) -> DbgapiRecord:
+        private = self.toolchain.dbgapi_source
+        source = SourceRecord(**private.origin) if private else self.platform.suite
+        return DbgapiRecord(version=version, private=private is not None, source=source)
 
 
 def make_plan(workspace: Workspace, recipe: Recipe, options: BuildOptions) -> Plan:

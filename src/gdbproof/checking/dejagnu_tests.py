@@ -17,6 +17,7 @@ from gdbproof.cache import Cache
 from gdbproof.checking.session import DejagnuTest
 from gdbproof.deb.source import gdb_source
 from gdbproof.errors import BadInput, NotReady, suggest
+from gdbproof.provenance import PatchRecord
 from gdbproof.recipe import GitOrigin, GnuOrigin, Origin, load_recipe, recipe_names
 from gdbproof.sources import origins
 from gdbproof.support import localtools, progress
@@ -48,25 +49,6 @@ NAMED_LISTS = {
 _TARBALL, _INDEX = "testsuite.tar.gz", "tests.json"
 # The option of build_executable that asks for hipcc, as in {debug hip}.
 _COMPILES_HIP = re.compile(rb"^[^#\n]*[{\s]hip[\s}\]]", re.MULTILINE)
-
-
-class _Origin(msgspec.Struct):
-    url: str
-    sha256: str | None = None
-    commit: str | None = None
-    ref: str = ""
-
-
-class _PatchRecord(msgspec.Struct):
-    name: str
-    sha256: str
-
-
-class _BuiltFrom(msgspec.Struct):
-    """The part of an artifact's provenance that says what it was made from."""
-
-    source: _Origin
-    patches: list[_PatchRecord]
 
 
 @dataclass(frozen=True)
@@ -133,12 +115,8 @@ def _packages_source(workspace: Workspace, target: PackagesTarget) -> sources.So
 
 
 def artifact_testsuite(workspace: Workspace, artifact: Artifact) -> Testsuite:
-    try:
-        built_from = msgspec.convert(artifact.provenance, _BuiltFrom)
-    except msgspec.ValidationError as error:
-        raise no_source(str(artifact.path)) from error
-    patches = [_patch_in_artifact(artifact, record) for record in built_from.patches]
-    return load_testsuite(workspace.cache, _fetch_source(workspace, artifact, built_from.source), patches)
+    patches = [_patch_in_artifact(artifact, record) for record in artifact.provenance.patches or ()]
+    return load_testsuite(workspace.cache, _fetch_source(workspace, artifact), patches)
 
 
 def load_testsuite(cache: Cache, source: sources.Source, patches: Sequence[Patch]) -> Testsuite:
@@ -154,7 +132,7 @@ def load_testsuite(cache: Cache, source: sources.Source, patches: Sequence[Patch
     )
 
 
-def _patch_in_artifact(artifact: Artifact, record: _PatchRecord) -> Patch:
+def _patch_in_artifact(artifact: Artifact, record: PatchRecord) -> Patch:
     with tarfile.open(artifact.path) as tar:
         for member in tar:
             if member.name == f"{TOP}/share/patches/{record.sha256}.patch" and member.isfile():
@@ -167,8 +145,11 @@ def _patch_in_artifact(artifact: Artifact, record: _PatchRecord) -> Patch:
     )
 
 
-def _fetch_source(workspace: Workspace, artifact: Artifact, origin: _Origin) -> sources.Source:
+def _fetch_source(workspace: Workspace, artifact: Artifact) -> sources.Source:
     """The artifact's source, from the cache or its origin. The build may have run on another machine."""
+    origin = artifact.provenance.source
+    if not (origin and origin.url):
+        raise no_source(str(artifact.path))
     if origin.sha256:
         shipped = (each for name in recipe_names() for each in load_recipe(name).origins)
         same: list[Origin] = [
@@ -181,7 +162,7 @@ def _fetch_source(workspace: Workspace, artifact: Artifact, origin: _Origin) -> 
     digest = f"git:{origin.commit}"
     if folder := workspace.cache.find(origins.KIND, {"commit": origin.commit}):
         return sources.Source(folder / "source.tar.gz", digest, {})
-    folder = workspace.cache.find(origins.KIND, {"url": origin.url, "tag": origin.ref})
+    folder = workspace.cache.find(origins.KIND, {"url": origin.url, "tag": origin.ref or ""})
     if folder and (tagged := sources.Source.read(folder)).digest == digest:
         return tagged
     return sources.from_git(workspace.cache, origin.url, origin.commit)

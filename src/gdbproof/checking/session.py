@@ -1,7 +1,5 @@
 """What passes between gdbproof and the pytest processes that it starts, as JSON files."""
 
-from typing import Any
-
 from msgspec import Struct
 
 from gdbproof.engine import Container
@@ -61,7 +59,6 @@ class Session(Struct, frozen=True, kw_only=True):
     tools_id: str | None
     """The id of the image that the compilers come from, for cache keys."""
     gdbs: list[InstalledGdb]
-    provenance: dict[str, Any]
     gpu: GpuSetup
     scenarios: list[str]
     dejagnu: list[DejagnuTest]

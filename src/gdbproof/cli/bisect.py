@@ -4,6 +4,7 @@ from textwrap import indent
 import click
 
 from gdbproof.build.plan import BuildOptions
+from gdbproof.checking.options import VerifyOptions
 from gdbproof.cli.build_options import SeveralPatches, recipe_options
 from gdbproof.cli.options import group
 from gdbproof.cli.output import print_json
@@ -13,9 +14,9 @@ from gdbproof.cli.run_options import (
     run_options,
     selection_options,
     testbed_options,
+    verification,
 )
 from gdbproof.errors import ExitCode
-from gdbproof.testbed.options import VerifyOptions
 from gdbproof.workflows.bisect import Bisection, BisectOptions, bisect
 
 
@@ -27,7 +28,7 @@ from gdbproof.workflows.bisect import Bisection, BisectOptions, bisect
 @click.option("--bad", metavar="REF", required=True, help="A later commit that fails.")
 @click.option("--recipe", help="How to build. Default: the recipe of the bad commit's version.")
 @group("build", BuildOptions, *recipe_options)
-@group("checks", VerifyOptions, *selection_options, dejagnu_option, *testbed_options)
+@verification(*selection_options, dejagnu_option, *testbed_options)
 @run_options
 def command(
     clone: str,

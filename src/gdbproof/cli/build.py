@@ -1,11 +1,11 @@
 import click
 
 from gdbproof.build.plan import BuildOptions
+from gdbproof.checking.options import VerifyOptions
 from gdbproof.cli.build_options import SeveralPatches, build_options
 from gdbproof.cli.reported import run_reported
 from gdbproof.cli.run_options import RunOptions, run_options, verify_options
 from gdbproof.recipe import recipe_path
-from gdbproof.testbed.options import VerifyOptions
 from gdbproof.testbed.targets import target_name
 from gdbproof.workflows import build as workflow
 
@@ -26,11 +26,6 @@ def command(recipe: str, no_verify: bool, build: BuildOptions, checks: VerifyOpt
     RECIPE is a name from `gdbproof list`, or the path of a TOML file.
     """
     recipe_path(recipe)
-    if not no_verify:
-        # Importing the checks would take a fifth of the time of a build that has nothing to do.
-        from gdbproof.workflows.verify import check_options
-
-        check_options(checks)
     return run_reported(
         run,
         target_name([recipe]),

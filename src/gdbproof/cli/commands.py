@@ -5,6 +5,7 @@ import importlib
 import os
 from collections.abc import Sequence
 from itertools import takewhile
+from pathlib import Path
 from types import ModuleType
 
 import click
@@ -34,7 +35,14 @@ COMMANDS = {
     "ci": "Write a pipeline for Salsa, GitLab or GitHub.",
     "clean": "Show the cache's size, and free space.",
 }
-_ADDRESS_VARIABLES = ("GDBPROOF_MIRROR", "GDBPROOF_ENGINE", "DOCKER_HOST", "http_proxy", "https_proxy")
+_VARIABLES = (
+    "GDBPROOF_CACHE",
+    "GDBPROOF_MIRROR",
+    "GDBPROOF_ENGINE",
+    "DOCKER_HOST",
+    "http_proxy",
+    "https_proxy",
+)
 
 
 def _load(name: str) -> ModuleType:
@@ -85,16 +93,25 @@ def cli() -> None:
 def run(arguments: Sequence[str]) -> int:
     """Run the command and return its exit code. Whatever goes wrong is printed as a cause and a hint."""
     protect_standard_streams()
-    secrets.learn([*arguments, *(os.environ.get(name, "") for name in _ADDRESS_VARIABLES)])
+    own_arguments = list(takewhile(lambda word: word != "--", arguments))
+    settings = [os.environ.get(name, "") for name in _VARIABLES]
+    secrets.learn([*arguments, *settings])
     try:
         with interruptible():
+            _require_utf8([*own_arguments, str(Path.cwd()), *settings])
             code = cli.main(list(arguments) or ["--help"], prog_name="gdbproof", standalone_mode=False)
     except (Exception, KeyboardInterrupt) as error:
         if os.environ.get("GDBPROOF_DEBUG"):
             raise
         failures = _load("failures")
         failure = failures.describe(error)
-        own_arguments = takewhile(lambda word: word != "--", arguments)
         failures.print_failure(failure, as_json="--json" in own_arguments)
         code = failure.exit_code
     return int(code or ExitCode.PASSED)
+
+
+def _require_utf8(names: Sequence[str]) -> None:
+    """An engine's API and the reports carry only UTF-8."""
+    for name in names:
+        if (spelt_out := os.fsencode(name).decode(errors="backslashreplace")) != name:
+            raise BadInput(f'the name "{spelt_out}" is not UTF-8', hint="rename it, with convmv say")

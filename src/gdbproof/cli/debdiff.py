@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from gdbproof.checking.options import VerifyOptions
 from gdbproof.cli.options import jobs_option
 from gdbproof.cli.output import print_json
 from gdbproof.cli.reported import run_reported
@@ -12,9 +13,7 @@ from gdbproof.deb.source import DSC_LIMIT
 from gdbproof.errors import BadInput, ExitCode
 from gdbproof.platform import Platform
 from gdbproof.support.files import check_file
-from gdbproof.testbed.options import VerifyOptions
 from gdbproof.workflows.debdiff import build_debdiff, write_debdiff
-from gdbproof.workflows.verify import check_options
 
 DEFAULT_BUILD_SUITE = "trixie"
 
@@ -63,8 +62,6 @@ def command(
     name = run_name([origin])
     if dsc:
         check_file(dsc, ".dsc", DSC_LIMIT)
-    if build:
-        check_options(checks)
     outputs = run.workspace(name).outputs
     path = outputs.folder / f"{name}.debdiff"
     outputs.check(path.name)

@@ -2,7 +2,7 @@
 
 import click
 
-from gdbproof.cli.options import group
+from gdbproof.checking.options import VerifyOptions
 from gdbproof.cli.output import print_json
 from gdbproof.cli.run_options import (
     RunOptions,
@@ -10,18 +10,18 @@ from gdbproof.cli.run_options import (
     run_options,
     selection_options,
     simulator_options,
+    verification,
 )
 from gdbproof.diff.text import comparison_lines
 from gdbproof.report.files import DIFF_JSON
 from gdbproof.report.text import Line, print_lines
-from gdbproof.testbed.options import VerifyOptions
 from gdbproof.workflows.diff import diff, diff_document
 
 
 @click.command("diff")
 @click.argument("before", metavar="A")
 @click.argument("after", metavar="B")
-@group("checks", VerifyOptions, *selection_options, dejagnu_option, *simulator_options)
+@verification(*selection_options, dejagnu_option, *simulator_options)
 @run_options
 def command(before: str, after: str, checks: VerifyOptions, run: RunOptions) -> int:
     """Show what going from one GDB to another gains and costs.

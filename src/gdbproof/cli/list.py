@@ -17,7 +17,8 @@ def command(as_json: bool) -> None:
     for recipe in map(load_recipe, recipe_names()):
         last = last_build(cache, recipe.name)
         artifact = last and cached_artifact(cache, last.inputs, recipe.name)
-        built = {key: artifact.provenance[key] for key in ("gdb_version", "profile")} if artifact else None
+        about = artifact.provenance if artifact else None
+        built = {"gdb_version": str(about.gdb_version), "profile": str(about.profile)} if about else None
         origins = [kind_of(origin) for origin in recipe.origins]
         dbgapi = recipe.dbgapi.source or recipe.suite
         columns = {"name": recipe.name, "version": recipe.version, "suite": recipe.suite, "dbgapi": dbgapi}

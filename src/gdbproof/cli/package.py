@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from gdbproof.build.plan import BuildOptions
+from gdbproof.checking.options import VerifyOptions
 from gdbproof.cli.build_options import SeveralPatches, recipe_options, source_options
 from gdbproof.cli.options import group
 from gdbproof.cli.reported import run_reported
@@ -15,10 +16,8 @@ from gdbproof.deb.tree import check_packaging_path
 from gdbproof.errors import BadInput
 from gdbproof.platform import Platform
 from gdbproof.recipe import recipe_names, recipe_path
-from gdbproof.testbed.options import VerifyOptions
 from gdbproof.testbed.targets import target_name
 from gdbproof.workflows.package import PackageOptions, package_recipe, package_tree
-from gdbproof.workflows.verify import check_options
 
 _profile_option = click.option(
     "--profile",
@@ -62,8 +61,6 @@ def command(
     """
     name = run_name([argument])
     options = PackageOptions(build, revision or "1", reproducible, checks, not no_verify)
-    if not no_verify:
-        check_options(checks)
     if build.suite:
         Platform(build.suite)
     if not _is_path(argument):

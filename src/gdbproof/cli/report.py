@@ -1,13 +1,18 @@
+"""`gdbproof report`: merge runs into a matrix of GDB against GPU."""
+
 from pathlib import Path
 
 import click
 
 from gdbproof.cli.options import NEW_FOLDER, force_option, json_option
 from gdbproof.cli.output import print_json
-from gdbproof.report.matrix_files import matrix_document, matrix_lines
+from gdbproof.errors import BadInput
+from gdbproof.report.files import adopt_results
+from gdbproof.report.matrix import merge
+from gdbproof.report.matrix_files import matrix_document, matrix_lines, remove_matrix, write_matrix
+from gdbproof.report.shards import Place, read_baseline, read_shards
 from gdbproof.report.text import Line, print_lines
 from gdbproof.support.outputs import output_folder
-from gdbproof.workflows.report import report
 
 
 @click.command("report")
@@ -41,8 +46,14 @@ def command(
     Each DIR is a run's folder or a folder of runs. A run goes in the cell that its report describes. A
     folder named GDB@GPU must hold a run of that GDB on that GPU. A missing or corrupt run is a failure.
     """
+    expected = [_expected_place(name) for name in expect]
     outputs = output_folder(out, "report", force=force)
-    matrix = report(folders, expect, baseline, outputs)
+    adopt_results(outputs)
+    remove_matrix(outputs)
+    matrix = merge(read_shards(folders, outputs.folder), expected, read_baseline(baseline, outputs.folder))
+    if not matrix.cells:
+        raise BadInput("these folders hold no runs", hint="name the --out folders of build or verify")
+    write_matrix(matrix, outputs)
     if as_json:
         print_json(matrix_document(matrix))
     else:
@@ -51,3 +62,9 @@ def command(
         )
         print_lines([*matrix_lines(matrix), where])
     return matrix.exit_code
+
+
+def _expected_place(name: str) -> Place:
+    if place := Place.named(name):
+        return place
+    raise BadInput(f'--expect takes GDB@GPU, not "{name}"', hint="for example gdb-16@gfx90a")

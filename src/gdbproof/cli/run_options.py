@@ -6,20 +6,24 @@ from pathlib import Path
 
 import click
 
+from gdbproof.checking.options import DEFAULT_TIMEOUT, Selection, VerifyOptions
 from gdbproof.cli.options import (
     FILE,
     FOLDER,
     NEW_FOLDER,
+    Decorator,
     comma_separated,
     engine_option,
     force_option,
     group,
     json_option,
 )
+from gdbproof.gpu.passthrough import parse_options
+from gdbproof.gpu.request import GpuRequest
 from gdbproof.gpu.simulator import CHIPS, DEFAULT_CHIP
 from gdbproof.support.archive import Archive
 from gdbproof.support.outputs import output_folder
-from gdbproof.testbed.options import DEFAULT_TIMEOUT, VerifyOptions
+from gdbproof.testbed.provision import TestbedRequest
 from gdbproof.workspace import Workspace
 
 
@@ -108,21 +112,34 @@ simulator_options = (
     click.option("--no-simulate", is_flag=True, help="If there is no GPU, skip the gpu level."),
 )
 testbed_options = (
-    click.option("--testbed", metavar="host|IMAGE", help="Run on this machine, or in your own image."),
+    click.option(
+        "--testbed", "testbed_name", metavar="host|IMAGE", help="Run on this machine, or in your own image."
+    ),
     click.option("--require-gpu", is_flag=True, help="Exit 4 if no GPU can be debugged."),
     click.option("--gpu", "gpus", metavar="INDEX_OR_ARCH", multiple=True, help="The GPU to use."),
     *simulator_options,
     click.option(
         "--container-option",
-        "container_options",
+        "container",
+        callback=lambda context, parameter, values: parse_options(values),
         metavar="OPTION",
         multiple=True,
         help="A `docker run` option for the testbed, such as --device=amd.com/gpu=all.",
     ),
 )
-verify_options = group(
-    "checks",
-    VerifyOptions,
+
+
+def testbed_group(*options: Decorator) -> Decorator:
+    """Give the command these options as its argument `testbed`."""
+    return group("testbed", TestbedRequest, group("gpu", GpuRequest, *options))
+
+
+def verification(*options: Decorator) -> Decorator:
+    """Give the command these options as its argument `checks`."""
+    return group("checks", VerifyOptions, group("selection", Selection, testbed_group(*options)))
+
+
+verify_options = verification(
     *selection_options,
     *testbed_options,
     click.option(

@@ -1,14 +1,18 @@
-"""gdbproof simulate"""
+"""`gdbproof simulate`: run a command of the user's on a simulated GPU, on this machine."""
 
 import sys
+import tempfile
 
 import click
 
 from gdbproof.cache import Cache
 from gdbproof.cli.options import comma_separated, json_option
 from gdbproof.cli.output import print_json
-from gdbproof.gpu.simulator import CHIPS, DEFAULT_CHIP
-from gdbproof.workflows.simulate import simulate
+from gdbproof.errors import ExitCode
+from gdbproof.gpu.simulator import CHIPS, DEFAULT_CHIP, check_architectures, command_prefix, compile_simulator
+from gdbproof.support import localtools
+from gdbproof.support.interrupts import run_in_foreground
+from gdbproof.support.machine import LocalMachine
 
 
 @click.command("simulate", context_settings={"allow_interspersed_args": False})
@@ -28,7 +32,12 @@ def command(argv: tuple[str, ...], architectures: tuple[str, ...], as_json: bool
     The exit code is the command's, or 4 if the simulator meets something that it does not model.
     With --json, the command's output goes to standard error.
     """
-    code = simulate(Cache.default(), architectures, argv, (sys.stderr if as_json else sys.stdout).buffer)
+    check_architectures(architectures)
+    localtools.require({"g++": "g++", "make": "make"}, "to compile the simulator")
+    with tempfile.TemporaryDirectory(prefix="gdbproof-") as scratch:
+        folder = compile_simulator(LocalMachine(), scratch, Cache.default())
+    prefix = command_prefix(folder, architectures, "--fault-status", f"{ExitCode.NOT_READY:d}")
+    code = run_in_foreground([*prefix, *argv], {}, (sys.stderr if as_json else sys.stdout).buffer)
     if as_json:
         print_json({"schema": 1, "exit_code": code, "gpu": "emulated", "gpu_architectures": architectures})
     return code

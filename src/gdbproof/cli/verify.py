@@ -1,11 +1,11 @@
 import click
 
+from gdbproof.checking.options import VerifyOptions
 from gdbproof.cli.reported import run_reported
 from gdbproof.cli.run_options import RunOptions, run_options, verify_options
-from gdbproof.testbed.options import VerifyOptions
 from gdbproof.testbed.resolve import check_target
 from gdbproof.testbed.targets import target_name
-from gdbproof.workflows.verify import check_options, verify
+from gdbproof.workflows.verify import verify
 
 
 @click.command("verify")
@@ -20,6 +20,5 @@ def command(target: tuple[str, ...], checks: VerifyOptions, run: RunOptions) -> 
     (that suite's own gdb), or the path of a GDB on this machine. Library packages with apt:SUITE are judged
     through that suite's gdb.
     """
-    check_options(checks)
-    check_target(target, checks)
+    check_target(target, checks.expect, in_image=bool(checks.testbed.own_image))
     return run_reported(run, target_name(target), lambda workspace: verify(workspace, target, checks))

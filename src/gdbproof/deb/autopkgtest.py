@@ -10,11 +10,11 @@ from gdbproof.deb.lifecycle import with_dependencies
 from gdbproof.deb.source import SourcePackage
 from gdbproof.engine import ContainerOptions
 from gdbproof.gpu.claim import claim_gpus
+from gdbproof.gpu.request import GpuRequest
 from gdbproof.platform import Platform
 from gdbproof.results import Check, Status
 from gdbproof.support.debfile import Deb
 from gdbproof.support.machine import Machine
-from gdbproof.testbed.options import VerifyOptions
 from gdbproof.testbed.provision import tools_image
 from gdbproof.workspace import Workspace
 
@@ -53,7 +53,7 @@ class Autopkgtest:
     workspace: Workspace
     platform: Platform
     source: SourcePackage
-    options: VerifyOptions
+    gpu: GpuRequest
 
     def check(self, debs: Sequence[Deb]) -> list[Check]:
         """One check for each test in debian/tests/control."""
@@ -98,7 +98,7 @@ class Autopkgtest:
             *(f"./{deb.file_name}" for deb in debs),
             f"./{self.source.dsc_name}",
         ]
-        with claim_gpus(workspace, self.options, tag) as gpu:
+        with claim_gpus(workspace, self.gpu, tag) as gpu:
             # autopkgtest installs packages, for which root needs its usual capabilities.
             host_config = {key: value for key, value in gpu.host_config.items() if key != "cap_drop"}
             settings = ContainerOptions(network=True, env=gpu.env, host_config=host_config)

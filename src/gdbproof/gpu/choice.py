@@ -1,11 +1,9 @@
 """From the user's --gpu options to the sets of GPUs that would do."""
 
 import itertools
-import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
-from gdbproof.errors import BadInput
 from gdbproof.gpu.obstacles import Obstacle, gpu_obstacle, old_gpu_obstacle, system_obstacle
 from gdbproof.gpu.system import GpuSystem
 from gdbproof.gpu.topology import Gpu
@@ -26,15 +24,6 @@ class Unavailable(Exception):
 
 class NoSuchGpu(Unavailable):
     """The machine has GPUs, and the one that the user named is not among them."""
-
-
-def check_wishes(wishes: Sequence[str]) -> None:
-    for wish in wishes:
-        if not re.fullmatch(r"0|[1-9][0-9]{0,3}|gfx[0-9]{1,2}[0-9a-f]{2}", wish):
-            raise BadInput(
-                f'--gpu "{wish}" is neither an index nor an architecture',
-                hint="name one GPU with each --gpu, as 0 or gfx90a; `gdbproof doctor` lists them",
-            )
 
 
 def choices(

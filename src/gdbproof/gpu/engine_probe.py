@@ -9,9 +9,8 @@ from gdbproof.engine import Container, ContainerOptions, Engine
 from gdbproof.engine.client import is_podman_before
 from gdbproof.errors import NotReady
 from gdbproof.gpu.choice import Unavailable
-from gdbproof.gpu.container_options import UserOptions
 from gdbproof.gpu.obstacles import Obstacle, absence_obstacle, device_obstacle
-from gdbproof.gpu.passthrough import DRI, Passthrough
+from gdbproof.gpu.passthrough import DRI, Passthrough, UserOptions
 from gdbproof.gpu.system import KFD, GpuSystem, gpu_root, read_container_system, under
 
 MACHINE_DRI = "/gdbproof/dri"

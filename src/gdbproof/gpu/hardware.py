@@ -8,20 +8,20 @@ import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import Any
 
 from gdbproof.cache import Cache
 from gdbproof.engine import Engine
 from gdbproof.gpu.choice import Choice, Unavailable, choices
-from gdbproof.gpu.container_options import parse_options
 from gdbproof.gpu.engine_probe import MACHINE_DRI, probe_engine
 from gdbproof.gpu.lock import container_locks, first_free, local_locks
 from gdbproof.gpu.obstacles import Obstacle, absence_obstacle, device_obstacle
 from gdbproof.gpu.passthrough import DRI
-from gdbproof.gpu.provider import GpuDevice, GpuOptions, GpuProvider, GpuSetup
+from gdbproof.gpu.provider import GpuDevice, GpuProvider, GpuSetup
+from gdbproof.gpu.request import GpuRequest
 from gdbproof.gpu.system import DKMS_VERSION, KERNEL, KFD, GpuSystem, gpu_root, read_local_system, under
 from gdbproof.gpu.topology import Gpu
 from gdbproof.gpu.visibility import disguises, show_only
+from gdbproof.provenance import CardRecord, GpuRecord
 from gdbproof.support import progress
 from gdbproof.support.machine import Machine
 from gdbproof.workspace import Workspace
@@ -32,7 +32,7 @@ class Hardware(GpuProvider):
     gpus: tuple[Gpu, ...]
     others: tuple[Gpu, ...]
     """The GPUs that the debugger sees too, although programs are kept off them."""
-    provenance: dict[str, Any]
+    provenance: GpuRecord
 
     def set_up(self, machine: Machine, folder: str, cache: Cache) -> GpuSetup:
         # The driver turns precise memory on for all of a process's GPUs or for none.
@@ -43,7 +43,7 @@ class Hardware(GpuProvider):
 
 @contextmanager
 def claim_hardware(
-    workspace: Workspace, options: GpuOptions, image: str | None, known_architectures: Collection[str] = ()
+    workspace: Workspace, request: GpuRequest, image: str | None, known_architectures: Collection[str] = ()
 ) -> Iterator[Hardware]:
     """Lock GPUs on the engine's machine, or with no `image` on this one. May raise Unavailable.
 
@@ -51,14 +51,14 @@ def claim_hardware(
     """
     with ExitStack() as held:
         if image is None:
-            yield _claim_locally(held, options, known_architectures)
+            yield _claim_locally(held, request, known_architectures)
         else:
-            yield _claim_on_engine(held, workspace.engine, options, image, known_architectures)
+            yield _claim_on_engine(held, workspace.engine, request, image, known_architectures)
 
 
-def _claim_locally(held: ExitStack, options: GpuOptions, known: Collection[str]) -> Hardware:
+def _claim_locally(held: ExitStack, request: GpuRequest, known: Collection[str]) -> Hardware:
     system = read_local_system(gpu_root())
-    candidates = choices(system, options.gpus, os.environ, isolated=False, known_architectures=known)
+    candidates = choices(system, request.gpus, os.environ, isolated=False, known_architectures=known)
     if overrides := [f"{name}={value}" for name, value in disguises(os.environ).items()]:
         raise Unavailable(Obstacle("gfx-override", f"{overrides[0]} disguises the GPU"), system)
     locks = held.enter_context(local_locks(under(gpu_root(), DRI)))
@@ -73,18 +73,18 @@ def _claim_locally(held: ExitStack, options: GpuOptions, known: Collection[str])
 
 
 def _claim_on_engine(
-    held: ExitStack, engine: Engine, options: GpuOptions, image: str, known: Collection[str]
+    held: ExitStack, engine: Engine, request: GpuRequest, image: str, known: Collection[str]
 ) -> Hardware:
     # A socket nearly always leads to this machine's kernel, and then no container is needed to see the lack.
-    is_optional = not (engine.is_remote or options.require_gpu or options.gpus)
+    is_optional = not (engine.is_remote or request.needs_hardware)
     if is_optional and (obstacle := absence_obstacle(local := read_local_system(gpu_root()))):
         raise Unavailable(obstacle, local)
 
-    user = parse_options(options.container_options)
+    user = request.container
     probe = held.enter_context(probe_engine(engine, image, user))
     system, passthrough = probe.system, probe.passthrough
     isolated = passthrough.isolates
-    candidates = choices(system, options.gpus, os.environ, isolated=isolated, known_architectures=known)
+    candidates = choices(system, request.gpus, os.environ, isolated=isolated, known_architectures=known)
     exposed = () if isolated else system.exposed
     locks = held.enter_context(container_locks(probe.container, MACHINE_DRI))
     chosen = first_free(candidates, _reserved_by_debugging(system, exposed), locks)
@@ -112,22 +112,22 @@ def _reserved_by_debugging(system: GpuSystem, exposed: Sequence[Gpu]) -> list[Gp
     return reserved
 
 
-def _provenance(system: GpuSystem, chosen: Choice, others: Choice, kernel: str | None) -> dict[str, Any]:
-    return {
-        "kernel": kernel,
-        "driver": f"amdgpu {system.text(DKMS_VERSION) or 'of the kernel'}",
-        "kfd_version": system.kfd_version and "{}.{}".format(*system.kfd_version),
-        "gpus": [_describe(gpu) for gpu in chosen],
-        "other_gpus": [_describe(gpu) for gpu in others],
-    }
+def _provenance(system: GpuSystem, chosen: Choice, others: Choice, kernel: str | None) -> GpuRecord:
+    return GpuRecord(
+        kernel=kernel,
+        driver=f"amdgpu {system.text(DKMS_VERSION) or 'of the kernel'}",
+        kfd_version="{}.{}".format(*system.kfd_version) if system.kfd_version else None,
+        gpus=tuple(map(_card_record, chosen)),
+        other_gpus=tuple(map(_card_record, others)),
+    )
 
 
-def _describe(gpu: Gpu) -> dict[str, Any]:
-    return {
-        "node": gpu.node,
-        "arch": gpu.arch,
-        "firmware": gpu.firmware,
-        "pci_device": gpu.pci_device and f"{gpu.pci_device:04x}",
-        "render_node": gpu.render_node,
-        "precise_memory": gpu.precise_memory,
-    }
+def _card_record(gpu: Gpu) -> CardRecord:
+    return CardRecord(
+        node=gpu.node,
+        arch=gpu.arch,
+        firmware=gpu.firmware,
+        pci_device=f"{gpu.pci_device:04x}" if gpu.pci_device else None,
+        render_node=gpu.render_node,
+        precise_memory=gpu.precise_memory,
+    )

@@ -3,30 +3,16 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from msgspec import Struct
 
 from gdbproof.cache import Cache
-from gdbproof.results import GpuUse
+from gdbproof.provenance import GpuRecord
+from gdbproof.results import GpuKind
 from gdbproof.support.machine import Machine
 
-GpuKind = Literal["hardware", "simulator", "launcher", "none"]
 _REMARKS = {"simulator": " (simulated, not hardware)", "launcher": " (emulated, not hardware)"}
-
-
-@dataclass(frozen=True, kw_only=True)
-class GpuOptions:
-    """Which GPU the user asked for."""
-
-    require_gpu: bool = False
-    gpus: tuple[str, ...] = ()
-    """Indexes or architectures."""
-    simulate: tuple[str, ...] = ()
-    """The architectures to simulate, even where there is hardware."""
-    no_simulate: bool = False
-    launcher: tuple[str, ...] = ()
-    container_options: tuple[str, ...] = ()
 
 
 class GpuDevice(Struct, frozen=True):
@@ -46,7 +32,7 @@ class GpuSetup(Struct, frozen=True, kw_only=True):
     """Why there is no GPU."""
     cure: str = ""
     """How to get one."""
-    provenance: dict[str, Any] = {}
+    provenance: GpuRecord = GpuRecord()
 
     def __str__(self) -> str:
         if not self.devices:
@@ -56,11 +42,6 @@ class GpuSetup(Struct, frozen=True, kw_only=True):
     @property
     def architectures(self) -> list[str]:
         return list(dict.fromkeys(device.arch for device in self.devices))
-
-    @property
-    def use(self) -> GpuUse:
-        """The kind, in the words of report.json."""
-        return "emulated" if self.kind == "simulator" or self.kind == "launcher" else self.kind
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,5 +76,5 @@ class Launcher(GpuProvider):
             kind="launcher",
             devices=tuple(map(GpuDevice, self.architectures)),
             wrapper=self.command,
-            provenance={"launcher": list(self.command)},
+            provenance=GpuRecord(launcher=self.command),
         )

@@ -9,6 +9,7 @@ from gdbproof import __version__
 from gdbproof.cache import Cache, digest
 from gdbproof.errors import BadInput, NotReady, suggest
 from gdbproof.gpu.provider import GpuDevice, GpuProvider, GpuSetup
+from gdbproof.provenance import GpuRecord, SimulatorRecord
 from gdbproof.support import progress
 from gdbproof.support.files import DATA, sha256
 from gdbproof.support.logs import why_failed
@@ -55,12 +56,12 @@ class Simulator(GpuProvider):
         machine.put(f"{folder}/simulator", {name: built / name for name in _FILES})
         # amd-dbgapi offers precise memory only if every GPU has it.
         precise = all(CHIPS.get(arch, False) for arch in self.architectures)
-        about = {"name": PROGRAM, "version": __version__, "source": digest(_source_digests())}
+        about = SimulatorRecord(name=PROGRAM, version=__version__, source=digest(_source_digests()))
         return GpuSetup(
             kind="simulator",
             devices=tuple(GpuDevice(arch, precise) for arch in self.architectures if arch in CHIPS),
             wrapper=command_prefix(f"{folder}/simulator", self.architectures),
-            provenance={"simulator": about, "architectures": list(self.architectures)},
+            provenance=GpuRecord(simulator=about, architectures=self.architectures),
         )
 
 

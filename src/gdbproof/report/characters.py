@@ -1,4 +1,4 @@
-"""Making any text safe for a terminal, XML, HTML and JSON: programs print anything, and names are bytes."""
+"""Making any text safe for a terminal, XML, HTML and JSON: programs print anything."""
 
 import json
 import re
@@ -9,19 +9,17 @@ import msgspec
 from gdbproof.support.secrets import mask
 
 _Record = TypeVar("_Record", bound=msgspec.Struct)
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]")
 
 
 def printable(text: str) -> str:
     """The text with its control characters spelt out, as in \\x1b. Tabs and line ends stay."""
-    return _UNPRINTABLE.sub(_spelt_out, text.replace("\r\n", "\n"))
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def as_json(document: object) -> str:
-    """Dicts, lists, dataclasses, structs and paths as JSON that is valid whatever their text holds."""
-    text = json.dumps(msgspec.to_builtins(document, enc_hook=str), indent=2, ensure_ascii=False)
-    return _SURROGATE.sub(lambda found: "\\" + _spelt_out(found), text) + "\n"
+    """Dicts, lists, dataclasses, structs and paths as JSON."""
+    return json.dumps(msgspec.to_builtins(document, enc_hook=str), indent=2, ensure_ascii=False) + "\n"
 
 
 def masked(record: _Record) -> _Record:
@@ -39,8 +37,3 @@ def masked(record: _Record) -> _Record:
 
 def clipped(text: str, length: int) -> str:
     return text if len(text) <= length else f"{text[:length]} ..."
-
-
-def _spelt_out(found: re.Match[str]) -> str:
-    """Python holds a byte of a file name that is not UTF-8, such as \\xe9, as the surrogate \\udce9."""
-    return ascii(found[0])[1:-1].replace("\\udc", "\\x")

@@ -12,6 +12,7 @@ import msgspec
 from msgspec.structs import replace
 
 from gdbproof.errors import BadInput, ExitCode
+from gdbproof.provenance import Provenance
 from gdbproof.report.characters import as_json, masked
 from gdbproof.report.junit import render_junit
 from gdbproof.report.page import render_page
@@ -117,16 +118,23 @@ def read_report(path: Path) -> Report:
         ) from error
 
 
-class _Ending(msgspec.Struct):
+class _OldReport(msgspec.Struct):
     verdict: str
     exit_code: ExitCode
+    gpu: str = "none"
+    provenance: Provenance = Provenance()
     checks: list[Check] = []
     error: dict[str, Any] | None = None
 
 
 def _upgraded(document: dict[str, Any]) -> dict[str, Any]:
     """A report of 0.1.0, with the keys that it lacks."""
-    old = msgspec.convert(document, _Ending)
+    old = msgspec.convert(document, _OldReport)
     ending = Failure(exit_code=old.exit_code, message="", hint="") if old.exit_code else None
     outcome, _ = decide(old.checks, ending, verified=old.verdict == "passed")
-    return document | {"outcome": outcome, "error": old.error and old.error | {"exit_code": old.exit_code}}
+    emulator = "simulator" if old.provenance.gpu and old.provenance.gpu.simulator else "launcher"
+    return document | {
+        "outcome": outcome,
+        "gpu_kind": emulator if old.gpu == "emulated" else old.gpu,
+        "error": old.error and old.error | {"exit_code": old.exit_code},
+    }

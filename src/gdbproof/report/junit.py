@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from gdbproof.report.characters import printable
-from gdbproof.report.provenance import Fact, facts
-from gdbproof.report.summary import Summary
+from gdbproof.report.summary import Fact, Summary
 from gdbproof.results import Check, Finding, Report
 
 _TAGS = {"failed": "failure", "error": "error", "skipped": "skipped", "known-limit": "skipped"}
@@ -25,7 +24,7 @@ def suite_of(report: Report, name: str) -> Element:
         cases.append(error_case(name, "run", summary.headline))
     element = suite(name, cases)
     properties = Element("properties")
-    for fact in (Fact("verdict", summary.verdict), Fact("gpu", report.gpu), *facts(report)):
+    for fact in (Fact("verdict", summary.verdict), Fact("gpu", report.gpu), *summary.facts):
         SubElement(properties, "property", name=printable(fact.name), value=printable(fact.text))
     element.insert(0, properties)
     if summary.gpu_caveat:

@@ -6,7 +6,6 @@ from functools import cached_property
 from itertools import product
 
 from gdbproof.errors import ExitCode
-from gdbproof.report.provenance import is_simulated
 from gdbproof.report.regressions import compare_checks
 from gdbproof.report.shards import NO_GPU, UNKNOWN_GPU, Place, Shard
 from gdbproof.report.summary import Summary, Tone, counted
@@ -160,7 +159,8 @@ def _full_grid(shards: Sequence[Shard]) -> list[Place]:
 
 
 def _is_default_simulator(shard: Shard) -> bool:
-    return bool(shard.report and is_simulated(shard.report) and shard.place == Place.of(shard.report))
+    report = shard.report
+    return bool(report and report.gpu_kind == "simulator" and shard.place == Place.of(report))
 
 
 def _followed_to_simulator(earlier: Shard, shards: Sequence[Shard]) -> Shard:

@@ -5,19 +5,13 @@ from urllib.parse import quote
 import jinja2
 
 from gdbproof import __version__
-from gdbproof.report import provenance, summary
+from gdbproof.report import summary
 from gdbproof.report.characters import printable
 from gdbproof.results import Report
 
 
 def render_page(report: Report) -> str:
-    return render_template(
-        "report.html.j2",
-        report=report,
-        summary=summary.Summary(report),
-        facts=provenance.facts(report),
-        patches=provenance.patches(report),
-    )
+    return render_template("report.html.j2", report=report, summary=summary.Summary(report))
 
 
 def render_template(name: str, **values: object) -> str:
@@ -35,7 +29,4 @@ def render_template(name: str, **values: object) -> str:
 
 
 def _address(relative_path: str) -> str:
-    try:
-        return "./" + quote(relative_path, errors="surrogateescape")
-    except UnicodeEncodeError:  # No file can have this name.
-        return "./"
+    return "./" + quote(relative_path)

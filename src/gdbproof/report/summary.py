@@ -1,19 +1,21 @@
 """What a report says, in words. The text, JUnit and HTML reports all take them from here."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
-from gdbproof.report import provenance
+import msgspec
+
 from gdbproof.report.characters import clipped
 from gdbproof.results import LEVELS, Check, Finding, Level, Report, Status
 
 Tone = Literal["good", "bad", "unsure"]
 
 MOST_COLUMNS = 300
+MOST_ENTRIES = 30
 ONLY_HARDWARE = (
     "only hardware can show timing, caches, firmware, the real kernel driver and device passthrough"
 )
@@ -59,6 +61,33 @@ def reason_of(check: Check) -> str:
 def _root_cause(check: Check) -> Finding | None:
     fatal = (finding for finding in check.findings if finding.effect == "fatal")
     return next(fatal, None) if check.status in BROKEN else None
+
+
+class Fact(NamedTuple):
+    """One row of the provenance."""
+
+    name: str
+    text: str
+    entries: str = ""
+    """A long list, such as the installed packages, which only the HTML page has room for."""
+
+
+def _flattened(name: str, value: Any) -> Iterator[Fact]:
+    """JSON as rows with dotted names; what is empty is left out."""
+    if value in (None, "", [], (), {}):
+        return
+    if not isinstance(value, dict | list | tuple):
+        yield Fact(name, str(value))
+    elif len(value) > MOST_ENTRIES:
+        entries = [f"{key} {value[key]}" for key in value] if isinstance(value, dict) else map(str, value)
+        yield Fact(name, f"{len(value)} entries", "\n".join(entries))
+    elif isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _flattened(f"{name}.{key}", inner)
+    elif any(isinstance(item, dict | list | tuple) for item in value):
+        yield from _flattened(name, dict(enumerate(value, start=1)))
+    else:
+        yield Fact(name, " ".join(map(str, value)))
 
 
 @dataclass(frozen=True)
@@ -152,8 +181,7 @@ class Summary:
 
     @property
     def gpu_kind(self) -> str:
-        """report.json's `gpu`, with gdbproof's simulator told from a user's emulator."""
-        return "simulated" if provenance.is_simulated(self.report) else self.report.gpu
+        return {"simulator": "simulated", "launcher": "emulated"}.get(self.report.gpu_kind, self.report.gpu)
 
     @property
     def gpu_use(self) -> str:
@@ -200,12 +228,25 @@ class Summary:
     @property
     def next_step(self) -> str:
         """For Debian's own gdb, which the user cannot simply build again."""
-        suite = provenance.archive_suite(self.report)
+        suite = self.report.provenance.suite
         levels = {group.checks[0].level for group in self.failures if group.status == "failed"}
         causes = {finding.cause for group in self.failures for finding in group.findings}
-        if suite and ("binary" in levels or "frame-without-cfa-rule" in causes):
+        if self.report.name == f"apt-{suite}" and ("binary" in levels or "frame-without-cfa-rule" in causes):
             return f"this is Debian's own gdb: `gdbproof debdiff {suite}` writes the change to its packaging"
         return ""
+
+    @property
+    def patches(self) -> list[str]:
+        """A line for each patch that was applied, then for each that was left out."""
+        about = self.report.provenance
+        applied = [f"applied: {patch.name}" for patch in about.patches or ()]
+        return applied + [f"left out: {each.name} ({each.reason})" for each in about.patches_left_out or ()]
+
+    @property
+    def facts(self) -> list[Fact]:
+        """The command line and the provenance, as rows."""
+        values = {"command": self.report.command, **msgspec.to_builtins(self.report.provenance)}
+        return [row for name, value in values.items() for row in _flattened(name, value)]
 
     @property
     def shown(self) -> list[str]:

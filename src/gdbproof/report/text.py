@@ -8,7 +8,6 @@ from typing import NamedTuple
 import click
 
 from gdbproof import __version__
-from gdbproof.report import provenance
 from gdbproof.report.characters import clipped, printable
 from gdbproof.report.summary import MOST_COLUMNS, TONES, Group, Summary, Tone, reason_of, tally, tone_of
 from gdbproof.results import Check, Finding, Report
@@ -51,7 +50,7 @@ def render_plain(report: Report) -> str:
         lines += [*_finding_lines(error.findings), Line(f"hint: {error.hint}", 2), Line()]
     lines += [_verdict_line(summary), Line()]
     lines.append(Line(f"{summary.subject}, by gdbproof {__version__} at {report.created}"))
-    lines += [Line(f"{fact.name}: {fact.text}", 2) for fact in provenance.facts(report)]
+    lines += [Line(f"{fact.name}: {fact.text}", 2) for fact in summary.facts]
     return as_plain_text(lines)
 
 
@@ -79,7 +78,7 @@ def _wrapped(line: Line) -> str:
 def _result_lines(summary: Summary) -> Iterator[Line]:
     """All that lies between the headline and the verdict."""
     if not summary.report.checks:
-        yield from _patch_lines(summary.report)
+        yield from _patch_lines(summary)
         return
     yield Line()
     for level, checks in summary.by_level.items():
@@ -101,7 +100,7 @@ def _result_lines(summary: Summary) -> Iterator[Line]:
         yield from _group_lines(group)
     for check in summary.retried:
         yield Line(f"retried: {check.id} {check.status} on attempt {check.attempts}", tone="unsure")
-    if patches := _patch_lines(summary.report):
+    if patches := _patch_lines(summary):
         yield from (Line(), *patches)
     if summary.not_shown:
         yield Line()
@@ -113,7 +112,7 @@ def _result_lines(summary: Summary) -> Iterator[Line]:
 def _verdict_line(summary: Summary) -> Line:
     report = summary.report
     notes = [f"exit code {report.exit_code}", f"GPU: {summary.gpu_kind}"]
-    if profile := report.provenance.get("profile"):
+    if profile := report.provenance.profile:
         notes.append(f"{profile} profile")
     return Line(f"verdict: {summary.verdict} ({', '.join(notes)})", tone=summary.tone)
 
@@ -129,8 +128,8 @@ def some_ids(ids: Sequence[str]) -> str:
     return ", ".join(ids[:MOST_IDS]) + (f" and {rest} more" if rest > 0 else "")
 
 
-def _patch_lines(report: Report) -> list[Line]:
-    patches = provenance.patches(report)
+def _patch_lines(summary: Summary) -> list[Line]:
+    patches = summary.patches
     return [Line("patches:"), *(Line(patch, 2) for patch in patches)] if patches else []
 
 

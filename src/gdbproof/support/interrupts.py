@@ -1,11 +1,14 @@
 """Ctrl-C, SIGTERM and SIGHUP: each ends a run as KeyboardInterrupt, and none cuts its clean-up short."""
 
+import os
 import signal
+import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from types import FrameType
+from typing import BinaryIO
 
 # nox and CI runners repeat their signal at once. A later one gives up on an engine that does not answer.
 PATIENCE_SECONDS = 10
@@ -59,3 +62,18 @@ def uninterrupted() -> Iterator[None]:
         _handler.postponing = False
     if _handler.postponed:
         raise KeyboardInterrupt
+
+
+def run_in_foreground(argv: Sequence[str], env: Mapping[str, str], stdout: BinaryIO) -> int:
+    """Run a command that takes over the terminal and the signals. Returns its exit code as a shell does."""
+    with subprocess.Popen(argv, env={**os.environ, **env}, stdout=stdout) as process:
+        # The terminal sends these to the command too.
+        before = {each: signal.signal(each, signal.SIG_IGN) for each in (signal.SIGINT, signal.SIGQUIT)}
+        for each in (signal.SIGTERM, signal.SIGHUP):
+            before[each] = signal.signal(each, lambda number, _: process.send_signal(number))
+        try:
+            code = process.wait()
+        finally:
+            for each, handler in before.items():
+                signal.signal(each, handler)
+    return code if code >= 0 else 128 - code

@@ -72,7 +72,6 @@ class Machine(ABC):
         tag = f"GDBPROOF_COMMAND_{uuid.uuid4().hex}"
         if stdin is not None:
             argv = ["sh", "-c", 'printf %s "$0" | "$@"', stdin, *argv]
-        argv = _as_utf8(argv)
         stopped: str | None = None
         ended = threading.Event()
 
@@ -128,14 +127,6 @@ class Machine(ABC):
     @abstractmethod
     def get(self, path: str, destination: Path) -> None:
         """Copy one regular file out, as the file `destination`."""
-
-
-def _as_utf8(argv: Sequence[str]) -> Sequence[str]:
-    """An engine's API carries only UTF-8, so a shell spells out any other bytes of a file's name."""
-    if all(as_text(word) == word for word in argv):
-        return argv
-    escaped = ("".join(f"\\{byte:03o}" for byte in os.fsencode(word)) for word in argv)
-    return ["sh", "-c", "exec " + " ".join(f"\"$(printf '{word}')\"" for word in escaped)]
 
 
 def as_text(name: str) -> str:

@@ -10,8 +10,8 @@ SHORTEST_PASSWORD = 4
 SHORTEST_VALUE = 8
 
 _SECRET_NAME = r"[A-Z0-9_]{0,40}(?:TOKEN|PASSW(?:OR)?D|SECRET|CREDENTIALS?|_KEY|_AUTH)[A-Z0-9_]{0,40}"
-# A password that was not percent-encoded may have a / or an @ in it.
-_USER_INFO = re.compile(r"(?<=://)(?:[^\s/:]{0,500}:(?![0-9]+/)\S{0,500}|[^\s/]{1,500})(?=@)")
+# A password that was not percent-encoded may have a / or an @ in it. Over ssh, a user's name is no token.
+_USER_INFO = re.compile(r"(?<=://)(?:[^\s/:]{0,500}:(?![0-9]+/)\S{0,500}|(?<!ssh://)[^\s/]{1,500})(?=@)")
 _QUERY = re.compile(r"(?i)([?&][\w-]{0,40}(?:token|password|secret|key|signature)=)([^\s&#'\"]+)")
 _VARIABLE = re.compile(rf"(\b{_SECRET_NAME}=)([^\s'\"]+)")
 _ENV_OPTION = re.compile(r"((?:^\s*|=)(?:--env|-e)[= ]+([^=]*)=)(.*)", re.DOTALL)

@@ -9,11 +9,11 @@ from pathlib import Path, PurePosixPath
 from gdbproof.containers import images
 from gdbproof.errors import BadInput, ExitCode, GdbproofError, NotReady, suggest
 from gdbproof.platform import Platform
+from gdbproof.provenance import DebRecord, Provenance
 from gdbproof.support.debfile import Deb, distribution_of, outside_dependencies, read_changes, read_deb
 from gdbproof.support.files import sha256
 from gdbproof.support.machine import Machine
 from gdbproof.testbed import unpacked
-from gdbproof.testbed.options import VerifyOptions
 from gdbproof.testbed.targets import Installation, InstalledGdb, Target, target_name
 from gdbproof.workspace import Workspace
 
@@ -77,11 +77,11 @@ class PackagesTarget(Target):
         elif self.from_archive:
             listing = machine.run(["dpkg-query", "--show", *self.from_archive]).output
             versions = [line.partition("\t")[::2] for line in listing.splitlines()]
-        from_archive = [{"name": name, "version": version} for name, version in versions]
-        return Installation(gdbs, {"debs": [*from_archive, *self.provenance["debs"]]})
+        from_archive = [DebRecord(name, version) for name, version in versions]
+        return Installation(gdbs, Provenance(debs=(*from_archive, *(self.provenance.debs or ()))))
 
 
-def packages_target(arguments: Sequence[str], workspace: Workspace, options: VerifyOptions) -> PackagesTarget:
+def packages_target(arguments: Sequence[str], expect: Sequence[str] = ()) -> PackagesTarget:
     """apt:SUITE names the suite to install on. If no file has a GDB, that suite's gdb is judged."""
     suites = [each.removeprefix("apt:") for each in arguments if each.startswith("apt:")]
     files = [Path(each) for each in arguments if not each.startswith("apt:")]
@@ -93,10 +93,10 @@ def packages_target(arguments: Sequence[str], workspace: Workspace, options: Ver
     gdb_paths = {package: path for package, paths in programs.items() if (path := _gdb_among(paths))}
     from_archive = []
     if gdb_paths:
-        check_expectations(options.expect, list(gdb_paths))
+        check_expectations(expect, list(gdb_paths))
     elif suites:
-        check_expectations(options.expect, ARCHIVE_GDBS)
-        gdb_paths = {name: f"/usr/bin/{name}" for name in ARCHIVE_GDBS if name in ("gdb", *options.expect)}
+        check_expectations(expect, ARCHIVE_GDBS)
+        gdb_paths = {name: f"/usr/bin/{name}" for name in ARCHIVE_GDBS if name in ("gdb", *expect)}
         from_archive = [name for name in (*gdb_paths, "gdbserver") if name not in programs]
         programs = {"gdbserver": ["/usr/bin/gdbserver"]} | programs
     else:
@@ -104,7 +104,7 @@ def packages_target(arguments: Sequence[str], workspace: Workspace, options: Ver
             f"there is no GDB in {', '.join(map(str, files))}",
             hint="name the package that has the gdb program too, or add apt:SUITE to use that suite's gdb",
         )
-    gdbs = _installed_gdbs(gdb_paths, [path for paths in programs.values() for path in paths], options.expect)
+    gdbs = _installed_gdbs(gdb_paths, [path for paths in programs.values() for path in paths], expect)
     # *.deb may well start with debug symbols or a library, and the verdict is not theirs.
     with_gdb = {deb.path for deb in debs if deb.package in gdb_paths}
     if from_archive:
@@ -113,11 +113,11 @@ def packages_target(arguments: Sequence[str], workspace: Workspace, options: Ver
         name = target_name([str(files[0])])
     else:
         name = gdbs[0].label or next(iter(gdb_paths))
-    listing = [{"name": deb.package, "version": deb.version, "sha256": sha256(deb.path)} for deb in debs]
+    listing = tuple(DebRecord(deb.package, deb.version, sha256(deb.path)) for deb in debs)
     return PackagesTarget(
         name=name,
         platform=platform,
-        provenance={"suite": platform.suite, "debs": listing},
+        provenance=Provenance(suite=platform.suite, debs=listing),
         gdbs=gdbs,
         from_archive=from_archive,
         debs=debs,

@@ -2,27 +2,27 @@
 
 import re
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
-from typing import Any
 
 from msgspec.structs import replace
 
 from gdbproof.containers import images
 from gdbproof.engine import Container, ContainerOptions
 from gdbproof.errors import BadInput, NotReady
-from gdbproof.gpu.claim import check_gpu_options, claim_gpus, expects_hardware
-from gdbproof.gpu.container_options import UserOptions
-from gdbproof.gpu.gdb_info import ask_gdb
-from gdbproof.gpu.passthrough import Passthrough
+from gdbproof.gpu.claim import claim_gpus, expects_hardware
+from gdbproof.gpu.gdb_info import ANSWER_SECONDS, ask_gdb
+from gdbproof.gpu.passthrough import Passthrough, UserOptions
 from gdbproof.gpu.provider import GpuProvider, GpuSetup
+from gdbproof.gpu.request import GpuRequest
 from gdbproof.platform import Platform
+from gdbproof.provenance import Provenance, TestbedRecord
 from gdbproof.support.machine import LocalMachine, Machine
-from gdbproof.testbed.options import LOCAL_TESTBED, VerifyOptions
 from gdbproof.testbed.targets import InstalledGdb, Target
 from gdbproof.workspace import Workspace
 
+LOCAL_TESTBED = "host"
 FOLDER = "/tmp/gdbproof"
 # The compilers, runtimes and libraries that a bug report needs, by Debian's names and by AMD's.
 _REPORTED_PACKAGES = (
@@ -33,6 +33,32 @@ _REPORTED_PACKAGES = (
 
 
 @dataclass(frozen=True, kw_only=True)
+class TestbedRequest:
+    """Where the user wants the checks to run, and on which GPU."""
+
+    testbed_name: str | None = None
+    """LOCAL_TESTBED for this machine, the name of the user's image, or None for a fresh Debian."""
+    gpu: GpuRequest = field(default_factory=GpuRequest)
+
+    def __post_init__(self) -> None:
+        if self.is_local and self.gpu.container != UserOptions():
+            hint = "leave one of them out"
+            raise BadInput("--testbed host has no container for --container-option", hint=hint)
+
+    @property
+    def is_local(self) -> bool:
+        return self.testbed_name == LOCAL_TESTBED
+
+    @property
+    def is_fresh(self) -> bool:
+        return not self.testbed_name
+
+    @property
+    def own_image(self) -> images.UserImage | None:
+        return images.UserImage(self.testbed_name) if self.testbed_name and not self.is_local else None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Testbed:
     machine: Machine
     folder: str
@@ -40,7 +66,7 @@ class Testbed:
     gpu: GpuSetup
     env: dict[str, str]
     """For every command of a check."""
-    provenance: dict[str, Any]
+    provenance: Provenance
     """Of the target, the testbed and the GPU."""
     tools_id: str | None
     """The id of the image that the compilers come from, if there is one."""
@@ -65,24 +91,15 @@ class _EmptyTestbed:
     machine: Machine
     folder: str
     gpu: GpuProvider
-    provenance: dict[str, Any] = field(default_factory=lambda: {"kind": "host"})
+    record: TestbedRecord
 
 
-def check_testbed_options(options: VerifyOptions) -> None:
-    check_gpu_options(options)
-    if options.container_options and options.testbed == LOCAL_TESTBED:
-        raise BadInput("--testbed host has no container for --container-option", hint="leave one of them out")
-
-
-def check_gpu_first(workspace: Workspace, platform: Platform, options: VerifyOptions) -> None:
+def check_gpu_first(workspace: Workspace, platform: Platform, request: TestbedRequest) -> None:
     """If hardware is expected and missing, say so now, and not after a build or the testbed's images."""
-    if not expects_hardware(options):
+    if not expects_hardware(request.gpu):
         return
-    image = None
-    if options.testbed != LOCAL_TESTBED:
-        own = options.testbed and images.UserImage(options.testbed)
-        image = images.ensure(workspace, own or images.platform_image(platform, workspace.archive))
-    with claim_gpus(workspace, options, image):
+    image = request.own_image or images.platform_image(platform, workspace.archive)
+    with claim_gpus(workspace, request.gpu, None if request.is_local else images.ensure(workspace, image)):
         pass
 
 
@@ -91,10 +108,10 @@ def tools_image(workspace: Workspace, platform: Platform) -> images.Image:
 
 
 def testbed_made_meanwhile(
-    workspace: Workspace, platform: Platform, options: VerifyOptions | None, shared: images.Image
+    workspace: Workspace, platform: Platform, request: TestbedRequest | None, shared: images.Image
 ) -> AbstractContextManager[None]:
-    """Make the testbed's image during a build, if these options will need it. Both rest on `shared`."""
-    if not options or options.testbed:
+    """Make the testbed's image during a build, if the request will need it. Both rest on `shared`."""
+    if not (request and request.is_fresh):
         return nullcontext()
     return _made_meanwhile(workspace, shared, tools_image(workspace, platform))
 
@@ -108,72 +125,89 @@ def _made_meanwhile(
 
 
 @contextmanager
-def open_testbed(workspace: Workspace, target: Target, options: VerifyOptions) -> Iterator[Testbed]:
-    with _open(workspace, target, options) as testbed:
-        if not (testbed.gpu.kind == "hardware" and testbed.unknown_architecture and not options.gpus):
+def open_testbed(
+    workspace: Workspace,
+    target: Target,
+    request: TestbedRequest,
+    *,
+    packages: Sequence[str] = (),
+    timeout: float = ANSWER_SECONDS,
+) -> Iterator[Testbed]:
+    """A fresh testbed also gets `packages`. `timeout` is the time that a GDB has to start."""
+
+    @contextmanager
+    def attempt(known: Collection[str]) -> Iterator[Testbed]:
+        platform = target.platform if request.is_fresh else None
+        base = platform and images.platform_image(platform, workspace.archive)
+        tools = tools_image(workspace, platform) if platform else request.own_image
+        with ExitStack() as stack:
+            with _made_meanwhile(workspace, base, target.image(base)) if base else nullcontext():
+                if tools:
+                    parent = (
+                        images.derive("packages", tools, packages=packages) if base and packages else tools
+                    )
+                    image = target.make_image(workspace, parent)
+                    empty = _in_container(stack, workspace, image, tools.tag, request.gpu, known)
+                else:
+                    empty = _on_this_machine(stack, workspace, request.gpu, known)
+                installation = target.install(empty.machine, empty.folder, in_image=bool(tools))
+                gdbs = [
+                    replace(gdb, info=ask_gdb(empty.machine, gdb.path, timeout)) for gdb in installation.gdbs
+                ]
+                for gdb in gdbs:
+                    _check_start(gdb, target, request)
+                gpu = empty.gpu.set_up(empty.machine, empty.folder, workspace.cache)
+            about = Provenance(
+                testbed=replace(empty.record, versions=_versions(empty.machine)), gpu=gpu.provenance
+            )
+            yield Testbed(
+                machine=empty.machine,
+                folder=empty.folder,
+                gdbs=gdbs,
+                gpu=gpu,
+                env=empty.gpu.env,
+                provenance=target.provenance | installation.provenance | about,
+                tools_id=empty.record.tools_id,
+                minimal=_minimal_container(stack, workspace, target, base) if base else None,
+            )
+
+    with attempt(()) as testbed:
+        if not (testbed.gpu.kind == "hardware" and testbed.unknown_architecture and not request.gpu.gpus):
             yield testbed
             return
     # A GDB can be asked only in a testbed, which has its GPU by then. Try again for one that it knows.
-    with _open(workspace, target, options, testbed.known_architectures) as testbed:
+    with attempt(testbed.known_architectures) as testbed:
         yield testbed
 
 
-@contextmanager
-def _open(
-    workspace: Workspace, target: Target, options: VerifyOptions, known: Collection[str] = ()
-) -> Iterator[Testbed]:
-    with ExitStack() as stack:
-        is_local = options.testbed == LOCAL_TESTBED or not (options.testbed or target.platform)
-        platform = None if options.testbed else target.platform
-        base = platform and images.platform_image(platform, workspace.archive)
-        with _made_meanwhile(workspace, base, target.image(base)) if base else nullcontext():
-            if is_local:
-                empty = _on_this_machine(stack, workspace, options, known)
-            else:
-                empty = _in_containers(stack, workspace, target, options, known)
-            installation = target.install(empty.machine, empty.folder, in_image=not is_local)
-            gdbs = [_with_info(empty.machine, target, gdb, options) for gdb in installation.gdbs]
-            gpu = empty.gpu.set_up(empty.machine, empty.folder, workspace.cache)
-        about = {"testbed": empty.provenance | {"versions": _versions(empty.machine)}, "gpu": gpu.provenance}
-        yield Testbed(
-            machine=empty.machine,
-            folder=empty.folder,
-            gdbs=gdbs,
-            gpu=gpu,
-            env=empty.gpu.env,
-            provenance=target.provenance | installation.provenance | about,
-            tools_id=empty.provenance.get("tools_id"),
-            minimal=_minimal_container(stack, workspace, target, base) if base else None,
-        )
-
-
 def _on_this_machine(
-    stack: ExitStack, workspace: Workspace, options: VerifyOptions, known: Collection[str]
+    stack: ExitStack, workspace: Workspace, request: GpuRequest, known: Collection[str]
 ) -> _EmptyTestbed:
-    gpu = stack.enter_context(claim_gpus(workspace, options, None, known))
+    gpu = stack.enter_context(claim_gpus(workspace, request, None, known))
     folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="gdbproof-", ignore_cleanup_errors=True))
-    return _EmptyTestbed(LocalMachine(), folder, gpu)
+    return _EmptyTestbed(LocalMachine(), folder, gpu, TestbedRecord(kind="host"))
 
 
-def _in_containers(
-    stack: ExitStack, workspace: Workspace, target: Target, options: VerifyOptions, known: Collection[str]
+def _in_container(
+    stack: ExitStack,
+    workspace: Workspace,
+    image: str,
+    tools: str,
+    request: GpuRequest,
+    known: Collection[str],
 ) -> _EmptyTestbed:
+    """`tools` is the image under `image` that has the compilers."""
     engine = workspace.engine
-    platform = None if options.testbed else target.platform
-    tools = tools_image(workspace, platform) if platform else images.UserImage(str(options.testbed))
-    with_dejagnu = platform and options.dejagnu and images.derive("packages", tools, packages=["dejagnu"])
-    tag = target.make_image(workspace, with_dejagnu or tools)
-    gpu = stack.enter_context(claim_gpus(workspace, options, tag, known))
+    gpu = stack.enter_context(claim_gpus(workspace, request, image, known))
     settings = ContainerOptions(env=gpu.env, host_config=gpu.host_config)
-    machine = stack.enter_context(engine.container(tag, settings))
-    provenance = {
-        "kind": "container",
-        "engine": engine.description,
-        "image": tag,
-        "image_id": engine.image_id(tag),
-        "tools_id": engine.image_id(tools.tag),
-    }
-    return _EmptyTestbed(machine, FOLDER, gpu, provenance)
+    record = TestbedRecord(
+        kind="container",
+        engine=engine.description,
+        image=image,
+        image_id=engine.image_id(image),
+        tools_id=engine.image_id(tools),
+    )
+    return _EmptyTestbed(stack.enter_context(engine.container(image, settings)), FOLDER, gpu, record)
 
 
 def _minimal_container(
@@ -192,16 +226,14 @@ def _versions(machine: Machine) -> dict[str, str]:
     return dict(re.findall(r"^installed (\S+) (\S+)$", listing, re.MULTILINE))
 
 
-def _with_info(machine: Machine, target: Target, gdb: InstalledGdb, options: VerifyOptions) -> InstalledGdb:
-    """A GDB that does not start is still returned, so that its checks fail and say why."""
-    info = ask_gdb(machine, gdb.path, options.timeout)
-    depends = target.provenance.get("depends")
-    if not info.starts and options.testbed and target.platform and depends:
+def _check_start(gdb: InstalledGdb, target: Target, request: TestbedRequest) -> None:
+    """Raise if the testbed or the path is at fault. Otherwise a GDB that does not start fails its checks."""
+    info = gdb.info
+    if not info.starts and not request.is_fresh and target.platform and target.depends:
         suite = target.platform.suite
         raise NotReady(
             f"this testbed cannot run a GDB that was built for {suite}: {info.output}",
-            hint=f"use {suite} with these packages, or leave out --testbed: {' '.join(depends)}",
+            hint=f"use {suite} with these packages, or leave out --testbed: {' '.join(target.depends)}",
         )
     if info.starts and not info.banner and not target.platform:
         raise BadInput(f"{gdb.path} is not a GDB: --version gives {info.output!r}", hint="name a GDB's path")
-    return replace(gdb, info=info)

@@ -8,7 +8,6 @@ from gdbproof.build.artifact import Artifact
 from gdbproof.build.builder import last_artifact
 from gdbproof.errors import BadInput, suggest
 from gdbproof.recipe import recipe_names
-from gdbproof.testbed.options import LOCAL_TESTBED, VerifyOptions
 from gdbproof.testbed.packages import packages_target
 from gdbproof.testbed.targets import ArtifactTarget, PathTarget, Target
 from gdbproof.workspace import Workspace
@@ -20,11 +19,11 @@ def names_packages(arguments: Sequence[str]) -> bool:
     return any(each.startswith("apt:") or each.endswith((".deb", ".changes")) for each in arguments)
 
 
-def resolve_target(arguments: Sequence[str], workspace: Workspace, options: VerifyOptions) -> Target:
-    check_target(arguments, options)
+def resolve_target(arguments: Sequence[str], workspace: Workspace, expect: Sequence[str] = ()) -> Target:
+    """`check_target` has accepted the arguments. `expect` names the packages that must have the feature."""
     argument = arguments[0]
     if names_packages(arguments):
-        return packages_target(arguments, workspace, options)
+        return packages_target(arguments, expect)
     if _names_recipe(argument):
         return ArtifactTarget.of(last_artifact(workspace.cache, argument))
     if argument.endswith(_TARBALLS):
@@ -32,18 +31,19 @@ def resolve_target(arguments: Sequence[str], workspace: Workspace, options: Veri
     return PathTarget.of(str(Path(argument).absolute()))
 
 
-def check_target(arguments: Sequence[str], options: VerifyOptions) -> None:
-    """Refuse arguments that name no target. This reads no file."""
+def check_target(arguments: Sequence[str], expect: Sequence[str] = (), *, in_image: bool = False) -> None:
+    """Refuse arguments that name no target. With `in_image`, a GDB's path is one in the user's image."""
     if names_packages(arguments):
         return
     if len(arguments) > 1:
         raise BadInput("only .deb files can be verified together", hint="name one target")
-    if options.expect:
+    if expect:
         raise BadInput("--expect names packages, and this target has none", hint="leave --expect out")
     (argument,) = arguments
-    in_image = options.testbed not in (None, LOCAL_TESTBED) and argument.startswith("/")
     is_program = os.path.isfile(argument) and os.access(argument, os.X_OK)  # noqa: PTH113  (Overlong names.)
-    if _names_recipe(argument) or argument.endswith(_TARBALLS) or in_image or is_program:
+    if _names_recipe(argument) or argument.endswith(_TARBALLS) or is_program:
+        return
+    if in_image and argument.startswith("/"):
         return
     kinds = "a recipe, an artifact, .deb files, a .changes file, apt:SUITE or the path of a GDB"
     if os.path.lexists(argument):

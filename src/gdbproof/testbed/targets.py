@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from msgspec import Struct
 
@@ -14,6 +14,7 @@ from gdbproof.containers import images
 from gdbproof.errors import BadInput, NotReady
 from gdbproof.gpu.gdb_info import GdbInfo
 from gdbproof.platform import Platform
+from gdbproof.provenance import Provenance
 from gdbproof.support.machine import Machine
 from gdbproof.workspace import Workspace
 
@@ -30,6 +31,9 @@ class InstalledGdb(Struct, frozen=True, kw_only=True):
     """Whether it must have AMD GPU support. If not, only the host level is run on it."""
     prefix: str | None = None
     """The folder of a GDB that gdbproof built."""
+    is_artifact: bool = False
+    private_dbgapi: bool = False
+    """It must load the amd-dbgapi under `prefix`, and not the system's."""
     info: GdbInfo = GdbInfo()
     """Filled in when the testbed is opened."""
 
@@ -37,7 +41,7 @@ class InstalledGdb(Struct, frozen=True, kw_only=True):
 @dataclass(frozen=True)
 class Installation:
     gdbs: list[InstalledGdb]
-    provenance: dict[str, Any] = field(default_factory=dict)
+    provenance: Provenance = field(default_factory=Provenance)
     """What is known only once the target is installed, such as the versions that apt chose."""
 
 
@@ -46,7 +50,9 @@ class Target(ABC):
     name: str
     platform: Platform | None
     """None for a GDB that is already where it will run."""
-    provenance: dict[str, Any]
+    provenance: Provenance
+    depends: Sequence[str] = ()
+    """The packages that it needs, if no package manager knows of them."""
 
     def image(self, parent: images.Image) -> images.Image:
         """`parent` with what the target needs to run."""
@@ -67,8 +73,14 @@ class ArtifactTarget(Target):
 
     @classmethod
     def of(cls, artifact: Artifact) -> Self:
-        provenance, platform = artifact.provenance, Platform(artifact.needs.suite)
-        return cls(name=provenance["recipe"], platform=platform, provenance=provenance, artifact=artifact)
+        needs = artifact.needs
+        return cls(
+            name=artifact.provenance.recipe or needs.recipe,
+            platform=Platform(needs.suite),
+            provenance=artifact.provenance,
+            depends=needs.depends,
+            artifact=artifact,
+        )
 
     def image(self, parent: images.Image) -> images.Image:
         if isinstance(parent, images.UserImage):  # It need not be Debian.
@@ -85,7 +97,13 @@ class ArtifactTarget(Target):
             raise NotReady(
                 f"cannot unpack the artifact: {unpacked.output.strip()}", hint="check the testbed's disk"
             )
-        gdb = InstalledGdb(path=f"{prefix}/bin/gdb", gdbserver=f"{prefix}/bin/gdbserver", prefix=prefix)
+        gdb = InstalledGdb(
+            path=f"{prefix}/bin/gdb",
+            gdbserver=f"{prefix}/bin/gdbserver",
+            prefix=prefix,
+            is_artifact=True,
+            private_dbgapi=bool(self.provenance.dbgapi and self.provenance.dbgapi.private),
+        )
         return Installation([gdb])
 
 
@@ -97,7 +115,7 @@ class PathTarget(Target):
 
     @classmethod
     def of(cls, path: str) -> Self:
-        return cls(name=Path(path).name, platform=None, provenance={"path": path}, path=path)
+        return cls(name=Path(path).name, platform=None, provenance=Provenance(path=path), path=path)
 
     def install(self, machine: Machine, folder: str, *, in_image: bool) -> Installation:
         if not machine.run(["test", "-x", self.path]).ok:

@@ -14,6 +14,7 @@ import msgspec
 from gdbproof.build.artifact import Artifact
 from gdbproof.build.builder import build_artifact
 from gdbproof.build.plan import BuildOptions, make_plan
+from gdbproof.checking.options import VerifyOptions
 from gdbproof.cleaning.sweep import keep_within_limit
 from gdbproof.errors import BadInput, BuildFailed, ExitCode, NotReady
 from gdbproof.platform import Platform
@@ -23,10 +24,9 @@ from gdbproof.report.regressions import compare_checks
 from gdbproof.results import Check, Report
 from gdbproof.sources.git import Repository, first_bad_commits, local_repository
 from gdbproof.support import progress
-from gdbproof.testbed.options import VerifyOptions
 from gdbproof.testbed.provision import check_gpu_first
 from gdbproof.testbed.targets import ArtifactTarget
-from gdbproof.workflows.verify import check_options, verify_target
+from gdbproof.workflows.verify import verify_target
 from gdbproof.workspace import Workspace
 
 
@@ -56,7 +56,6 @@ class Bisection(msgspec.Struct, frozen=True):
 
 def bisect(workspace_for: Callable[[str], Workspace], options: BisectOptions) -> Bisection:
     """`workspace_for` gives each commit its own output folder."""
-    check_options(options.checks)
     repository = local_repository(options.clone)
     good, bad = repository.require_commit(options.good), repository.require_commit(options.bad)
     if repository.attempt("merge-base", "--is-ancestor", bad, good).ok:
@@ -90,7 +89,7 @@ class _Tester:
         """Here a mistake in the options ends the run. Between the ends it would only skip a commit."""
         with self.workspace_for(commit) as workspace:
             platform = Platform(self.options.build.suite or self.recipe.suite)
-            check_gpu_first(workspace, platform, self.options.checks)
+            check_gpu_first(workspace, platform, self.options.checks.testbed)
             try:
                 artifact = self._build(workspace, commit, retry=True)
             except BuildFailed as error:

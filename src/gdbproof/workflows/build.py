@@ -8,14 +8,14 @@ from gdbproof.build.artifact import Artifact
 from gdbproof.build.builder import build_artifact, cached_artifact
 from gdbproof.build.plan import BuildOptions, Plan, make_plan
 from gdbproof.checking.dejagnu_tests import load_testsuite
+from gdbproof.checking.options import VerifyOptions
 from gdbproof.cleaning.sweep import keep_within_limit
 from gdbproof.containers import images
 from gdbproof.platform import Platform
 from gdbproof.recipe import load_recipe
 from gdbproof.results import Report, make_report
 from gdbproof.support import progress
-from gdbproof.testbed.options import VerifyOptions
-from gdbproof.testbed.provision import check_gpu_first, testbed_made_meanwhile
+from gdbproof.testbed.provision import TestbedRequest, check_gpu_first, testbed_made_meanwhile
 from gdbproof.testbed.targets import ArtifactTarget, target_name
 from gdbproof.workspace import Workspace
 
@@ -32,32 +32,33 @@ def build(workspace: Workspace, name: str, options: BuildOptions, checks: Verify
         # Importing the checks would take a fifth of the time of a build that has nothing to do.
         from gdbproof.workflows.verify import verify_target
 
-        check_gpu_first(workspace, Platform(options.suite or recipe.suite), checks)
+        check_gpu_first(workspace, Platform(options.suite or recipe.suite), checks.testbed)
     plan = make_plan(workspace, recipe, options)
-    if checks and checks.dejagnu:  # A pattern that matches nothing is refused before the compile.
-        load_testsuite(workspace.cache, plan.source, plan.patches).select(checks.dejagnu)
-    artifact = _compile(workspace, plan, options, checks)
+    if checks and checks.selection.dejagnu:  # A pattern that matches nothing is refused before the compile.
+        load_testsuite(workspace.cache, plan.source, plan.patches).select(checks.selection.dejagnu)
+    artifact = _compile(workspace, plan, options, checks.testbed if checks else None)
     workspace.outputs.write(tarball, artifact.path)
     if options.keep:
         progress.say(f"the build tree is kept; `gdbproof shell {recipe.name} --build` opens it")
     report = (
-        verify_target(workspace, ArtifactTarget.of(artifact), checks) if checks else _unverified(artifact)
+        verify_target(workspace, ArtifactTarget.of(artifact), checks)
+        if checks
+        else _unverified(recipe.name, artifact)
     )
     return replace(report, artifacts=(tarball,))
 
 
 def _compile(
-    workspace: Workspace, plan: Plan, options: BuildOptions, checks: VerifyOptions | None
+    workspace: Workspace, plan: Plan, options: BuildOptions, testbed: TestbedRequest | None
 ) -> Artifact:
     if cached_artifact(workspace.cache, plan.inputs, plan.recipe.name):
         return build_artifact(workspace, plan, options)  # It starts no engine.
     compilers = images.compilers_image(plan.platform, workspace.archive)
-    with testbed_made_meanwhile(workspace, plan.platform, checks, compilers):
+    with testbed_made_meanwhile(workspace, plan.platform, testbed, compilers):
         artifact = build_artifact(workspace, plan, options)
     keep_within_limit(workspace)
     return artifact
 
 
-def _unverified(artifact: Artifact) -> Report:
-    about = artifact.provenance
-    return make_report(about["recipe"], gdb_version=about["gdb_version"], provenance=about)
+def _unverified(name: str, artifact: Artifact) -> Report:
+    return make_report(name, gdb_version=artifact.provenance.gdb_version, provenance=artifact.provenance)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from gdbproof.checking.options import VerifyOptions
 from gdbproof.cleaning.sweep import keep_within_limit
 from gdbproof.deb import dbgapi
 from gdbproof.deb.autopkgtest import Autopkgtest
@@ -12,11 +13,11 @@ from gdbproof.deb.builder import Builder
 from gdbproof.deb.debdiff.proposal import Proposal, Request, propose
 from gdbproof.deb.delivery import check_room, deliver, remove_packages
 from gdbproof.deb.settings import BuildSettings, user_variables
+from gdbproof.provenance import DebdiffRecord, Provenance, SourceRecord
 from gdbproof.report.files import REPORT_FILES
 from gdbproof.results import Report, with_checks
 from gdbproof.support import progress
 from gdbproof.support.files import sha256
-from gdbproof.testbed.options import VerifyOptions
 from gdbproof.testbed.provision import check_gpu_first
 from gdbproof.workflows.package import Packages, expecting, verify_packages
 from gdbproof.workspace import Workspace
@@ -47,7 +48,7 @@ def build_debdiff(
     remove_packages(workspace)
     proposal = write_debdiff(workspace, request, path)
     progress.say(f"wrote {path}")
-    check_gpu_first(workspace, platform, options)
+    check_gpu_first(workspace, platform, options.testbed)
 
     # The packages for all architectures, gdb-source and gdb-minimal, hold no GDB.
     settings = BuildSettings("source,any", {"DEB_BUILD_OPTIONS": "nocheck", **user_variables()})
@@ -61,18 +62,19 @@ def build_debdiff(
     )
     keep_within_limit(workspace)
 
-    autopkgtest = Autopkgtest(workspace, platform, source, options)
+    autopkgtest = Autopkgtest(workspace, platform, source, options.testbed.gpu)
     tests = autopkgtest.check(packages.debs)
     if proposal.adds_feature:
         tests.append(autopkgtest.check_unpatched())
     report = verify_packages(packages, path.stem, expecting(request.package, options))
 
-    about = {"sha256": sha256(path), "package": request.package, "warning": proposal.dbgapi_warning}
-    provenance = {
-        "source": {"version": str(proposal.source.version), "dsc_sha256": sha256(proposal.source.dsc)},
-        "debdiff": about | {"warnings": proposal.warnings},
-        "build_environment": dict(settings.env),
-    }
+    provenance = Provenance(
+        source=SourceRecord(version=str(proposal.source.version), dsc_sha256=sha256(proposal.source.dsc)),
+        debdiff=DebdiffRecord(
+            sha256(path), request.package, proposal.dbgapi_warning, tuple(proposal.warnings)
+        ),
+        build_environment=dict(settings.env),
+    )
     files = (path, *dbgapi_files[:1], packages.files[0], *(deb.path for deb in packages.debs))
     return replace(
         with_checks(report, (*report.checks, *tests)),

@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from gdbproof.checking.options import VerifyOptions
 from gdbproof.containers import images
 from gdbproof.diff.differences import Diff, Measured, compare, judge
 from gdbproof.diff.facts import GdbProbe, StartUp, time_start_up
@@ -22,11 +23,10 @@ from gdbproof.results import Report, verdict_of
 from gdbproof.support import progress
 from gdbproof.support.debfile import distribution_of, read_changes
 from gdbproof.support.machine import LocalMachine, Machine
-from gdbproof.testbed.options import VerifyOptions
 from gdbproof.testbed.provision import FOLDER
 from gdbproof.testbed.resolve import check_target, names_packages, resolve_target
 from gdbproof.testbed.targets import InstalledGdb, Target, target_name
-from gdbproof.workflows.verify import check_options, verify_target
+from gdbproof.workflows.verify import verify_target
 from gdbproof.workspace import Workspace
 
 _MULTIARCH = "gdb-multiarch"
@@ -34,12 +34,11 @@ _MULTIARCH = "gdb-multiarch"
 
 def diff(workspace: Workspace, before: str, after: str, options: VerifyOptions) -> Diff:
     """Leaves diff.json in the output folder, and the two reports in a/ and b/."""
-    check_options(options)
     for argument in (before, after):
-        check_target(_words(argument), options)
+        check_target(_words(argument))
     with workspace.within("a") as a, workspace.within("b") as b:
         _remove_old_results(workspace, a, b)
-        old_target, new_target = _resolve(a, before, after, options), _resolve(b, after, before, options)
+        old_target, new_target = _resolve(a, before, after), _resolve(b, after, before)
         old_report, new_report = _verify(a, old_target, options), _verify(b, new_target, options)
         with _install_alone(a, old_target) as old_gdbs, _install_alone(b, new_target) as new_gdbs:
             comparison = _compare(old_gdbs, old_report, new_gdbs, new_report)
@@ -84,8 +83,7 @@ def _install_alone(workspace: Workspace, target: Target) -> Iterator[dict[Instal
         else:
             machine = LocalMachine()
             gdbs = target.install(machine, stack.enter_context(TemporaryDirectory()), in_image=False).gdbs
-        depends = target.provenance.get("depends", ())
-        yield {gdb: GdbProbe(machine, gdb.path, gdb.prefix, depends) for gdb in gdbs}
+        yield {gdb: GdbProbe(machine, gdb.path, gdb.prefix, target.depends) for gdb in gdbs}
 
 
 def _compare(
@@ -133,16 +131,16 @@ def _name(gdb: InstalledGdb) -> str:
     return gdb.label or PurePosixPath(gdb.path).name
 
 
-def _resolve(workspace: Workspace, argument: str, other: str, options: VerifyOptions) -> Target:
+def _resolve(workspace: Workspace, argument: str, other: str) -> Target:
     """The target that `argument` names, with the suite and the packages of `other` where possible."""
-    words = _words(argument)
+    words, expect = _words(argument), []
     if _is_suite(argument) and any(Path(file).name.startswith(f"{_MULTIARCH}_") for file in _files(other)):
-        options = replace(options, expect=("gdb", _MULTIARCH))
+        expect = ["gdb", _MULTIARCH]
     elif (
         _is_suite(other) and not _is_suite(argument) and names_packages(words) and not _names_suite(argument)
     ):
         words.append(other)
-    target = resolve_target(words, workspace, options)
+    target = resolve_target(words, workspace, expect)
     if argument not in words:
         return replace(target, name=target_name([argument]))
     return target

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from msgspec.structs import replace
 
 from gdbproof.build.plan import BuildOptions, Plan, make_plan
 from gdbproof.build.toolchain import installed_dbgapi
+from gdbproof.checking.options import VerifyOptions
 from gdbproof.cleaning.sweep import keep_within_limit
 from gdbproof.containers import images
 from gdbproof.deb import dbgapi
@@ -33,10 +33,10 @@ from gdbproof.deb.templates import (
 )
 from gdbproof.deb.tree import PackagingTree, find_orig, is_dsc, read_tree
 from gdbproof.platform import Platform
+from gdbproof.provenance import Provenance, SourceRecord
 from gdbproof.recipe import load_recipe
 from gdbproof.results import Check, Report, make_report, with_checks
 from gdbproof.support.debfile import Deb, installable
-from gdbproof.testbed.options import VerifyOptions
 from gdbproof.testbed.packages import PackagesTarget, check_expectations, packages_target
 from gdbproof.testbed.provision import check_gpu_first, testbed_made_meanwhile, tools_image
 from gdbproof.workflows.verify import verify_target
@@ -86,7 +86,7 @@ def package_tree(workspace: Workspace, path: Path, name: str, options: PackageOp
     tarballs = {} if source else find_orig(workspace, tree, platform)
     builder = Builder(workspace, platform, profile_settings(options.build.profile, tree), options.build.jobs)
     base = images.platform_image(platform, workspace.archive)
-    with testbed_made_meanwhile(workspace, platform, checks if options.verify else None, base):
+    with testbed_made_meanwhile(workspace, platform, checks.testbed if options.verify else None, base):
         needed = dbgapi.is_too_old_for(tree, workspace, platform)
         builder, dbgapi_files = dbgapi.supply(builder, needed=needed)
         source = source or builder.source_package(tree, tarballs)
@@ -95,8 +95,10 @@ def package_tree(workspace: Workspace, path: Path, name: str, options: PackageOp
     found = _check_packages(packages, options, beside_debians_gdb=False)
     if _installs(found):
         with _installed_meanwhile(packages, name, checks) if options.verify else nullcontext():
-            found += Autopkgtest(workspace, platform, source, checks).check(packages.debs)
-    provenance = {"source": {"version": str(source.version), "dsc_sha256": source.digest, "path": str(path)}}
+            found += Autopkgtest(workspace, platform, source, checks.testbed.gpu).check(packages.debs)
+    provenance = Provenance(
+        source=SourceRecord(version=str(source.version), dsc_sha256=source.digest, path=str(path))
+    )
     return _report(name, packages, found, dataclasses.replace(options, checks=checks), provenance)
 
 
@@ -134,7 +136,7 @@ def verify_packages(packages: Packages, name: str, options: VerifyOptions) -> Re
 
 def _target(packages: Packages, name: str, options: VerifyOptions) -> PackagesTarget:
     arguments = [*(str(deb.path) for deb in packages.debs), f"apt:{packages.builder.platform.suite}"]
-    return dataclasses.replace(packages_target(arguments, packages.builder.workspace, options), name=name)
+    return dataclasses.replace(packages_target(arguments, options.expect), name=name)
 
 
 @contextmanager
@@ -144,7 +146,7 @@ def _installed_meanwhile(packages: Packages, name: str, options: VerifyOptions) 
     parents = images.platform_image(platform, workspace.archive), tools_image(workspace, platform)
     target = _target(packages, name, options)
     with ExitStack() as background:
-        for parent in () if options.testbed else parents:
+        for parent in parents if options.testbed.is_fresh else ():
             background.enter_context(images.made_meanwhile(workspace, target.image(parent)))
         yield
 
@@ -161,7 +163,7 @@ def _read_packaging(origin: SourcePackage | Path) -> tuple[PackagingTree, str | 
 def _check_first(workspace: Workspace, platform: Platform, options: VerifyOptions, names: list[str]) -> None:
     """Refuse now what would otherwise be refused after the build."""
     check_expectations(options.expect, names)
-    check_gpu_first(workspace, platform, options)
+    check_gpu_first(workspace, platform, options.testbed)
 
 
 def _check_packages(packages: Packages, options: PackageOptions, *, beside_debians_gdb: bool) -> list[Check]:
@@ -192,21 +194,21 @@ def _report(
     packages: Packages,
     checks: Sequence[Check],
     options: PackageOptions,
-    provenance: dict[str, Any],
+    provenance: Provenance,
 ) -> Report:
     """Verify the GDB, if it is asked for and possible, and put the package checks before its checks."""
     builder = packages.builder
     if options.verify and _installs(checks):
         report = verify_packages(packages, name, options.checks)
     else:
-        version = provenance.get("gdb_version", packages.source.version.upstream_version)
+        version = provenance.gdb_version or packages.source.version.upstream_version
         report = make_report(name, gdb_version=version)
-    about = {
-        "suite": builder.platform.suite,
-        "profile": options.build.profile,
-        "package": packages.source.title,
-        "build_environment": dict(builder.settings.env),
-    }
+    about = Provenance(
+        suite=builder.platform.suite,
+        profile=options.build.profile,
+        package=packages.source.title,
+        build_environment=dict(builder.settings.env),
+    )
     files = (*packages.files, *packages.dbgapi_files)
     return replace(
         with_checks(report, (*checks, *report.checks)),
@@ -215,13 +217,10 @@ def _report(
     )
 
 
-def _recipe_provenance(plan: Plan) -> dict[str, Any]:
+def _recipe_provenance(plan: Plan) -> Provenance:
     """The .buildinfo file has the rest: every build dependency's version."""
-    private, source = plan.toolchain.dbgapi, plan.toolchain.dbgapi_source
-    return {
-        **plan.provenance,
-        "configure": shlex.join(["configure", *configure_options(plan)]),
-        "dbgapi": {"version": private.version, "private": True, "source": source.origin}
-        if private and source
-        else {"private": False, "source": plan.platform.suite},
-    }
+    private = plan.toolchain.dbgapi
+    return plan.provenance | Provenance(
+        configure=shlex.join(["configure", *configure_options(plan)]),
+        dbgapi=plan.dbgapi_record(private.version if private else None),
+    )

@@ -5,63 +5,59 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gdbproof.causes.catalogue import finding
-from gdbproof.checking import dejagnu, keywords
+from gdbproof.checking import dejagnu
 from gdbproof.checking.dejagnu_tests import tests_of
+from gdbproof.checking.options import Selection, VerifyOptions
 from gdbproof.checking.runner import not_checked, run_checks
-from gdbproof.checking.scenario import load_scenario
 from gdbproof.checking.session import CheckRecord, DejagnuTest, Place, Session
-from gdbproof.errors import BadInput, Incomplete, NotReady
+from gdbproof.errors import Incomplete, NotReady
 from gdbproof.gpu import health
 from gdbproof.gpu.provider import GpuSetup
 from gdbproof.report.files import DEJAGNU_FILES
 from gdbproof.results import Failure, Report, make_report
 from gdbproof.support import progress
-from gdbproof.testbed.options import VerifyOptions
-from gdbproof.testbed.provision import Testbed, check_gpu_first, check_testbed_options, open_testbed
+from gdbproof.testbed.provision import Testbed, check_gpu_first, open_testbed
 from gdbproof.testbed.resolve import resolve_target
 from gdbproof.testbed.targets import Target
 from gdbproof.workspace import Workspace
 
 
 def verify(workspace: Workspace, arguments: Sequence[str], options: VerifyOptions) -> Report:
-    target = resolve_target(arguments, workspace, options)
+    target = resolve_target(arguments, workspace, options.expect)
     if target.platform:
-        check_gpu_first(workspace, target.platform, options)
+        check_gpu_first(workspace, target.platform, options.testbed)
     return verify_target(workspace, target, options)
 
 
 def verify_target(workspace: Workspace, target: Target, options: VerifyOptions) -> Report:
     """The last step of every command that judges a GDB."""
-    workspace.outputs.check(*(DEJAGNU_FILES if options.dejagnu else ()))
-    testsuite = tests_of(workspace, target) if options.dejagnu else None
-    own_tests = testsuite.select(options.dejagnu) if testsuite else []
-    with open_testbed(workspace, target, options) as testbed, tempfile.TemporaryDirectory() as scratch:
+    selection, request = options.selection, options.testbed
+    workspace.outputs.check(*(DEJAGNU_FILES if selection.dejagnu else ()))
+    testsuite = tests_of(workspace, target) if selection.dejagnu else None
+    own_tests = testsuite.select(selection.dejagnu) if testsuite else []
+    packages = ["dejagnu"] if testsuite else []
+    with (
+        open_testbed(workspace, target, request, packages=packages, timeout=selection.timeout) as testbed,
+        tempfile.TemporaryDirectory() as scratch,
+    ):
         try:
-            gpu = _usable_gpu(workspace, testbed, options)
+            gpu = _usable_gpu(workspace, testbed, required=request.gpu.is_explicit)
         except NotReady as error:  # The report keeps its provenance, which names the GPU and its driver.
             return _report(target, testbed, [], Failure.of(error))
         if testsuite:
             dejagnu.install(testsuite, testbed.machine, testbed.folder)
-        session = _session(workspace, testbed, gpu, options, own_tests, Path(scratch))
-        records = run_checks(workspace, session, target.name, options.retries)
+        session = _session(workspace, testbed, gpu, selection, own_tests, Path(scratch))
+        records = run_checks(workspace, session, target.name, selection.retries)
         if any(record.obstacle for record in records):
             testbed.machine.run(["true"])  # Raises if the engine has died, which is then the one cause.
-    left_out = not_checked(session, records) or (None if options.no_simulate else _lost_level(gpu, records))
+    left_out = not_checked(session, records) or (
+        None if request.gpu.no_simulate else _lost_level(gpu, records)
+    )
     obstacle = next((record.obstacle for record in records if record.obstacle), None)
     return _report(target, testbed, records, obstacle or (Failure.of(left_out) if left_out else None))
 
 
-def check_options(options: VerifyOptions) -> None:
-    """Refuse bad options before anything is built or started."""
-    check_testbed_options(options)
-    scenarios = [load_scenario(folder, recording=options.update_goldens) for folder in options.scenarios]
-    if len({scenario.name for scenario in scenarios}) < len(scenarios):
-        raise BadInput("two scenarios have the same name", hint="give each folder a name of its own")
-    if options.keyword:
-        keywords.matches(options.keyword, "")
-
-
-def _usable_gpu(workspace: Workspace, testbed: Testbed, options: VerifyOptions) -> GpuSetup:
+def _usable_gpu(workspace: Workspace, testbed: Testbed, *, required: bool) -> GpuSetup:
     """The testbed's GPU, if the GDB knows its architecture and it runs a kernel with no debugger."""
     gpu = testbed.gpu
     if not gpu.devices:
@@ -69,7 +65,7 @@ def _usable_gpu(workspace: Workspace, testbed: Testbed, options: VerifyOptions) 
     if arch := testbed.unknown_architecture:
         lack = f"this GDB, or its amd-dbgapi, lacks {arch}, the architecture of the GPU"
         cure = finding("gpu-arch-unsupported", lack).remedy
-        if options.require_gpu or options.gpus or options.simulate:
+        if required:
             raise NotReady(lack, hint=cure)
         return GpuSetup(reason=lack, cure=cure.rstrip("."))
     with progress.step("running a known-good kernel"):
@@ -86,7 +82,7 @@ def _session(
     workspace: Workspace,
     testbed: Testbed,
     gpu: GpuSetup,
-    options: VerifyOptions,
+    selection: Selection,
     own_tests: list[DejagnuTest],
     scratch: Path,
 ) -> Session:
@@ -97,14 +93,13 @@ def _session(
         env=testbed.env,
         tools_id=testbed.tools_id,
         gdbs=testbed.gdbs,
-        provenance=testbed.provenance,
         gpu=gpu,
-        scenarios=[str(folder.resolve()) for folder in options.scenarios],
+        scenarios=[str(folder.resolve()) for folder in selection.scenarios],
         dejagnu=own_tests,
-        keyword=options.keyword,
-        timeout=options.timeout,
-        update_goldens=options.update_goldens,
-        fail_fast=options.fail_fast,
+        keyword=selection.keyword,
+        timeout=selection.timeout,
+        update_goldens=selection.update_goldens,
+        fail_fast=selection.fail_fast,
         cache=str(workspace.cache.root),
         out=str(workspace.out.resolve()),
         records=str(scratch / "records.jsonl"),
@@ -130,8 +125,8 @@ def _report(
         checks=[record.check for record in records],
         error=error,
         verified=True,
-        gpu=testbed.gpu.use if used_gpu else "none",
+        gpu_kind=testbed.gpu.kind if used_gpu else "none",
         gpu_architectures=tuple(testbed.gpu.architectures[:1] if used_gpu else ()),
-        gdb_version=testbed.gdbs[0].info.version or target.provenance.get("gdb_version"),
+        gdb_version=testbed.gdbs[0].info.version or target.provenance.gdb_version,
         provenance=testbed.provenance,
     )

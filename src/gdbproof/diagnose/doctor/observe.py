@@ -17,9 +17,9 @@ from gdbproof.engine import EMBEDDED, Engine, find_engine, open_engine
 from gdbproof.engine.embedded import needed_programs
 from gdbproof.errors import NotReady
 from gdbproof.gpu.choice import Unavailable
-from gdbproof.gpu.container_options import UserOptions
 from gdbproof.gpu.engine_probe import probe_engine
 from gdbproof.gpu.obstacles import NO_DRIVER, NO_GPU, WSL
+from gdbproof.gpu.passthrough import UserOptions
 from gdbproof.gpu.system import KERNEL, gpu_root, read_files, read_local_system
 from gdbproof.gpu.visibility import HIDING, disguises
 from gdbproof.platform import Platform

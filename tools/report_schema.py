@@ -1,4 +1,4 @@
-"""The JSON Schema of report.json. `python -m gdbproof.report.schema` prints docs/report.schema.json."""
+"""The JSON Schema of report.json. `python -m tools.report_schema` prints docs/report.schema.json."""
 
 import msgspec
 
@@ -7,7 +7,7 @@ from gdbproof.results import Report
 
 # These have defaults in the code, but every report has them and scripts may rely on that.
 _ALWAYS_PRESENT = {
-    "Report": ["schema", "gpu", "gdb_version", "checks", "provenance"],
+    "Report": ["schema", "gpu", "gpu_kind", "gdb_version", "checks", "provenance"],
     "Check": ["reason", "seconds"],
 }
 

@@ -1,0 +1,42 @@
+"""What the user asked of a verification. Each part checks itself once, as the command line is read."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from gdbproof.checking import keywords
+from gdbproof.errors import BadInput
+from gdbproof.testbed.provision import TestbedRequest
+
+DEFAULT_TIMEOUT = 120.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """Which checks run, and how."""
+
+    scenarios: tuple[Path, ...] = ()
+    keyword: str | None = None
+    dejagnu: tuple[str, ...] = ()
+    timeout: float = DEFAULT_TIMEOUT
+    update_goldens: bool = False
+    retries: int = 0
+    fail_fast: bool = False
+
+    def __post_init__(self) -> None:
+        if self.keyword:
+            keywords.matches(self.keyword, "")
+        if self.scenarios:
+            # Importing the checks would take a fifth of the time of a build that has nothing to do.
+            from gdbproof.checking.scenario import load_scenario
+
+            names = {load_scenario(folder, recording=self.update_goldens).name for folder in self.scenarios}
+            if len(names) < len(self.scenarios):
+                raise BadInput("two scenarios have the same name", hint="give each folder a name of its own")
+
+
+@dataclass(frozen=True, kw_only=True)
+class VerifyOptions:
+    testbed: TestbedRequest = field(default_factory=TestbedRequest)
+    selection: Selection = field(default_factory=Selection)
+    expect: tuple[str, ...] = ()
+    """The packages whose GDB must have the feature. With none, all must."""

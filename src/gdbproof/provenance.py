@@ -1,0 +1,145 @@
+"""Where a GDB came from and what it ran on: an artifact's provenance.json, and that key of report.json.
+
+Each step fills in the fields that it knows. Users store these records, so no field may go or change its type.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+
+class SourceRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A tarball or a commit; or else, from `version` on, a Debian source package."""
+
+    digest: str | None = None
+    kind: str | None = None
+    url: str | None = None
+    sha256: str | None = None
+    ref: str | None = None
+    commit: str | None = None
+    version: str | None = None
+    dsc_sha256: str | None = None
+    path: str | None = None
+
+
+class PatchRecord(Struct, frozen=True):
+    name: str
+    sha256: str
+
+
+class LeftOut(Struct, frozen=True):
+    """One of a recipe's patches that a build does without."""
+
+    name: str
+    reason: str
+
+
+class DbgapiRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    version: str | None = None
+    private: bool
+    """It was built from source, and the GDB carries its own copy."""
+    source: SourceRecord | str
+    """That source, or the suite whose package it is."""
+
+
+class ImageRecord(Struct, frozen=True, omit_defaults=True):
+    tag: str
+    id: str | None
+
+
+class DebRecord(Struct, frozen=True, omit_defaults=True):
+    name: str
+    version: str
+    sha256: str | None = None
+    """None for a package from the archive."""
+
+
+class DebdiffRecord(Struct, frozen=True):
+    sha256: str
+    package: str
+    warning: str | None
+    warnings: tuple[str, ...] = ()
+
+
+class TestbedRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    kind: Literal["container", "host"]
+    engine: str | None = None
+    image: str | None = None
+    image_id: str | None = None
+    tools_id: str | None = None
+    """The id of the image that the compilers come from."""
+    versions: dict[str, str] | None = None
+    """Of the compilers, runtimes and libraries."""
+
+
+class CardRecord(Struct, frozen=True, kw_only=True):
+    node: int
+    arch: str
+    firmware: int | None
+    pci_device: str | int | None
+    render_node: str | None
+    precise_memory: bool | None
+
+
+class SimulatorRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    name: str
+    version: str
+    source: str
+    """A digest of its source files."""
+
+
+class GpuRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The fields of hardware, of the simulator or of a launcher."""
+
+    kernel: str | None = None
+    driver: str | None = None
+    kfd_version: str | None = None
+    gpus: tuple[CardRecord, ...] | None = None
+    other_gpus: tuple[CardRecord, ...] | None = None
+    """Those that the debugger sees too, although programs are kept off them."""
+    simulator: SimulatorRecord | None = None
+    architectures: tuple[str, ...] | None = None
+    launcher: tuple[str, ...] | None = None
+
+
+class Provenance(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    format: int | None = None
+    """Of the artifact."""
+    gdbproof: str | None = None
+    """The version that built the artifact."""
+    recipe: str | None = None
+    gdb_version: str | None = None
+    suite: str | None = None
+    source: SourceRecord | None = None
+    patches: tuple[PatchRecord, ...] | None = None
+    patches_left_out: tuple[LeftOut, ...] | None = None
+    profile: str | None = None
+    compiler: str | None = None
+    configure: str | None = None
+    dbgapi: DbgapiRecord | None = None
+    image: ImageRecord | None = None
+    engine: str | None = None
+    depends: tuple[str, ...] | None = None
+    """The packages that an artifact needs to run."""
+    relations: tuple[str, ...] | None = None
+    """The same, with version bounds and alternatives."""
+    compiler_fallbacks: tuple[str, ...] | None = None
+    """The objects of a quick build that g++ compiled, because clang could not."""
+    packages: dict[str, str] | None = None
+    """The version of each package in the build's image."""
+
+    path: str | None = None
+    """Of a GDB that was installed already."""
+    debs: tuple[DebRecord, ...] | None = None
+    package: str | None = None
+    """The source package that was built, with its version."""
+    build_environment: dict[str, str] | None = None
+    debdiff: DebdiffRecord | None = None
+
+    testbed: TestbedRecord | None = None
+    gpu: GpuRecord | None = None
+
+    def __or__(self, later: "Provenance") -> "Provenance":
+        """With the fields that a later step has filled in."""
+        return replace(self, **{name: value for name, value in asdict(later).items() if value is not None})
