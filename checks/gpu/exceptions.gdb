@@ -8,15 +8,20 @@ run bus
 # expect: load_from_nowhere
 continue
 # expect: HSA_STATUS_ERROR_MEMORY_APERTURE_VIOLATION
+# expect: received signal SIGABRT
 
-# check signal-ill: an illegal instruction gives SIGILL.
+# check signal-ill: an illegal instruction gives SIGILL, at that instruction or just past it.
 run ill
 # expect: received signal SIGILL
 # expect: [Switching to ...<wave>
-x/i $pc
-# expect: <run_illegal_instruction...<illegal instruction>
+# expect: run_illegal_instruction
+x/i illegal_word
+# expect: <illegal instruction>
+print (unsigned long) ((char *) $pc - (char *) illegal_word) <= 32
+# expect:  = true
 continue
 # expect: HSA_STATUS_ERROR_ILLEGAL_INSTRUCTION
+# expect: received signal SIGABRT
 
 # check signal-fpe: a division by zero gives SIGFPE, if the kernel has enabled that exception.
 run fpe
@@ -25,4 +30,5 @@ run fpe
 # expect: divide_by_zero
 continue
 # expect: HSA_STATUS_ERROR_EXCEPTION
+# expect: received signal SIGABRT
 kill

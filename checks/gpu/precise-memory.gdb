@@ -1,6 +1,8 @@
 # build: hipcc kernels.hip
 
 # check precise-memory-on: with precise reporting, a memory fault stops right after the instruction that caused it.
+# With XNACK, which some cards have by default, the wave would stay at the load to try it again.
+set environment HSA_XNACK=0
 tbreak load_from_null
 run segv
 # expect: breakpoint 1...load_from_null

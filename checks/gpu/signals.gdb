@@ -1,4 +1,4 @@
-# Each signal that a wave can raise. Passed on, it reaches the runtime, which aborts the program.
+# Each signal that a wave can raise. Passed on, it reaches the runtime, which names the HSA API's status for it.
 # build: hipcc kernels.hip
 
 # check signal-trap: a debug trap stops the wave with SIGTRAP, and it can go on.
@@ -19,13 +19,17 @@ continue
 show amdgpu precise-memory
 # expect: AMDGPU precise memory access reporting is off (currently disabled).
 
-# check signal-segv: the runtime reports the fault once it is passed on.
+# check signal-segv: passed on, the fault ends the program. Each runtime words it differently, but none as another kind.
 frame
 # expect: load_from_null
 continue
-# expect: Memory access fault by GPU
 # expect: received signal SIGABRT
+# never: HSA_STATUS_ERROR_EXCEPTION
+# never: HSA_STATUS_ERROR_ILLEGAL_INSTRUCTION
+# never: HSA_STATUS_ERROR_MEMORY_APERTURE_VIOLATION
 # never: Warning: precise memory
+thread
+# expect: (Thread <hex>
 
 # check signal-abrt: __builtin_trap, as in a failed assertion, gives SIGABRT.
 run abrt
@@ -34,4 +38,5 @@ run abrt
 # expect: give_up
 continue
 # expect: HSA_STATUS_ERROR_EXCEPTION
+# expect: received signal SIGABRT
 kill

@@ -12,6 +12,8 @@
 
 #define FUNCTION __device__ __attribute__((noinline))
 #define DOZE() __builtin_amdgcn_s_sleep(8)
+// A GPU may report a watchpoint or an exception late, and may lose it if the wave has ended by then.
+#define LINGER() for (int turn = 0; turn < 200; ++turn) DOZE()
 
 // Upstream GDB cannot read a kernel's variables, so the scripts take these addresses on the host.
 int launch_number;
@@ -21,10 +23,9 @@ extern "C" {
 
 __global__ void add_amount(int *total, int amount) {
   *total += amount;
-  __threadfence_system();
-  // A watchpoint may be reported some instructions late, and is lost if the wave has ended by then.
-  for (int i = 0; i < 200; ++i)
-    DOZE();
+  // A watchpoint comes after this wait for the store. At -O0, __threadfence_system would wait in a callee.
+  __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "");
+  LINGER();
 }
 
 FUNCTION int triple(int value) {
@@ -78,13 +79,19 @@ __global__ void load_from_null() {
 // The address is in none of the GPU's apertures.
 __global__ void load_from_nowhere(int *total) { *total = *(volatile int *)0x8000000000000000; }
 
-__global__ void run_illegal_instruction() { asm volatile(".long 0xffffffff\n s_nop 0"); }
+// The wave may stop at the illegal word or a little past it.
+__global__ void run_illegal_instruction() {
+  asm volatile(".globl illegal_word\n.type illegal_word,@function\nillegal_word:\n"
+               ".long 0xffffffff\n .rept 8\n s_nop 0\n .endr");
+}
 
-// Bit 14 of the mode register makes a division by zero trap.
+// Bit 14 of the mode register makes a division by zero trap, unless bit 8, DX10_CLAMP, is set.
 __global__ void divide_by_zero() {
   float result;
-  asm volatile("s_setreg_imm32_b32 hwreg(HW_REG_MODE, 14, 1), 1\n s_nop 7\n v_rcp_f32 %0, 0\n s_nop 7"
+  asm volatile("s_setreg_imm32_b32 hwreg(HW_REG_MODE, 8, 1), 0\n s_nop 7\n"
+               "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 14, 1), 1\n s_nop 7\n v_rcp_f32 %0, 0"
                : "=v"(result));
+  LINGER();
 }
 
 __global__ void give_up() { __builtin_trap(); }
@@ -96,10 +103,11 @@ __global__ void call_debugger(int *total) {
 
 } // extern "C"
 
+// After a wave's fault, some versions of HIP abort and others return an error. Both end in SIGABRT here.
 static void must(hipError_t status) {
   if (status != hipSuccess) {
     fprintf(stderr, "HIP failed: %s\n", hipGetErrorString(status));
-    exit(1);
+    abort();
   }
 }
 

@@ -55,7 +55,8 @@ u32 capabilities_of(const Model& model) {
       chip != nullptr ? chip->has(isa::feature::precise_memory) : is_cdna2_or_later(model.version);
   const bool ecc = chip != nullptr && chip->has(isa::feature::sram_ecc);
   return four_watchpoints | doorbell_of_64_bits | debugging | launch_override | launch_mode |
-         debugging_firmware | (precise ? precise_memory : 0) | (ecc ? sram_ecc : 0);
+         debugging_firmware | (precise ? precise_memory : 0) | (ecc ? sram_ecc : 0) |
+         (model.version >= 120000 ? precise_alu : 0);
 }
 
 }  // namespace

@@ -19,6 +19,7 @@ constexpr u32 launch_mode = 0x20000;
 constexpr u32 precise_memory = 0x40000;
 constexpr u32 sram_ecc = 0x4000000;
 constexpr u32 debugging_firmware = 0x20000000;
+constexpr u32 precise_alu = 0x40000000;
 }  // namespace capability
 
 // The same for every model. Real GPUs are bigger, which would only slow a debugger down.

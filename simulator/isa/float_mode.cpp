@@ -120,7 +120,9 @@ void compute_in_mode(Context& context, const LaneOperation& operation, OutputMod
   if (operation.result == type_of<f16> && (mode & mode::fp16_overflow) != 0) {
     throw Unsupported("MODE.FP16_OVFL is set");
   }
-  const u32 enabled = lanes == 0 ? 0 : mode >> mode::exceptions_shift & arithmetic_exceptions;
+  // DX10_CLAMP silences every arithmetic exception (amd-dbgapi.h, known limitation 7).
+  const bool silent = lanes == 0 || (mode & mode::dx10_clamp) != 0;
+  const u32 enabled = silent ? 0 : mode >> mode::exceptions_shift & arithmetic_exceptions;
 
   u32 exceptions = 0;
   std::array<Results, max_inputs> copies;

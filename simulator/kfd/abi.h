@@ -9,7 +9,7 @@
 namespace kfd::abi {
 
 constexpr u32 major_version = 1;
-constexpr u32 minor_version = 14;
+constexpr u32 minor_version = 17;  // That of Linux 6.12, which is trixie's.
 
 // The low byte of an ioctl's number.
 enum class Request : u8 {
@@ -42,6 +42,7 @@ enum class Request : u8 {
   runtime_enable = 0x25,
   debug = 0x26,
 };
+constexpr u32 request_count = 0x27;
 
 struct Version {
   u32 major_version, minor_version;
@@ -109,7 +110,7 @@ struct AvailableMemory {
 
 // Queues.
 
-enum class QueueType : u32 { pm4, sdma, aql };
+enum class QueueType : u32 { pm4, sdma, aql, sdma_xgmi, sdma_by_engine };
 
 struct CreateQueue {
   u64 ring_base_address, write_pointer_address, read_pointer_address, doorbell_offset;

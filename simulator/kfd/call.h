@@ -23,6 +23,7 @@ class Process;
 
 struct Call {
   int caller = 0;
+  int thread = 0;
   std::weak_ptr<Process> process;  // The caller's.
   u32 number = 0;
   alignas(u64) protocol::Arguments bytes{};

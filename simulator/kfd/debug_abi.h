@@ -93,7 +93,8 @@ struct ClearWatch {
   u32 gpu_id, id;
 };
 
-constexpr u32 precise_memory_flag = 1;
+constexpr u32 precise_memory_flag = 1;  // SINGLE_MEM_OP
+constexpr u32 precise_alu_flag = 2;     // SINGLE_ALU_OP
 
 struct QueryException {
   u64 info_ptr;

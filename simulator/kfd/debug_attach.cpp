@@ -1,8 +1,6 @@
 // How a debugger and a runtime meet. Either may come first.
 #include <fcntl.h>
 
-#include <cstdlib>
-
 #include "kfd/debug_session.h"
 #include "kfd/requests.h"
 
@@ -22,20 +20,31 @@ void activate(const Driver& driver, Process& target) {
   target.start_debugging_on_gpus();
 }
 
-bool traces(const Process& caller, int pid) {
-  const int tracer = std::atoi(support::process_status(pid, "TracerPid").c_str());
-  return std::atoi(support::process_status(tracer, "Tgid").c_str()) == caller.pid;
+// Linux ties a traced process to the one thread that traces it.
+bool traces(const Call& call, int pid) {
+  return support::process_status(pid, "TracerPid") == std::to_string(call.thread);
 }
 
-void attach(Driver& driver, const Process& caller, int pid, abi::EnableDebugging& request) {
-  require(pid == caller.pid || traces(caller, pid), driver.find(pid) != nullptr ? EPERM : ESRCH);
-  Process& target = driver.find_or_add(pid);
+// The process that a request is about, as kfd_ioctl_set_debug_trap finds it.
+Process& find_target(Driver& driver, const Call& call, const abi::Debug& request) {
+  const int pid = static_cast<int>(request.pid);
+  if (request.op == abi::DebugOperation::enable && traces(call, pid)) driver.find_or_add(pid);
+  Process* target = driver.find(pid);
+  require(target != nullptr, ESRCH);
+  const bool is_debugger = target->debugger && target->debugger->pid == call.caller;
+  require(pid == call.caller || is_debugger || traces(call, pid), EPERM);
+  return *target;
+}
+
+void attach(const Driver& driver, const Process& caller, Process& target,
+            abi::EnableDebugging& request) {
   require(!target.debugger, EALREADY);
   for (const Device& device : target.devices) require(!device.model.is_before_vega(), ENODEV);
 
   const std::string pipe = support::proc_path(caller.pid, "fd/" + std::to_string(request.dbg_fd));
-  support::FileDescriptor notifier(support::checked(
-      open(pipe.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC), "open the debugger's pipe"));
+  support::FileDescriptor notifier(open(pipe.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC));
+  require(notifier || errno != ENOENT, EBADF);
+  support::checked(notifier.get(), "open the debugger's pipe");
   target.debugger = Debugger{caller.pid, std::move(notifier), request.exception_mask};
   if (target.is_debugged_on_gpus()) activate(driver, target);
   caller.user.write(request.rinfo_ptr, target.runtime, request.rinfo_size);
@@ -57,26 +66,28 @@ void enable_runtime(Driver& driver, Process& process, Call& call) {
     process.runtime = {};
   }
   request.capabilities_mask = 0;
-  process.runtime_awaits_debugger = process.raise(process.exceptions, abi::exception::runtime);
-  call.try_to_finish = [&process] { return !process.runtime_awaits_debugger; };
+  if (!process.debugger) return;
+  // It waits even if the debugger has not asked to hear of this, and even after it has detached.
+  process.raise(process.exceptions, abi::exception::runtime);
+  call.try_to_finish = [&process] {
+    if (process.runtime_releases == 0) return false;
+    --process.runtime_releases;
+    return true;
+  };
 }
 
 void handle_debug_request(Driver& driver, Process& caller, Call& call) {
   call.try_to_finish = [&driver, &caller, &call] {
     auto& request = call.arguments<abi::Debug>();
-    const int pid = static_cast<int>(request.pid);
+    Process& target = find_target(driver, call, request);
     if (request.op == abi::DebugOperation::enable) {
-      attach(driver, caller, pid, request.enable);
+      attach(driver, caller, target, request.enable);
       return true;
     }
-    Process* target = driver.find(pid);
-    require(target != nullptr, ESRCH);
-    require(target->debugger.has_value(), EINVAL);
-    require(target->debugger->pid == caller.pid || request.op == abi::DebugOperation::disable,
-            EPERM);
-    if (!target->pace.settled()) return false;
-    target->pace.note_request(support::now());
-    call.result = DebugSession(driver, caller, *target).handle(request);
+    require(target.debugger.has_value(), EINVAL);
+    if (!target.pace.settled()) return false;
+    target.pace.note_request(support::now());
+    call.result = DebugSession(driver, caller, target).handle(request);
     return true;
   };
 }

@@ -27,7 +27,7 @@ int DebugSession::handle_on_gpus(abi::Debug& request) {
       set_flags(request.flags);
       return 0;
     default:
-      support::fail("the debug operation %u is not simulated", static_cast<u32>(request.op));
+      throw Refusal{EINVAL};
   }
 }
 
@@ -92,7 +92,7 @@ int DebugSession::resume(const abi::ResumeQueues& request) {
 }
 
 void DebugSession::set_watch(abi::SetWatch& request) {
-  gpu::Context& context = target_.device(request.gpu_id).context;
+  gpu::Context& context = target_.device(request.gpu_id, ENODEV).context;
   require(request.mode <= static_cast<u32>(isa::AddressWatch::Mode::all), EINVAL);
   // All processes share a GPU's watchpoints.
   const auto in_use = [&](u32 id) {
@@ -115,15 +115,18 @@ void DebugSession::set_watch(abi::SetWatch& request) {
 }
 
 void DebugSession::clear_watch(const abi::ClearWatch& request) {
-  auto& watches = target_.device(request.gpu_id).context.settings.watches;
+  auto& watches = target_.device(request.gpu_id, ENODEV).context.settings.watches;
   require(request.id < watches.size() && watches[request.id], EINVAL);
   watches[request.id].reset();
 }
 
-// Simulated accesses are always precise, but only a chip that can promise that may say so.
 void DebugSession::set_flags(u32& flags) {
-  const u32 wanted = std::exchange(flags, debugger_.flags) & abi::precise_memory_flag;
-  require(wanted == 0 || !target_.shares_debug_registers(), EACCES);
+  const u32 wanted = std::exchange(flags, debugger_.flags);
+  const u32 needed = ((wanted & abi::precise_memory_flag) != 0 ? gpu::capability::precise_memory : 0) |
+                     ((wanted & abi::precise_alu_flag) != 0 ? gpu::capability::precise_alu : 0);
+  for (const Device& device : target_.devices) {
+    require((device.model.capability & needed) == needed, EACCES);
+  }
   debugger_.flags = wanted;
 }
 

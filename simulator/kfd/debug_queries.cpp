@@ -36,8 +36,10 @@ int DebugSession::handle(abi::Debug& request) {
 void DebugSession::send_to_runtime(const abi::Exceptions& request) {
   using namespace abi::exception;
   const u64 raised = request.exception_mask;
-  if ((raised & memory_violation) != 0) target_.device(request.gpu_id).send_fault_to_runtime();
-  if ((raised & runtime) != 0) target_.runtime_awaits_debugger = false;
+  if ((raised & memory_violation) != 0) {
+    target_.device(request.gpu_id, ENODEV).send_fault_to_runtime();
+  }
+  if ((raised & runtime) != 0) ++target_.runtime_releases;
   if (const u64 others = raised & ~(memory_violation | runtime)) {
     target_.send_to_runtime(target_.queue(request.queue_id), others);
   }

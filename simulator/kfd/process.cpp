@@ -66,11 +66,11 @@ Process::Process(int pid, const std::vector<gpu::Model>& gpus) : pid(pid), user(
   for (const gpu::Model& model : gpus) devices.emplace_back(*this, model);
 }
 
-Device& Process::device(u32 gpu_id) {
+Device& Process::device(u32 gpu_id, int error) {
   for (Device& device : devices) {
     if (device.model.gpu_id == gpu_id) return device;
   }
-  throw Refusal{EINVAL};
+  throw Refusal{error};
 }
 
 UserQueue& Process::queue(u32 id) {
@@ -114,7 +114,9 @@ void Process::send_to_runtime(UserQueue& queue, u64 raised) {
     gpu::Context& context = queue.device.context;
     const auto header =
         context.read<gpu::SaveAreaHeader>(queue.properties.ctx_save_restore_address);
-    if (header.error_address != 0) context.write(header.error_address, raised);
+    if (header.error_address != 0) {
+      context.write(header.error_address, context.read<u64>(header.error_address) | raised);
+    }
     events.set_if_present(header.error_event_id);
   });
 }
@@ -161,7 +163,6 @@ void Process::detach_debugger() {
   stop_debugging_on_gpus();
   debugger.reset();
   pace = Pace();
-  runtime_awaits_debugger = false;
   if (runtime.runtime_state == abi::RuntimeState::enabled_but_busy) {
     runtime.runtime_state = abi::RuntimeState::enabled;
   }

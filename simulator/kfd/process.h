@@ -65,7 +65,7 @@ class Process {
   Process(int pid, const std::vector<gpu::Model>& gpus);
 
   // These refuse an unknown id.
-  Device& device(u32 gpu_id);
+  Device& device(u32 gpu_id, int error = EINVAL);
   UserQueue& queue(u32 id);
 
   // Gives each queue a turn, and returns how much work they did.
@@ -97,7 +97,7 @@ class Process {
   std::map<u32, UserQueue> queues;  // A queue's id is also the number of its doorbell.
 
   abi::RuntimeInfo runtime{};
-  bool runtime_awaits_debugger = false;
+  u32 runtime_releases = 0;  // A semaphore that the debugger raises and the runtime waits on.
   std::optional<Debugger> debugger;
   u64 exceptions = 0;
   Pace pace;

@@ -3,6 +3,7 @@
 #include <sys/ioctl.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "gpu/compute_queue.h"
 #include "gpu/copy_queue.h"
@@ -97,6 +98,7 @@ std::unique_ptr<gpu::Queue> make_engine(Device& device, const abi::CreateQueue& 
       return std::make_unique<gpu::ComputeQueue>(device.context, ring, area, queue.queue_id);
     }
     case abi::QueueType::sdma:
+    case abi::QueueType::sdma_by_engine:
       return std::make_unique<gpu::CopyQueue>(device.context, ring);
     default:
       support::fail("queues of type %u are not simulated", static_cast<u32>(queue.queue_type));
@@ -104,9 +106,10 @@ std::unique_ptr<gpu::Queue> make_engine(Device& device, const abi::CreateQueue& 
 }
 
 void create_queue(Process& process, abi::CreateQueue& request) {
-  constexpr u32 max_queues = 1024;
+  constexpr u32 max_queues = 1024, highest_priority = 15;
   Device& device = process.device(request.gpu_id);
-  require(request.ring_size != 0 && request.ctl_stack_size <= request.ctx_save_restore_size,
+  require(std::has_single_bit(request.ring_size) && request.queue_priority <= highest_priority &&
+              request.ctl_stack_size <= request.ctx_save_restore_size,
           EINVAL);
   u32 id = 0;
   while (process.queues.contains(id)) ++id;
@@ -201,6 +204,7 @@ void handle_request(Driver& driver, Process& process, Call& call) {
   if (_IOC_TYPE(call.number) != 'K') {
     support::fail("the DRM request %#x is not simulated", _IOC_NR(call.number));
   }
+  require(_IOC_NR(call.number) < abi::request_count, ENOTTY);
   switch (static_cast<abi::Request>(_IOC_NR(call.number))) {
     using enum abi::Request;
     case get_version:

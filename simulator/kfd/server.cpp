@@ -88,6 +88,7 @@ void Server::receive(Connection& connection) {
   }
   last_active_ = support::now();
   connection.call.number = request.number;
+  connection.call.thread = request.thread;
   connection.call.bytes = request.arguments;
   if (driver_.start(connection.call)) reply(connection);
 }

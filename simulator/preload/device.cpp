@@ -1,4 +1,5 @@
 // Passes ioctl and mmap on the simulated devices to the server.
+#include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -12,12 +13,6 @@
 #include "preload/library.h"
 
 namespace {
-
-bool is_device(int file) {
-  struct stat status {};
-  return preload::root() != nullptr && fstat(file, &status) == 0 &&
-         preload::is_device(status.st_mode, status.st_mtime);
-}
 
 // An errno from here would be blamed on the program. If the server has died, the supervisor is
 // about to end us and say why; otherwise we must.
@@ -72,7 +67,7 @@ void* map_memory(int file, void* address, size_t size, int flags, u64 offset) {
 }
 
 int device_ioctl(u32 number, void* arguments) {
-  protocol::Request request{number};
+  protocol::Request request{number, gettid()};
   const size_t size = std::min<size_t>(_IOC_SIZE(number), request.arguments.size());
   std::memcpy(request.arguments.data(), arguments, size);
   protocol::Reply reply;
@@ -94,12 +89,17 @@ EXPORT int ioctl(int file, unsigned long number, ...) {
   void* arguments = va_arg(rest, void*);
   va_end(rest);
   const bool for_driver = _IOC_TYPE(number) == 'K' || _IOC_TYPE(number) == 'd';  // KFD or DRM.
-  if (for_driver && is_device(file)) return device_ioctl(low_half(number), arguments);
-  return HIDDEN(ioctl)(file, number, arguments);
+  if (!for_driver || !preload::is_device(file)) return HIDDEN(ioctl)(file, number, arguments);
+  // /dev/kfd serves only the process that opened it (amdkfd's kfd_ioctl).
+  if (_IOC_TYPE(number) == 'K' && fcntl(file, F_GETOWN) != getpid()) {
+    errno = EBADF;
+    return -1;
+  }
+  return device_ioctl(low_half(number), arguments);
 }
 
 EXPORT void* mmap(void* address, size_t size, int access, int flags, int file, off_t offset) {
-  if ((flags & MAP_SHARED) == 0 || file < 0 || !is_device(file)) {
+  if ((flags & MAP_SHARED) == 0 || file < 0 || !preload::is_device(file)) {
     // Not through dlsym, which allocates: an allocator may be the caller.
     return reinterpret_cast<void*>(syscall(SYS_mmap, address, size, access, flags, file, offset));
   }

@@ -26,4 +26,10 @@ constexpr bool is_device(mode_t mode, time_t date) {
   return mode == (S_IFREG | protocol::device_mode) && date == protocol::device_date;
 }
 
+inline bool is_device(int file) {
+  struct stat status {};
+  return root() != nullptr && fstat(file, &status) == 0 &&
+         is_device(status.st_mode, status.st_mtime);
+}
+
 }  // namespace preload

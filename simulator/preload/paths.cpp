@@ -60,6 +60,16 @@ auto redirect(const char* path, Function function) {
   return call_on_copy(path, function);
 }
 
+// Records who opened a device as the open file's owner, which a child inherits with it.
+template <typename Open>
+int open_owned(const char* path, Open open_path) {
+  return redirect(path, [&](const char* moved) {
+    const int file = open_path(moved);
+    if (moved != path && file >= 0 && preload::is_device(file)) fcntl(file, F_SETOWN, getpid());
+    return file;
+  });
+}
+
 template <typename Status>
 int show_device(int result, Status* status) {
   if (result == 0 && preload::is_device(status->st_mode, status->st_mtime)) {
@@ -80,6 +90,8 @@ int show_device(int result, struct statx* status) {
 // Calls the hidden function, with `moved` among its arguments in place of `path`.
 #define REDIRECT(name, ...) \
   redirect(path, [&](const char* moved) { return HIDDEN(name)(__VA_ARGS__); })
+#define OPEN(name, ...) \
+  open_owned(path, [&](const char* moved) { return HIDDEN(name)(__VA_ARGS__); })
 
 // Declares `mode`, the last argument of open, which is there only when a file may be made.
 #define READ_MODE()                                                                \
@@ -91,30 +103,30 @@ int show_device(int result, struct statx* status) {
 
 EXPORT int open(const char* path, int flags, ...) {
   READ_MODE();
-  return REDIRECT(open, moved, flags, mode);
+  return OPEN(open, moved, flags, mode);
 }
 EXPORT int open64(const char* path, int flags, ...) {
   READ_MODE();
-  return REDIRECT(open64, moved, flags, mode);
+  return OPEN(open64, moved, flags, mode);
 }
 EXPORT int openat(int folder, const char* path, int flags, ...) {
   READ_MODE();
-  return REDIRECT(openat, folder, moved, flags, mode);
+  return OPEN(openat, folder, moved, flags, mode);
 }
 EXPORT int openat64(int folder, const char* path, int flags, ...) {
   READ_MODE();
-  return REDIRECT(openat64, folder, moved, flags, mode);
+  return OPEN(openat64, folder, moved, flags, mode);
 }
 
 // What _FORTIFY_SOURCE makes of open.
 // NOLINTBEGIN(bugprone-reserved-identifier)
-EXPORT int __open_2(const char* path, int flags) { return REDIRECT(__open_2, moved, flags); }
-EXPORT int __open64_2(const char* path, int flags) { return REDIRECT(__open64_2, moved, flags); }
+EXPORT int __open_2(const char* path, int flags) { return OPEN(__open_2, moved, flags); }
+EXPORT int __open64_2(const char* path, int flags) { return OPEN(__open64_2, moved, flags); }
 EXPORT int __openat_2(int folder, const char* path, int flags) {
-  return REDIRECT(__openat_2, folder, moved, flags);
+  return OPEN(__openat_2, folder, moved, flags);
 }
 EXPORT int __openat64_2(int folder, const char* path, int flags) {
-  return REDIRECT(__openat64_2, folder, moved, flags);
+  return OPEN(__openat64_2, folder, moved, flags);
 }
 // NOLINTEND(bugprone-reserved-identifier)
 

@@ -39,6 +39,7 @@ using Arguments = std::array<std::byte, 128>;
 
 struct Request {
   u32 number = 0;
+  int thread = 0;  // The socket tells only the process.
   Arguments arguments{};
 };
 

@@ -25,6 +25,7 @@ class Client {
   int ask(Request request, Arguments&& arguments, int caller = getpid()) {
     kfd::Call& call = calls_.emplace_back();
     call.caller = caller;
+    call.thread = caller == getpid() ? gettid() : caller;
     call.number = _IOC(0, 'K', static_cast<u32>(request), 0);
     std::memcpy(call.bytes.data(), &arguments, sizeof arguments);
     const bool done = driver.start(call) || finish(call);

@@ -59,6 +59,13 @@ TEST_CASE("shows the devices and the topology") {
            "gfx_target_version 0\ngfx_target_version 90010\ngfx_target_version 100306\n0\n");
 }
 
+TEST_CASE("a child cannot use the /dev/kfd that it inherits") {
+  // 0x80084b01 is AMDKFD_IOC_GET_VERSION, and errno 9 is EBADF.
+  CHECK_EQ(shell(R"("$SIM" -- perl -e 'open my $kfd, "+<", "/dev/kfd"; wait if fork;
+                    print ioctl($kfd, 0x80084b01, my $version) ? "served " : 0 + $! . " "')"),
+           "9 served ");
+}
+
 TEST_CASE("runs from a path with a space") {
   CHECK_EQ(shell(R"(mkdir 'a b'; cp "$SIM" "${SIM%/*}"/libgdbproof-simulator.so 'a b'
                        'a b/gdbproof-simulator' -- ls /dev/kfd)"),

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include <csignal>
+#include <thread>
 
 #include "tests/client.h"
 
@@ -24,10 +25,11 @@ class Debugger : public Client {
 
   // Makes a debug request, whose arguments are updated in place.
   template <typename Arguments>
-  int debug(DebugOperation operation, Arguments&& arguments, int pid = getpid()) {
+  int debug(DebugOperation operation, Arguments&& arguments, int pid = getpid(),
+            int caller = getpid()) {
     Debug request{static_cast<u32>(pid), operation, {}};
     std::memcpy(&request.enable, &arguments, sizeof arguments);
-    const int result = ask(Request::debug, request);
+    const int result = ask(Request::debug, request, caller);
     std::memcpy(&arguments, &request.enable, sizeof arguments);
     return result;
   }
@@ -102,6 +104,58 @@ TEST_CASE("the runtime waits for the debugger") {
   CHECK(debugger.finish(call));
 }
 
+TEST_CASE("the runtime waits even for a debugger that did not subscribe") {
+  Debugger debugger;
+  debugger.attach();
+  debugger.debug(DebugOperation::set_exceptions_enabled, Exceptions{});
+  CHECK_EQ(debugger.enable_runtime(), Client::blocked);
+  CHECK(!debugger.was_notified());
+}
+
+TEST_CASE("only the thread that traces may attach") {
+  Debugger debugger;
+  const Child child;
+  std::thread([&] { CHECK_EQ(debugger.attach(child.pid), -ESRCH); }).join();
+  debugger.enable_runtime(child.pid);
+  std::thread([&] { CHECK_EQ(debugger.attach(child.pid), -EPERM); }).join();
+  CHECK_EQ(debugger.attach(child.pid), 0);
+  std::thread([&] { CHECK_EQ(debugger.debug(DebugOperation::disable, u32{}, child.pid), 0); }).join();
+}
+
+TEST_CASE("another process cannot disable debugging") {
+  Debugger debugger;
+  const Child child;
+  const Child other;
+  debugger.attach(child.pid);
+  CHECK_EQ(debugger.debug(DebugOperation::disable, u32{}, child.pid, other.pid), -EPERM);
+  CHECK_EQ(debugger.debug(DebugOperation::disable, u32{}, child.pid), 0);
+}
+
+TEST_CASE("bad requests get Linux's errors") {
+  Debugger debugger;
+  CHECK_EQ(debugger.debug(DebugOperation::enable, EnableDebugging{0, 0, 0, 9999}), -EBADF);
+  debugger.attach_to_runtime();
+  CHECK_EQ(debugger.debug(DebugOperation::set_watch, SetWatch{}), -ENODEV);
+  CHECK_EQ(debugger.debug(static_cast<DebugOperation>(99), u32{}), -EINVAL);
+  CHECK_EQ(debugger.ask(static_cast<Request>(request_count), u32{}), -ENOTTY);
+  CreateQueue queue = debugger.create_queue(QueueType::aql);
+  queue.ring_size = 3 * page_size;
+  CHECK_EQ(debugger.ask(Request::create_queue, queue), -EINVAL);
+}
+
+TEST_CASE("the interface is that of Linux 6.12") {
+  Version version{};
+  Client().ask(Request::get_version, version);
+  CHECK_EQ(version.minor_version, 17);
+}
+
+TEST_CASE("precise ALU exceptions are refused before gfx12") {
+  Debugger debugger({"gfx90a"});
+  debugger.attach_to_runtime();
+  CHECK_EQ(debugger.debug(DebugOperation::set_flags, u32{precise_alu_flag}), -EACCES);
+  CHECK((gpu::describe("gfx1201", 0).capability & gpu::capability::precise_alu) != 0);
+}
+
 TEST_CASE("a dead process gives esrch") {
   Debugger debugger;
   int pid = 0;
@@ -141,6 +195,8 @@ TEST_CASE("precise memory needs every gpu to have it") {
   };
   CHECK_EQ(ask_for_it({"gfx90a"}), 0);
   CHECK_EQ(ask_for_it({"gfx90a", "gfx906"}), -EACCES);
+  CHECK_EQ(ask_for_it({"gfx90a", "gfx1100"}), -EACCES);
+  CHECK_EQ(ask_for_it({"gfx90a", "gfx1201"}), -EACCES);
 }
 
 TEST_CASE("there are four watchpoints of 64 bytes") {

@@ -110,6 +110,7 @@ TEST_CASE("a watch sees only its kind of access") {
 TEST_CASE("enabled exceptions trap for active lanes") {
   Machine machine;
   enable(machine, trapsts::divide_by_zero | trapsts::integer_divide_by_zero | trapsts::overflow);
+  machine.wave.mode &= ~mode::dx10_clamp;
   machine.run("v_cvt_f32_u32 v0, v0\nv_rcp_iflag_f32 v1, v0");
   CHECK_EQ(machine.wave.trapsts, trapsts::integer_divide_by_zero);
   machine.run("v_rcp_f32 v1, v0");
@@ -118,5 +119,13 @@ TEST_CASE("enabled exceptions trap for active lanes") {
   machine.run("v_mul_f32 v1, 0x7f000000, v0");
   CHECK((machine.wave.trapsts & trapsts::overflow) != 0);
   machine.run("s_mov_b64 exec, 2\nv_rcp_f32 v1, v0");
+  CHECK(machine.wave.ended);
+}
+
+TEST_CASE("DX10_CLAMP silences an enabled exception") {
+  Machine machine;
+  enable(machine, trapsts::divide_by_zero);
+  machine.wave.mode |= mode::dx10_clamp;
+  machine.run("v_rcp_f32 v1, 0");
   CHECK(machine.wave.ended);
 }
