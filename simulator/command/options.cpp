@@ -1,6 +1,6 @@
 #include "command/options.h"
 
-#include <cstdlib>
+#include <charconv>
 
 #include "support/system.h"
 
@@ -24,14 +24,14 @@ std::vector<gpu::Model> parse_gpus(const std::string& list) {
   return gpus;
 }
 
-int parse_status(const std::string& text) {
-  constexpr int highest = 255;
-  const bool is_number = text.size() <= 3 && text.find_first_not_of("0123456789") == text.npos;
-  const int status = is_number ? std::atoi(text.c_str()) : 0;
-  if (status < 1 || status > highest) {
-    support::fail("--fault-status needs a number from 1 to %d, not '%s'", highest, text.c_str());
+u32 parse_number(const std::string& option, const std::string& text, u32 lowest, u32 highest) {
+  u32 number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || *end != '\0' || number < lowest || number > highest) {
+    support::fail("%s needs a number from %u to %u, not '%s'", option.c_str(), lowest, highest,
+                  text.c_str());
   }
-  return status;
+  return number;
 }
 
 }  // namespace
@@ -53,7 +53,7 @@ Options parse_options(std::span<char* const> arguments) {
     }
     const size_t equals = argument.find('=');
     const std::string name = argument.substr(0, equals);
-    if (name != "--arch" && name != "--fault-status") {
+    if (name != "--arch" && name != "--seed" && name != "--fault-status") {
       support::fail("unknown argument '%s': the command goes after --", argument.c_str());
     }
     if (equals == argument.npos && next == arguments.end()) {
@@ -62,8 +62,10 @@ Options parse_options(std::span<char* const> arguments) {
     const std::string value = equals == argument.npos ? *next++ : argument.substr(equals + 1);
     if (name == "--arch") {
       options.gpus = parse_gpus(value);
+    } else if (name == "--seed") {
+      options.chance = support::Chance(parse_number(name, value, 0, UINT32_MAX));
     } else {
-      options.fault_status = parse_status(value);
+      options.fault_status = static_cast<int>(parse_number(name, value, 1, UINT8_MAX));
     }
   }
   if (next == arguments.end()) support::fail("no command: give one after --");

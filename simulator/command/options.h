@@ -7,6 +7,7 @@
 
 #include "gpu/model.h"
 #include "preload/protocol.h"
+#include "support/chance.h"
 
 namespace command {
 
@@ -16,6 +17,7 @@ Runs COMMAND on a simulated AMD GPU, and exits as it does.
 
   --arch ARCH[,ARCH...]  one of the chips below, by default the first; each further ARCH adds a
                          GPU, and one of another architecture is listed but runs no code
+  --seed N               take the liberties that a real GPU may take, the same for the same N
   --fault-status N       exit with N, not 125, if the simulator itself fails
   --statistics           at the end, print the instructions run and the time and memory used
 )";
@@ -25,6 +27,7 @@ struct Options {
   bool statistics = false;
   int fault_status = protocol::failure_status;
   std::vector<gpu::Model> gpus;
+  support::Chance chance;
   std::vector<char*> command;  // Ends with a null pointer, for exec.
 };
 

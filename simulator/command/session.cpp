@@ -106,7 +106,7 @@ int run_session(const Options& options, const std::string& root, const sigset_t&
   checked(prctl(PR_SET_CHILD_SUBREAPER, 1), "become a subreaper");
   kfd::write_topology(root, options.gpus);
   // It must outlive the command's processes, or they would complain before they are ended.
-  static kfd::Server server(root, options.gpus);
+  static kfd::Server server(root, options.gpus, options.chance);
   const sigset_t handled = handled_signals();
   const support::FileDescriptor signals(
       checked(signalfd(-1, &handled, SFD_CLOEXEC), "listen for signals"));

@@ -92,8 +92,11 @@ u64 ComputeQueue::start_dispatch() {
                                              : aql::scratch_request::for_waves_of_64);
     return 1;
   }
-  dispatch_.emplace(context_, launch, save_area_.room_for_waves());
-  return 1 + run_dispatch();
+  dispatch_.emplace(context_, launch, save_area_.room_for_waves(),
+                    context_.chance.fork(doorbell_).fork(dispatch_count_++));
+  context_.note_dispatch();
+  // With a seed, the driver may yet hold the dispatch back.
+  return context_.chance ? 1 : 1 + run_dispatch();
 }
 
 u64 ComputeQueue::run_dispatch() {

@@ -49,6 +49,7 @@ class ComputeQueue final : public Queue, private isa::Listener {
   SaveArea save_area_;
   u32 doorbell_;
   u64 index_ = 0;  // Of the current packet, counted from the queue's first.
+  u64 dispatch_count_ = 0;
   u64 start_time_ = 0;
   ScratchRequest scratch_request_ = ScratchRequest::none;
   std::optional<Dispatch> dispatch_;

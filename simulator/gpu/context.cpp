@@ -29,6 +29,15 @@ void Context::atomic_add(u64 address, u64 amount) {
   } while (seen != expected);
 }
 
+// A fault of amdkfd from gfx11 on: gdb.rocm/watchpoint-basic.exp, and ROCgdb's pull request 343.
+void Context::note_dispatch() {
+  if (std::exchange(has_dispatched_, true) || model.version < 110000) return;
+  if (!support::Chance(chance).one_in(2)) return;
+  for (auto& watch : settings.watches) {
+    if (watch) watch->address = 0;
+  }
+}
+
 isa::Processor& Context::processor() {
   if (!model.chip) {
     support::fail("a kernel was sent to the %s, which is in the topology only", model.name.c_str());

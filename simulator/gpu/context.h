@@ -53,14 +53,19 @@ class Context {
   // Made on first use, with the current settings. Fails if the GPU is in the topology only.
   isa::Processor& processor();
 
+  // With a seed, the first dispatch may spoil the watchpoints that are set.
+  void note_dispatch();
+
   const Model& model;
   Interrupts& interrupts;
   isa::Settings settings;
+  support::Chance chance;
   LaunchMode launch_mode = LaunchMode::normal;
   u32 forced_exceptions = 0;  // Enabled in each new wave, whatever its kernel asks for.
 
  private:
   isa::Memory& memory_;
+  bool has_dispatched_ = false;
   std::unique_ptr<isa::Processor> processor_;
 };
 

@@ -11,7 +11,7 @@ class Dispatch {
  public:
   // The waves may fill `room` bytes of a context save area, which is sized to hold all of the
   // GPU's registers and LDS. Fails on a packet that no GPU could run.
-  Dispatch(Context& context, const Launch& launch, u64 room);
+  Dispatch(Context& context, const Launch& launch, u64 room, support::Chance chance = {});
 
   // Starts the groups that fit, gives each a turn, and returns how much work that was.
   u64 run(isa::Listener& listener);
@@ -20,12 +20,17 @@ class Dispatch {
   std::span<WorkGroup> groups() { return groups_; }
 
  private:
-  bool start_group();
+  [[nodiscard]] bool can_start_group() const;
+  void start_group();
+  u64 start_groups();
   void retire(WorkGroup& group);
 
   Context& context_;
   Launch launch_;
+  support::Chance chance_;
   u64 group_count_ = 0;
+  u64 next_group_ = 0;
+  u64 stride_ = 1;  // From one group to the next that starts. It is coprime with their count.
   u64 started_ = 0;
   u64 max_groups_ = 0;
   std::vector<u32> free_slots_;  // The next to be used is last.

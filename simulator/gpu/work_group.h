@@ -22,6 +22,9 @@ struct WorkGroup {
   std::vector<std::byte> lds;
   std::vector<ResidentWave> waves;
 
+  // Shuffles the waves, and leaves litter in what their launch has not set.
+  void take_liberties(support::Chance chance);
+
   // Gives each wave a turn, in order, and returns how many instructions they ran.
   u64 run(isa::Processor& processor, isa::Listener& listener);
 };

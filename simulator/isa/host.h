@@ -26,7 +26,9 @@ struct Settings {
   std::uint64_t scratch_aperture = 0;
   std::uint64_t trap_handler = 0;  // TBA and TMA, from SET_TRAP_HANDLER.
   std::uint64_t trap_memory = 0;
-  bool debugging = false;  // Shown to the trap handler.
+  bool debugging = false;       // Shown to the trap handler.
+  bool precise_memory = false;  // These matter only with a seed: see LateTrap.
+  bool precise_alu = false;
   std::array<std::optional<AddressWatch>, trapsts::address_watch.size()> watches;
 };
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "isa/instruction.h"
+#include "isa/late_trap.h"
 
 namespace isa {
 
@@ -105,6 +106,15 @@ void execute(const Chip& chip, const Instruction* instruction, Context& context)
   }
 }
 
+// Returns how many instructions the wave ran before its trap came.
+u64 run_until_trap(const Chip& chip, Code& code, const Instruction& cause, Context& context) {
+  u64 count = 0;
+  for (LateTrap trap(chip, context, cause); trap.runs_first(code.at(context.wave.pc)); ++count) {
+    execute(chip, code.at(context.wave.pc), context);
+  }
+  return count;
+}
+
 void take_exception(Context& context) {
   Wave& wave = context.wave;
   wave.trapsts |= context.raised;
@@ -130,8 +140,12 @@ std::uint64_t Processor::run(Wave& wave, Listener& listener, std::uint64_t budge
   while (!wave.ended &&
          (in_trap_handler(wave) || (count < budget && wave.can_run() && !context.sleeping))) {
     const bool stepping = (wave.mode & mode::debug) != 0 && !in_trap_handler(wave);
-    execute(chip_, code_->at(wave.pc), context);
+    const Instruction* instruction = code_->at(wave.pc);
+    execute(chip_, instruction, context);
     ++count;
+    if (context.raised != 0 && wave.chance && instruction != nullptr && !in_trap_handler(wave)) {
+      count += run_until_trap(chip_, *code_, *instruction, context);
+    }
     if (context.raised != 0 || (stepping && !wave.ended && !in_trap_handler(wave))) {
       take_exception(context);
     }

@@ -7,6 +7,8 @@
 #include <span>
 #include <vector>
 
+#include "support/chance.h"
+
 namespace isa {
 
 constexpr unsigned max_lanes = 64;
@@ -76,6 +78,7 @@ struct Wave {
   std::uint32_t hardware_id = 0;   // What s_getreg reads as HW_ID, or HW_ID1 on gfx10.
   std::uint64_t flat_scratch = 0;  // With feature::flat_scratch_hwreg.
   bool ended = false;
+  support::Chance chance;
 
   // A pair of scalar registers, such as sgpr::exec.
   [[nodiscard]] std::uint64_t pair(unsigned first) const {

@@ -122,12 +122,13 @@ void DebugSession::clear_watch(const abi::ClearWatch& request) {
 
 void DebugSession::set_flags(u32& flags) {
   const u32 wanted = std::exchange(flags, debugger_.flags);
-  const u32 needed = ((wanted & abi::precise_memory_flag) != 0 ? gpu::capability::precise_memory : 0) |
-                     ((wanted & abi::precise_alu_flag) != 0 ? gpu::capability::precise_alu : 0);
+  const u32 needed =
+      ((wanted & abi::precise_memory_flag) != 0 ? gpu::capability::precise_memory : 0) |
+      ((wanted & abi::precise_alu_flag) != 0 ? gpu::capability::precise_alu : 0);
   for (const Device& device : target_.devices) {
     require((device.model.capability & needed) == needed, EACCES);
   }
-  debugger_.flags = wanted;
+  target_.set_debug_flags(wanted);
 }
 
 }  // namespace kfd

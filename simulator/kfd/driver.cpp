@@ -47,7 +47,7 @@ Process* Driver::find(int pid) {
 
 Process& Driver::find_or_add(int pid) {
   if (Process* known = find(pid)) return *known;
-  auto process = std::make_shared<Process>(pid, gpus_);
+  auto process = std::make_shared<Process>(pid, gpus_, chance_);
   require(process->user.exists(), ESRCH);
   return *(processes_[pid] = std::move(process));
 }

@@ -10,7 +10,8 @@ namespace kfd {
 
 class Driver {
  public:
-  explicit Driver(std::vector<gpu::Model> gpus) : gpus_(std::move(gpus)) {}
+  explicit Driver(std::vector<gpu::Model> gpus, support::Chance chance = {})
+      : gpus_(std::move(gpus)), chance_(chance) {}
 
   // These return whether the call is ready for its reply.
   bool start(Call& call);
@@ -30,6 +31,7 @@ class Driver {
   void remove(int pid);
 
   const std::vector<gpu::Model> gpus_;
+  const support::Chance chance_;  // The same for each process, whichever comes first.
   std::map<int, std::shared_ptr<Process>> processes_;
 };
 

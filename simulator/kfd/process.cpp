@@ -36,7 +36,7 @@ void Device::queue_exception(u32 doorbell, u64 raised) {
   if (found == process_.queues.end()) return;
   UserQueue& queue = found->second;
   if (process_.raise(queue.exceptions, raised)) {
-    process_.pace.restart();
+    process_.pace.note_stop();
   } else {
     process_.send_to_runtime(queue, raised);
   }
@@ -62,8 +62,11 @@ void Device::send_fault_to_runtime() {
   process_.events.report_fault(fault.value_or(unknown));
 }
 
-Process::Process(int pid, const std::vector<gpu::Model>& gpus) : pid(pid), user(pid) {
-  for (const gpu::Model& model : gpus) devices.emplace_back(*this, model);
+Process::Process(int pid, const std::vector<gpu::Model>& gpus, support::Chance chance)
+    : pid(pid), user(pid), pace(chance) {
+  for (const gpu::Model& model : gpus) {
+    devices.emplace_back(*this, model).context.chance = chance.fork(model.gpu_id);
+  }
 }
 
 Device& Process::device(u32 gpu_id, int error) {
@@ -89,7 +92,9 @@ u64 Process::run() {
   bool has_waves = false;
   for (auto& entry : queues) {
     UserQueue& queue = entry.second;
+    const bool had_waves = queue.engine->has_waves();
     if (queue.can_run()) catch_page_fault(queue, [&] { work += queue.engine->run(); });
+    if (debugger && !had_waves && queue.engine->has_waves()) pace.note_launch();
     has_waves |= queue.engine->has_waves();
   }
   pace.note_turn(work, has_waves, support::now());
@@ -156,13 +161,21 @@ void Process::stop_debugging_on_gpus() {
     device.context.launch_mode = gpu::LaunchMode::normal;
     device.context.forced_exceptions = 0;
   }
-  debugger->flags = 0;
+  set_debug_flags(0);
+}
+
+void Process::set_debug_flags(u32 flags) {
+  debugger->flags = flags;
+  for (Device& device : devices) {
+    device.context.settings.precise_memory = (flags & abi::precise_memory_flag) != 0;
+    device.context.settings.precise_alu = (flags & abi::precise_alu_flag) != 0;
+  }
 }
 
 void Process::detach_debugger() {
   stop_debugging_on_gpus();
   debugger.reset();
-  pace = Pace();
+  pace.release();
   if (runtime.runtime_state == abi::RuntimeState::enabled_but_busy) {
     runtime.runtime_state = abi::RuntimeState::enabled;
   }

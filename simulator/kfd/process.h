@@ -62,7 +62,7 @@ struct Debugger {
 
 class Process {
  public:
-  Process(int pid, const std::vector<gpu::Model>& gpus);
+  Process(int pid, const std::vector<gpu::Model>& gpus, support::Chance chance);
 
   // These refuse an unknown id.
   Device& device(u32 gpu_id, int error = EINVAL);
@@ -87,6 +87,7 @@ class Process {
   [[nodiscard]] bool is_debugged_on_gpus() const;
   void start_debugging_on_gpus();
   void stop_debugging_on_gpus();
+  void set_debug_flags(u32 flags);
   void detach_debugger();
 
   const int pid;

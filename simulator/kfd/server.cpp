@@ -10,8 +10,8 @@ namespace kfd {
 using support::checked;
 using support::Nanoseconds;
 
-Server::Server(const std::string& root, const std::vector<gpu::Model>& gpus)
-    : driver_(gpus),
+Server::Server(const std::string& root, const std::vector<gpu::Model>& gpus, support::Chance chance)
+    : driver_(gpus, chance),
       listener_(checked(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0),
                         "make a socket")) {
   const sockaddr_un address = protocol::server_address(root.c_str());

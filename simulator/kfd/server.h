@@ -10,7 +10,7 @@ namespace kfd {
 
 class Server {
  public:
-  Server(const std::string& root, const std::vector<gpu::Model>& gpus);
+  Server(const std::string& root, const std::vector<gpu::Model>& gpus, support::Chance chance);
 
   // Serves until one of the files can be read, and returns that one.
   int serve_until_readable(std::initializer_list<int> files);

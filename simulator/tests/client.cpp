@@ -10,8 +10,8 @@ static std::vector<gpu::Model> describe_all(std::initializer_list<const char*> a
   return gpus;
 }
 
-Client::Client(std::initializer_list<const char*> architectures)
-    : driver(describe_all(architectures)) {}
+Client::Client(std::initializer_list<const char*> architectures, support::Chance chance)
+    : driver(describe_all(architectures), chance) {}
 
 void Client::run() {
   while (driver.run() != 0) {

@@ -18,7 +18,8 @@ class Client {
   using Request = kfd::abi::Request;
   static constexpr int blocked = 1 << 30;
 
-  explicit Client(std::initializer_list<const char*> architectures = {"gfx906"});
+  explicit Client(std::initializer_list<const char*> architectures = {"gfx906"},
+                  support::Chance chance = {});
 
   // Makes a request, and returns its result or `blocked`. The arguments are updated in place.
   template <typename Arguments>

@@ -47,6 +47,8 @@ TEST_CASE("refuses bad arguments") {
   CHECK(refuses("--arch gfx1036 -- true", "gfx1036 cannot be simulated"));
   CHECK(refuses("--arch=gfx906, -- true", "'' is not a GPU architecture"));
   CHECK(refuses("--arch gfx906,gfxa06 -- true", "'gfxa06' is not a GPU architecture"));
+  CHECK(refuses("--seed -1 -- true", "--seed needs a number from 0 to 4294967295"));
+  CHECK(refuses("--seed= -- true", "not ''"));
   CHECK(refuses("--fault-status 256 -- true", "from 1 to 255"));
 }
 

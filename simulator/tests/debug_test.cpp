@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include <csignal>
+#include <set>
 #include <thread>
 
 #include "tests/client.h"
@@ -15,8 +16,9 @@ using testing::Client;
 
 class Debugger : public Client {
  public:
-  explicit Debugger(std::initializer_list<const char*> architectures = {"gfx906"})
-      : Client(architectures) {
+  explicit Debugger(std::initializer_list<const char*> architectures = {"gfx906"},
+                    support::Chance chance = {})
+      : Client(architectures, chance) {
     std::array<int, 2> ends{};
     CHECK_EQ(pipe2(ends.data(), O_NONBLOCK), 0);
     reader_ = support::FileDescriptor(ends[0]);
@@ -119,7 +121,9 @@ TEST_CASE("only the thread that traces may attach") {
   debugger.enable_runtime(child.pid);
   std::thread([&] { CHECK_EQ(debugger.attach(child.pid), -EPERM); }).join();
   CHECK_EQ(debugger.attach(child.pid), 0);
-  std::thread([&] { CHECK_EQ(debugger.debug(DebugOperation::disable, u32{}, child.pid), 0); }).join();
+  std::thread([&] {
+    CHECK_EQ(debugger.debug(DebugOperation::disable, u32{}, child.pid), 0);
+  }).join();
 }
 
 TEST_CASE("another process cannot disable debugging") {
@@ -275,6 +279,64 @@ TEST_CASE("waves run a fixed amount and wait for the debugger to sleep") {
   busy_debugger.reconsider(false, Pace::longest_hold);
   CHECK(!pace.holding());
   CHECK(!busy_debugger.holding());
+}
+
+TEST_CASE("with a seed the debugger may look early, and a kernel may be held") {
+  std::set<bool> early, held;
+  for (u64 seed = 0; seed < 30; ++seed) {
+    kfd::Pace stopped{support::Chance(seed)}, launched{support::Chance(seed)};
+    stopped.note_stop();
+    stopped.note_turn(100, true, 0);
+    early.insert(stopped.settled());
+    launched.note_launch();
+    held.insert(launched.holding());
+  }
+  CHECK_EQ(early.size(), 2);
+  CHECK_EQ(held.size(), 2);
+}
+
+// What a debugger finds of 12 groups of two waves that are halted at launch.
+std::string saved_waves(support::Chance chance) {
+  Debugger debugger({"gfx906"}, chance);
+  debugger.attach_to_runtime();
+  debugger.debug(DebugOperation::set_launch_mode, static_cast<u32>(gpu::LaunchMode::halt));
+  auto queue = debugger.create_queue(QueueType::aql);
+  debugger.submit(queue, debugger.make_dispatch(12, 2 * 64));
+  debugger.run();
+  debugger.process().pace.release();
+  debugger.next_exceptions();
+  debugger.suspend(queue.queue_id);
+  const auto saved = debugger.at<gpu::SaveAreaHeader>(queue.ctx_save_restore_address).contents;
+  CHECK_EQ(saved.control_stack_size, (2 + 2 * 24) * sizeof(u32));
+  return {&debugger.at<char>(queue.ctx_save_restore_address), saved.waves_offset};
+}
+
+TEST_CASE("each seed starts all waves in its own way, and the same way again") {
+  std::set<std::string> runs = {saved_waves({})};
+  for (u64 seed = 0; seed < 4; ++seed) {
+    runs.insert(saved_waves(support::Chance(seed)));
+    runs.insert(saved_waves(support::Chance(seed)));
+  }
+  CHECK_EQ(runs.size(), 5);
+}
+
+TEST_CASE("from gfx11 on, some seeds lose a watchpoint that is set before the first dispatch") {
+  const auto losses = [](const char* name) {
+    int count = 0;
+    for (u64 seed = 0; seed < 20; ++seed) {
+      Client client({name}, support::Chance(seed));
+      gpu::Context& context = client.device().context;
+      context.settings.watches[0] = {page_size, ~u64{0}};
+      context.note_dispatch();
+      context.settings.watches[1] = {page_size, ~u64{0}};
+      context.note_dispatch();
+      count += context.settings.watches[0]->address != page_size ? 1 : 0;
+      CHECK_EQ(context.settings.watches[1]->address, page_size);
+    }
+    return count;
+  };
+  CHECK_EQ(losses("gfx1030"), 0);
+  CHECK_GT(losses("gfx1201"), 0);
 }
 
 }  // namespace debug_test
