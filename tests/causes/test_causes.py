@@ -146,6 +146,18 @@ def test_no_cause_explains_itself_or_a_stranger():
             ["cat: /dev/kfd: Permission denied", "crw-rw---- 1 nobody nogroup 238, 0 May  1 08:00 /dev/kfd"],
             ["rootless-groups", "kfd-permission"],
         ),
+        (
+            ["frame.c:9: internal-error: Unknown CFA rule.", "A problem internal to GDB has been detected,"],
+            ["frame-without-cfa-rule"],
+        ),
+        (
+            [
+                "Thread 5 received signal SIGSEGV, Segmentation fault.",
+                "#0  0x7f0000002000 in __ockl_hostcall_internal () from file:///tmp/greet#offset=8192&size=900",
+                "Memory access fault by GPU node-1",
+            ],
+            ["miscompiled-at-O0", "gpu-memory-fault"],
+        ),
         (["WSL environment detected.", "hipErrorNoDevice"], ["wsl-no-kfd", "no-gpu"]),
         (
             ["  Name: gfx803", "fatal error: enable_debug failed (STATUS_ERROR)"],
@@ -155,6 +167,17 @@ def test_no_cause_explains_itself_or_a_stranger():
 )
 def test_the_root_cause_comes_first(lines, order):
     assert causes_in("\n".join(lines)) == order
+
+
+def test_the_limit_on_variables_accounts_for_the_error_that_it_gives():
+    stop = "hit Breakpoint 1, scale (by=<error reading variable: Cannot access memory at address 0x8>)\n"
+    error = "(gdb) print by\nCannot access memory at address 0x8\n"
+    in_a_wave = explanation_of(f"[Switching to AMDGPU Wave 1:1:1:1 (0,0,0)/0]\n{stop}{error}")
+    assert [each.cause for each in in_a_wave.findings] == ["kernel-variables-unreadable"]
+    assert "gdb-18-symbolic" in in_a_wave.findings[0].remedy
+    assert in_a_wave.unexplained is None
+    on_the_host = explanation_of(stop + error)
+    assert (on_the_host.findings, on_the_host.verdict) == ([], "unknown")
 
 
 def test_the_documented_table_is_current():

@@ -10,7 +10,7 @@ import msgspec
 
 from gdbproof.results import Effect, Finding
 
-_AREA_FILES = ("building", "machine", "containers", "gdb", "gpu", "programs")
+_AREA_FILES = ("building", "machine", "containers", "gdb", "faults", "gpu", "programs")
 _MOST_SERIOUS_FIRST: tuple[Effect, ...] = ("fatal", "degrades", "harmless")
 T = TypeVar("T")
 
@@ -29,6 +29,10 @@ class Cause(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Messages which, later in the log, show that it was a false alarm."""
     explains: tuple[str, ...] = ()
     """The causes that can be symptoms of this one."""
+    general: bool = False
+    """It is listed only if no cause that explains it is found."""
+    errors: tuple[str, ...] = ()
+    """Error lines that are no mystery once this cause is found, though they do not show it."""
 
 
 class Area(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -86,7 +86,7 @@ def _explain(chunks: Iterable[bytes]) -> Explanation:
         if line := log.found.get(("sign", sign.messages)):
             return Explanation(findings, line, sign.causes)
     signs = filter(None, [log.found.get(_ANY_FAILURE), *failures_at_end(log.ending)])
-    return Explanation(findings, next((each for each in signs if not _has_known_cause(each)), None))
+    return Explanation(findings, next((each for each in signs if not _has_known_cause(each, findings)), None))
 
 
 @cache
@@ -116,12 +116,17 @@ def _findings(found: Mapping[_Key, LogLine]) -> list[Finding]:
         finding(cause_id, line.line, line.line_number)
         for cause_id, line in shown.items()
         # One message has one cause: the most specific that fits it.
-        if not any(each == line and leads_to(other, cause_id) for other, each in shown.items())
+        if not any(
+            (each == line or causes[cause_id].general) and leads_to(other, cause_id)
+            for other, each in shown.items()
+        )
     )
 
 
-def _has_known_cause(sign: LogLine) -> bool:
-    return any(kind == "cause" for kind, _ in scan([sign.line.encode()], _searches()).found)
+def _has_known_cause(sign: LogLine, findings: Sequence[Finding]) -> bool:
+    expected = [text for each in findings for text in catalogue().causes[each.cause].errors]
+    searches = {**_searches(), ("cause", "found"): Search(expected)}
+    return any(kind == "cause" for kind, _ in scan([sign.line.encode()], searches).found)
 
 
 def finding_text(finding: Finding) -> str:
@@ -138,9 +143,9 @@ def explanation_text(explanation: Explanation) -> str:
     if sign := explanation.unexplained:
         paragraphs.insert(0, _unexplained_text(sign, explanation.possible_causes))
     elif explanation.verdict == "no-failure-seen":
-        paragraphs.append(
-            "No fatal cause and no sign of a failure. If the run did fail, its cause is unknown."
-        )
+        nothing_else = "No fatal cause and no sign of a failure. If the run did fail, its cause is unknown."
+        degraded = any(each.effect == "degrades" for each in explanation.findings)
+        paragraphs.append("No fatal cause was found." if degraded else nothing_else)
     return "\n\n".join(paragraphs)
 
 

@@ -76,6 +76,12 @@ def test_how_the_code_was_compiled(inspect, programs, name, causes):
     assert (result.code, set(result.findings)) == (0, causes)
 
 
+def test_the_fault_of_clang_17_is_read_from_the_instructions(inspect, programs):
+    result = inspect(programs / "plain-O0.bundle")
+    assert [each["miscompiled"] for each in result.document["code_objects"]] == [True, True]
+    assert "-optimize-regalloc" in result.findings["miscompiled-at-O0"]["remedy"]
+
+
 @pytest.mark.parametrize(("name", "operation"), [("unclear.co", "0xe9"), ("kernels.o", "DW_OP_xderef")])
 def test_extended_dwarf_is_no_obstacle_to_rocgdb(inspect, programs, tmp_path, name, operation):
     assert operation in inspect(programs / name).findings["dwarf-extension-unsupported"]["line"]
@@ -170,7 +176,8 @@ def test_without_a_fit_llvm_objdump_the_rest_is_still_reported(inspect, programs
     (code_object,) = result.document["code_objects"]
     assert reason in code_object["not_disassembled"]
     assert uses(code_object) == dict.fromkeys(USES, (None, None))
-    assert list(result.findings) == ["dwarf-extension-unsupported"]
+    assert list(result.findings) == ["miscompiled-at-O0", "dwarf-extension-unsupported"]
+    assert code_object["miscompiled"] is None
 
 
 def test_a_gdb_without_the_feature_counts_only_if_it_is_named(inspect, programs, tmp_path):

@@ -166,6 +166,12 @@ def _compilation_problems(code: Sequence[CodeObject], *, rocgdb: bool) -> Iterat
         yield finding("no-debug-info", f"{_which_code(bare, code)} has no DWARF")
     if optimised := [each for each in code if each.optimised]:
         yield finding("optimised-code", f"{_which_code(optimised, code)} is optimised")
+    if suspect := [each for each in code if each.miscompiled is not False]:
+        seen = "reloads registers before it restores exec"
+        if not any(each.miscompiled for each in suspect):
+            seen = "is from clang 17 at -O0, and llvm-objdump would show whether it was spared"
+        # Such code goes wrong only when lanes diverge there.
+        yield replace(finding("miscompiled-at-O0", f"{_which_code(suspect, code)} {seen}"), effect="degrades")
     if not rocgdb and (extended := [each for each in code if each.rocgdb_only]):
         yield finding(
             "dwarf-extension-unsupported", f"{_which_code(extended, code)} uses {extended[0].rocgdb_only}"

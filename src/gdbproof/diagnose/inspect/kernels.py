@@ -27,13 +27,15 @@ _LINE = re.compile(
 _ATOMIC = re.compile(
     r"\w+_atomic_\w+|ds_(pk_|cond_)?(add|r?sub|inc|dec|min|max|and|x?or|mskor|wrap|cmpst(ore)?|\w+xchg\w*)_\w+"
 )
+_RELOAD = re.compile(r"buffer_load_dword\w* \S+, off, |scratch_load_")
+_WIDENS_EXEC = re.compile(r"s_or_b(32|64) exec\w*, exec|s_or_saveexec_b(32|64) \S+, s")
 _WIDE_ATOMIC = re.compile(r"\w+_atomic_(cmpswap|add)_(x2|[bu]64)")
 
 
 @dataclass(frozen=True)
 class Instruction:
     address: int
-    kind: Literal["add64", "cmpswap64", "other-atomic", "interrupt", "reference"]
+    kind: Literal["add64", "cmpswap64", "other-atomic", "interrupt", "reference", "early-reload"]
     target: int = 0
     """For a reference, the address that it computes from the program counter, as each direct call does."""
 
@@ -76,8 +78,14 @@ def disassemble(code_object: bytes, arch: str) -> list[Instruction]:
 
 def parse(listing: Iterable[str]) -> Iterator[Instruction]:
     program_counter = None
+    reloaded = False
     for line in filter(None, map(_LINE.match, listing)):
         name, address = line["name"], int(line["address"], 16)
+        # A reload from the stack just before exec is widened misses the lanes that come back.
+        if reloaded and _WIDENS_EXEC.match(name + line["operands"]):
+            yield Instruction(address, "early-reload")
+        if name not in ("v_readlane_b32", "s_waitcnt", "s_nop"):
+            reloaded = bool(_RELOAD.match(name + line["operands"]))
         if wide := _WIDE_ATOMIC.fullmatch(name):
             yield Instruction(address, "add64" if wide[1] == "add" else "cmpswap64")
         elif _ATOMIC.fullmatch(name):

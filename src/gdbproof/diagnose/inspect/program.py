@@ -71,6 +71,7 @@ class TargetId:
 
 _ELF = b"\x7fELF"
 _METADATA_NOTE = "32"
+_CLANG_17 = b"clang version 17."
 
 # Before version 4, a code object names its architecture only by this number in its flags.
 _FIRST_MACHINE = 0x20
@@ -91,6 +92,8 @@ class CodeObject:
     optimised: bool
     rocgdb_only: str | None
     lacks_cfa_rule: bool
+    miscompiled: bool | None
+    """It has clang 17's fault at -O0. None if that compiler made it so, and it was not disassembled."""
     kernels: tuple[Kernel, ...]
     not_disassembled: str | None
     """Why the kernels' use of printf and atomics is unknown, if it is."""
@@ -158,12 +161,19 @@ def _code_object(content: bytes, bundle: int) -> CodeObject:
         instructions, not_disassembled = disassemble(content, target.arch), None
     except CannotDisassemble as reason:
         instructions, not_disassembled = None, str(reason)
+    optimised = bool(debug_info and debug_info.optimised) or _drops_unused_arguments(metadata)
+    miscompiled: bool | None = False
+    if not optimised and (comment := elf.get_section_by_name(".comment")) and _CLANG_17 in comment.data():
+        miscompiled = (
+            None if instructions is None else any(each.kind == "early-reload" for each in instructions)
+        )
     return CodeObject(
         target=target,
         bundle=bundle,
         version=elf["e_ident"]["EI_ABIVERSION"] + 2,
         debug_info=debug_info is not None,
-        optimised=bool(debug_info and debug_info.optimised) or _drops_unused_arguments(metadata),
+        optimised=optimised,
+        miscompiled=miscompiled,
         rocgdb_only=debug_info.rocgdb_only if debug_info else None,
         lacks_cfa_rule=bool(debug_info and debug_info.lacks_cfa_rule),
         kernels=read_kernels(elf, metadata, instructions),
