@@ -78,7 +78,7 @@ def test_the_suite_is_the_one_named_else_that_of_the_changes_file(make_deb, make
     assert packages_target([str(changes), "apt:forky"]).platform.suite == "forky"
 
 
-def test_a_library_upload_is_judged_through_the_gdb_of_the_archive(make_deb):
+def test_a_library_upload_is_judged_through_the_gdb_of_the_archive(make_deb, workspace):
     library = make_deb("librocm-dbgapi0", {"usr/lib/x86_64-linux-gnu/librocm-dbgapi.so.0": "a library"})
     target = packages_target([str(library), "apt:sid"])
     assert [gdb.path for gdb in target.gdbs] == ["/usr/bin/gdb"]

@@ -9,8 +9,8 @@ import stat
 
 import pytest
 
+from gdbproof.gpu.choice import GFX_OVERRIDE, HIDING
 from gdbproof.gpu.topology import NODES
-from gdbproof.gpu.visibility import GFX_OVERRIDE, HIDING
 
 DEBUGGABLE = 0x20008080
 PRECISE = DEBUGGABLE | 0x40000

@@ -9,14 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gdbproof.errors import BadInput, NotReady
-from gdbproof.gpu.choice import Unavailable
+from gdbproof.gpu.choice import Unavailable, visible
 from gdbproof.gpu.claim import claim_gpus
 from gdbproof.gpu.hardware import claim_hardware
 from gdbproof.gpu.passthrough import KEEP_GROUPS, OPTIONS, Passthrough, parse_options
 from gdbproof.gpu.request import GpuRequest
 from gdbproof.gpu.simulator import Simulator
 from gdbproof.gpu.topology import NODES, Gpu, architecture, parse_node
-from gdbproof.gpu.visibility import visible
 from gdbproof.testbed import provision
 
 

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 
 from gdbproof.causes.catalogue import finding
 from gdbproof.errors import BadInput, NotReady
-from gdbproof.gpu.choice import NoSuchGpu, Unavailable
+from gdbproof.gpu.choice import NoSuchGpu, Unavailable, show_only
 from gdbproof.gpu.hardware import claim_hardware
 from gdbproof.gpu.obstacles import NO_DRIVER, debuggable_card
 from gdbproof.gpu.passthrough import Passthrough
@@ -14,7 +14,6 @@ from gdbproof.gpu.provider import GpuProvider, Launcher, NoGpu
 from gdbproof.gpu.request import GpuRequest
 from gdbproof.gpu.simulator import CHIPS, DEFAULT_CHIP, Simulator
 from gdbproof.gpu.system import gpu_root, read_local_system
-from gdbproof.gpu.visibility import show_only
 from gdbproof.support import progress
 from gdbproof.workspace import Workspace
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from gdbproof.errors import BadInput, suggest
+from gdbproof.gpu.choice import HIDING
 from gdbproof.gpu.system import under
-from gdbproof.gpu.visibility import HIDING
 from gdbproof.support import secrets
 
 DRI = "/dev/dri"

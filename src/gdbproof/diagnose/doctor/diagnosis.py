@@ -13,10 +13,9 @@ from gdbproof.diagnose.doctor.gpu_items import gpu_items
 from gdbproof.diagnose.doctor.items import Item, faulty, machine_items, ok, with_findings
 from gdbproof.diagnose.doctor.observation import Observation
 from gdbproof.errors import ExitCode
-from gdbproof.gpu.choice import Unavailable, choices
+from gdbproof.gpu.choice import Unavailable, choices, visible
 from gdbproof.gpu.system import DKMS_VERSION, KERNEL
 from gdbproof.gpu.topology import WATCHPOINTS, Gpu
-from gdbproof.gpu.visibility import visible
 from gdbproof.results import Finding
 
 _COLOURS = {"ok": "green", "warning": "yellow", "problem": "red", "unknown": None}

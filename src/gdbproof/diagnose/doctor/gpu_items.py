@@ -3,11 +3,11 @@
 from gdbproof.diagnose.doctor.items import Item, faulty, ok, unknown
 from gdbproof.diagnose.doctor.observation import Observation
 from gdbproof.gpu import obstacles
-from gdbproof.gpu.engine_probe import dropped_groups_obstacle
+from gdbproof.gpu.choice import disguises, hiding_settings, visible
+from gdbproof.gpu.hardware import dropped_groups_obstacle
 from gdbproof.gpu.obstacles import Obstacle
 from gdbproof.gpu.system import DKMS_VERSION, KERNEL, KFD, SELINUX, SELINUX_DEVICES
 from gdbproof.gpu.topology import WATCHPOINTS, Gpu
-from gdbproof.gpu.visibility import disguises, hiding_settings, visible
 
 _WITHOUT_GPU = (
     "Building, packaging and every check below the gpu level work without one. "

@@ -16,12 +16,11 @@ from gdbproof.diagnose.doctor.observation import MACHINE_FILES, MEMINFO, EngineF
 from gdbproof.engine import EMBEDDED, Engine, find_engine, open_engine
 from gdbproof.engine.embedded import needed_programs
 from gdbproof.errors import NotReady
-from gdbproof.gpu.choice import Unavailable
-from gdbproof.gpu.engine_probe import probe_engine
+from gdbproof.gpu.choice import HIDING, Unavailable, disguises
+from gdbproof.gpu.hardware import probe_engine
 from gdbproof.gpu.obstacles import NO_DRIVER, NO_GPU, WSL
 from gdbproof.gpu.passthrough import UserOptions
 from gdbproof.gpu.system import KERNEL, gpu_root, read_files, read_local_system
-from gdbproof.gpu.visibility import HIDING, disguises
 from gdbproof.platform import Platform
 from gdbproof.support.archive import Archive
 

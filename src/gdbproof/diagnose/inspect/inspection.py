@@ -13,10 +13,10 @@ from msgspec.structs import replace
 from gdbproof.causes.catalogue import finding, root_cause_first
 from gdbproof.diagnose.inspect.program import CodeObject, Program, TargetId
 from gdbproof.errors import BadInput
+from gdbproof.gpu.choice import visible
 from gdbproof.gpu.gdb_info import GdbInfo, ask_gdb
 from gdbproof.gpu.system import gpu_root, read_local_system
 from gdbproof.gpu.topology import Gpu
-from gdbproof.gpu.visibility import visible
 from gdbproof.results import Finding
 from gdbproof.support.machine import LocalMachine
 
