@@ -14,7 +14,7 @@ def test_every_compression_of_dpkg_is_read(make_deb, compression):
     files = {"usr/bin/gdb": None, "usr/bin/gdb-add-index": "#!/bin/sh\n"}
     deb = read_deb(make_deb("gdb", files, compression=compression))
     assert deb.file_name == "gdb_1.0-1_amd64.deb"
-    assert deb.programs() == ["/usr/bin/gdb"]
+    assert deb.programs == ["/usr/bin/gdb"]
 
 
 def test_a_file_cut_anywhere_is_refused(make_deb):
@@ -30,7 +30,7 @@ def test_a_package_that_unpacks_past_the_limit_is_refused(make_deb, monkeypatch)
     deb = read_deb(make_deb("gdb", {"big": "0" * 100_000}))
     monkeypatch.setattr(debfile, "UNPACKED_LIMIT", 50_000)
     with pytest.raises(BadInput, match="the limits for one package"):
-        deb.programs()
+        list(deb.programs)
 
 
 @pytest.mark.parametrize("compression", ["none", "xz", "zstd"])
@@ -45,6 +45,6 @@ def test_damage_gives_bad_input_and_nothing_else(make_deb, compression):
     def damage(place, junk):
         path.write_bytes(whole[:place] + junk + whole[place + len(junk) :])
         with suppress(BadInput):
-            assert all(program.startswith("/") for program in read_deb(path).programs())
+            assert all(program.startswith("/") for program in read_deb(path).programs)
 
     damage()

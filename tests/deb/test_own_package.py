@@ -14,7 +14,7 @@ from gdbproof.cli.commands import COMMANDS
 from gdbproof.containers import images
 from gdbproof.deb.autopkgtest import Autopkgtest
 from gdbproof.deb.builder import Builder
-from gdbproof.deb.lintian import check_lintian
+from gdbproof.deb.checks import check_lintian
 from gdbproof.deb.settings import BuildSettings
 from gdbproof.deb.source import read_source_package
 from gdbproof.deb.templates import render

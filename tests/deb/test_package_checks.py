@@ -2,9 +2,7 @@
 
 import pytest
 
-from gdbproof.deb.lifecycle import check_lifecycle
-from gdbproof.deb.lintian import check_lintian
-from gdbproof.deb.reproducible import check_reproducible
+from gdbproof.deb.checks import check_lifecycle, check_lintian, check_reproducible
 from gdbproof.platform import Platform
 from gdbproof.support.debfile import read_deb
 

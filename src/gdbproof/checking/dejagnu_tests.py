@@ -99,7 +99,7 @@ def tests_of(workspace: Workspace, target: Target) -> Testsuite:
 
 def _packages_source(workspace: Workspace, target: PackagesTarget) -> sources.Source:
     """From the .dsc beside the package that has the GDB, or else from the suite's archive."""
-    deb = next((each for each in target.debs if target.gdbs[0].path in each.programs()), None)
+    deb = next((each for each in target.debs if target.gdbs[0].path in each.programs), None)
     if not deb:
         return gdb_source(workspace, target.platform)
     # The field names a version only if it differs from the package's, as in "gdb (16.3-1)".

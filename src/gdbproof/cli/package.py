@@ -1,7 +1,6 @@
 import dataclasses
 import os
 import re
-from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -19,12 +18,18 @@ from gdbproof.recipe import recipe_names, recipe_path
 from gdbproof.testbed.targets import target_name
 from gdbproof.workflows.package import PackageOptions, package_recipe, package_tree
 
-_profile_option = click.option(
+profile_option = click.option(
     "--profile",
     type=click.Choice(["quick", "release"]),
     default="release",
     help="quick has -O0, no debug information and nocheck, and skips lintian, upgrade and purge. "
     "Default: release.",
+)
+reproducible_option = click.option(
+    "--reproducible", is_flag=True, help="Build once more, with no compiler cache, and compare."
+)
+no_verify_option = click.option(
+    "--no-verify", is_flag=True, help="Check the packages as packages, but not the GDB in them."
 )
 
 
@@ -36,10 +41,10 @@ def _revision(context: click.Context, parameter: click.Parameter, value: str | N
 
 @click.command("package", cls=SeveralPatches)
 @click.argument("argument", metavar="PATH_OR_RECIPE")
-@click.option("--reproducible", is_flag=True, help="Build once more, with no compiler cache, and compare.")
+@reproducible_option
 @click.option("--revision", callback=_revision, help="The Debian revision of a recipe's package. Default: 1.")
-@click.option("--no-verify", is_flag=True, help="Check the packages as packages, but not the GDB in them.")
-@group("build", BuildOptions, _profile_option, *source_options, *recipe_options)
+@no_verify_option
+@group("build", BuildOptions, profile_option, *source_options, *recipe_options)
 @verify_options
 @run_options
 def command(
@@ -59,13 +64,15 @@ def command(
     A RECIPE gives a package that installs beside Debian's gdb. Its maintainer is DEBFULLNAME and DEBEMAIL,
     or else git's user.
     """
-    name = run_name([argument])
-    options = PackageOptions(build, revision or "1", reproducible, checks, not no_verify)
+    name = _run_name(argument)
+    options = PackageOptions(build, reproducible, checks, not no_verify)
     if build.suite:
         Platform(build.suite)
     if not _is_path(argument):
         recipe_path(argument)
-        return run_reported(run, name, lambda workspace: package_recipe(workspace, argument, options))
+        return run_reported(
+            run, name, lambda workspace: package_recipe(workspace, argument, revision or "1", options)
+        )
     if revision or build != BuildOptions(profile=build.profile, suite=build.suite, jobs=build.jobs):
         raise BadInput(
             "--revision, --patch, --pristine, --dbgapi and the choice of source go with a recipe only",
@@ -73,22 +80,20 @@ def command(
         )
     path = Path(argument)
     check_packaging_path(path)
-    run = dataclasses.replace(run, out=run.out or default_out([argument]))
+    run = dataclasses.replace(run, out=run.out or _default_out(path, name))
     return run_reported(run, name, lambda workspace: package_tree(workspace, path, name, options))
 
 
-def run_name(arguments: Sequence[str]) -> str:
-    if not _is_path(arguments[0]):
-        return target_name(arguments)
-    return target_name([Path(arguments[0]).resolve().name.removesuffix(".dsc")])
+def _run_name(argument: str) -> str:
+    return target_name(
+        [Path(argument).resolve().name.removesuffix(".dsc") if _is_path(argument) else argument]
+    )
 
 
-def default_out(arguments: Sequence[str]) -> Path:
-    """out/NAME, but beside the tree if that would be inside it."""
-    tree, out = Path(arguments[0]).resolve(), Path("out", run_name(arguments))
-    if _is_path(arguments[0]) and Path.cwd().is_relative_to(tree):
-        return Path(os.path.relpath(tree.parent / out))
-    return out
+def _default_out(tree: Path, name: str) -> Path | None:
+    """Beside the tree, in any source format, if out/NAME would be inside it."""
+    inside = Path.cwd().is_relative_to(tree.resolve())
+    return Path(os.path.relpath(tree.resolve().parent / "out" / name)) if inside else None
 
 
 def _is_path(argument: str) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gdbproof.containers import images
-from gdbproof.deb.lifecycle import with_dependencies
+from gdbproof.deb.checks import with_dependencies
 from gdbproof.deb.source import SourcePackage
 from gdbproof.engine import ContainerOptions
 from gdbproof.gpu.claim import claim_gpus
@@ -20,11 +20,11 @@ from gdbproof.workspace import Workspace
 
 AUTOPKGTEST_SECONDS = 3 * 3600
 DETAIL_LINES = 30
-# The debdiff's two tests.
-NO_GPU_TEST, GPU_TEST = "amdgpu-support", "amdgpu-kernel"
+NO_GPU_TEST = "amdgpu-support"
+"""The debdiff's test that needs no GPU."""
 _STATUSES: dict[str, Status] = {"PASS": "passed", "FAIL": "failed", "SKIP": "skipped", "FLAKY": "known-limit"}
 _RESULT = re.compile(rf"^(\S+) +(({'|'.join(_STATUSES)})\b.*)", re.MULTILINE)
-# Any other exit code means that the tests did not all get their turn.
+# Any other exit code means that the tests were not all run.
 _FINISHED = (0, 2, 4, 6, 8, 12, 14)
 _FOLDER = "/tmp/tests"
 
@@ -64,7 +64,7 @@ class Autopkgtest:
         return [
             Check(
                 id=f"autopkgtest/{result.test}",
-                level="gpu" if result.test == GPU_TEST else "binary",
+                level="package",
                 status=result.status,
                 reason=result.reason,
                 detail=result.output if result.status != "passed" else "",

@@ -65,23 +65,19 @@ def _ask_once_a_day(workspace: Workspace, platform: Platform) -> Dbgapi:
     return msgspec.json.decode((entry / "dbgapi.json").read_bytes(), type=Dbgapi)
 
 
-def is_too_old_for(tree: PackagingTree, workspace: Workspace, platform: Platform) -> bool:
-    """Whether the tree builds with amd-dbgapi, and the suite's will not do. If so, it warns."""
+def supply(builder: Builder, tree: PackagingTree) -> tuple[Builder, list[Path]]:
+    """Where the suite's amd-dbgapi is too old: a builder with a newer one, and its files in dbgapi/."""
     asks = PACKAGE in related_packages(tree.control[0], *BUILD_DEPENDS)
     if not asks or Version(tree.version.upstream_version) < Version(FIRST_GDB_THAT_NEEDS_IT):
-        return False
-    in_suite = _ask_once_a_day(workspace, platform)
-    if not in_suite.is_new_enough:
-        progress.warn(
-            f"{in_suite.shortfall(tree.title, platform.suite)}. gdbproof supplies {_newest_recipe().name}, "
-            "but an upload will not build there until rocdbgapi is updated"
-        )
-    return not in_suite.is_new_enough
-
-
-def supply(builder: Builder, *, needed: bool) -> tuple[Builder, list[Path]]:
-    """A builder that has a new enough amd-dbgapi, and the files of that build, delivered to dbgapi/."""
-    files = deliver(builder.workspace.outputs, _build(builder), "dbgapi") if needed else []
+        return builder, []
+    in_suite = _ask_once_a_day(builder.workspace, builder.platform)
+    if in_suite.is_new_enough:
+        return builder, []
+    progress.warn(
+        f"{in_suite.shortfall(tree.title, builder.platform.suite)}. gdbproof supplies "
+        f"{_newest_recipe().name}, but an upload will not build there until rocdbgapi is updated"
+    )
+    files = deliver(builder.workspace.outputs, _build(builder), "dbgapi")
     return replace(builder, extra_packages=[deb.path for deb in installable(files)]), files
 
 

@@ -37,9 +37,7 @@ def check_room(outputs: Outputs, tree: PackagingTree, platform: Platform, subfol
     """Refuse before the build, and not after it, if its main files would replace the user's."""
     version = str(tree.version).rpartition(":")[2]
     names = [f"{tree.name}_{version}.dsc", f"{tree.name}_{version}_{platform.cpu}.changes"]
-    names += [
-        f"{each['Package']}_{version}_{platform.cpu}.deb" for each in tree.control[1:] if "Package" in each
-    ]
+    names += [f"{package}_{version}_{platform.cpu}.deb" for package in tree.binary_packages]
     outputs.check(*(str(Path(subfolder, name)) for name in names))
 
 

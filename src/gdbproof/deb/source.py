@@ -87,6 +87,14 @@ class SourcePackage:
                 raise source_failure(f"cannot unpack {self.dsc}", result.output)
             yield Path(scratch, "source")
 
+    @contextmanager
+    def debian_only(self) -> Iterator[Path]:
+        """A temporary tree with its debian/ alone."""
+        with tempfile.TemporaryDirectory(prefix="gdbproof-") as scratch:
+            with self.unpacked(patched=False) as source:
+                shutil.copytree(source / "debian", Path(scratch, "tree/debian"), symlinks=True)
+            yield Path(scratch, "tree")
+
 
 def source_failure(problem: str, output: str, log: Path | None = None) -> BadInput | NotReady:
     """The error for a failure of dpkg-source."""

@@ -55,6 +55,10 @@ class PackagingTree:
         return f"{self.name} {self.version}"
 
     @property
+    def binary_packages(self) -> list[str]:
+        return [each["Package"] for each in self.control[1:] if "Package" in each]
+
+    @property
     def is_native(self) -> bool:
         return not self.version.debian_revision
 

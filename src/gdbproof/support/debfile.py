@@ -11,6 +11,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -91,6 +92,7 @@ class Deb:
     def is_debug_symbols(self) -> bool:
         return self.package.endswith(("-dbgsym", "-dbg"))
 
+    @cached_property
     def programs(self) -> list[str]:
         """The absolute paths of the executable ELF files; scripts and links are left out."""
         found = []

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path, PurePosixPath
 
@@ -89,36 +89,39 @@ def packages_target(arguments: Sequence[str], expect: Sequence[str] = ()) -> Pac
         raise BadInput("only one suite can be verified at a time", hint="name one apt:SUITE")
     platform = Platform(suites[0] if suites else _suite_of(files))
     debs = _read_debs(files, platform)
-    programs = {deb.package: deb.programs() for deb in debs}
-    gdb_paths = {package: path for package, paths in programs.items() if (path := _gdb_among(paths))}
-    from_archive = []
-    if gdb_paths:
-        check_expectations(expect, list(gdb_paths))
-    elif suites:
-        check_expectations(expect, ARCHIVE_GDBS)
-        gdb_paths = {name: f"/usr/bin/{name}" for name in ARCHIVE_GDBS if name in ("gdb", *expect)}
-        from_archive = [name for name in (*gdb_paths, "gdbserver") if name not in programs]
-        programs = {"gdbserver": ["/usr/bin/gdbserver"]} | programs
-    else:
+    target = target_of_debs(target_name(arguments), debs, platform, expect)
+    if target.from_archive and not suites:
         raise BadInput(
             f"there is no GDB in {', '.join(map(str, files))}",
             hint="name the package that has the gdb program too, or add apt:SUITE to use that suite's gdb",
         )
-    gdbs = _installed_gdbs(gdb_paths, [path for paths in programs.values() for path in paths], expect)
-    # *.deb may well start with debug symbols or a library, and the verdict is not theirs.
-    with_gdb = {deb.path for deb in debs if deb.package in gdb_paths}
-    if from_archive:
-        name = target_name(arguments)
-    elif files[0].suffix == ".changes" or files[0] in with_gdb:
-        name = target_name([str(files[0])])
-    else:
-        name = gdbs[0].label or next(iter(gdb_paths))
+    if target.from_archive:
+        return target
+    # *.deb may well start with debug symbols or a library, and the report is named after a GDB.
+    with_gdb = [deb for deb in debs if _gdb_among(deb.programs)]
+    if files[0].suffix == ".changes" or files[0] in (deb.path for deb in with_gdb):
+        return replace(target, name=target_name([str(files[0])]))
+    return replace(target, name=target.gdbs[0].label or with_gdb[0].package)
+
+
+def target_of_debs(
+    name: str, debs: Sequence[Deb], platform: Platform, expect: Sequence[str]
+) -> PackagesTarget:
+    """If none of the packages has a GDB, the suite's gdb is installed with them."""
+    programs = {deb.package: deb.programs for deb in debs}
+    gdb_paths = {package: path for package, paths in programs.items() if (path := _gdb_among(paths))}
+    check_expectations(expect, list(gdb_paths) or ARCHIVE_GDBS)
+    from_archive = []
+    if not gdb_paths:
+        gdb_paths = {each: f"/usr/bin/{each}" for each in ARCHIVE_GDBS if each in ("gdb", *expect)}
+        from_archive = [each for each in (*gdb_paths, "gdbserver") if each not in programs]
+        programs = {"gdbserver": ["/usr/bin/gdbserver"]} | programs
     listing = tuple(DebRecord(deb.package, deb.version, sha256(deb.path)) for deb in debs)
     return PackagesTarget(
         name=name,
         platform=platform,
         provenance=Provenance(suite=platform.suite, debs=listing),
-        gdbs=gdbs,
+        gdbs=_installed_gdbs(gdb_paths, [path for paths in programs.values() for path in paths], expect),
         from_archive=from_archive,
         debs=debs,
     )

@@ -1,10 +1,10 @@
-"""`gdbproof package`: build the packages, check them as packages, then verify the GDB in them."""
+"""`gdbproof package` and `debdiff --build`: one pipeline for a tree, a recipe and a debdiff."""
 
 import dataclasses
 import shlex
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -17,27 +17,22 @@ from gdbproof.containers import images
 from gdbproof.deb import dbgapi
 from gdbproof.deb.autopkgtest import Autopkgtest
 from gdbproof.deb.builder import Builder
+from gdbproof.deb.checks import check_lifecycle, check_lintian, check_reproducible, skipped
 from gdbproof.deb.debdiff.change import enabled_package
+from gdbproof.deb.debdiff.proposal import Request, write_debdiff
 from gdbproof.deb.delivery import check_room, deliver, remove_packages
-from gdbproof.deb.lifecycle import check_lifecycle, skipped
-from gdbproof.deb.lintian import check_lintian
-from gdbproof.deb.reproducible import check_reproducible
 from gdbproof.deb.settings import profile_settings
 from gdbproof.deb.source import SourcePackage, read_source_package
-from gdbproof.deb.templates import (
-    configure_options,
-    find_maintainer,
-    package_name,
-    recipe_tarballs,
-    recipe_tree,
-)
+from gdbproof.deb.templates import configure_options, find_maintainer, recipe_tarballs, recipe_tree
 from gdbproof.deb.tree import PackagingTree, find_orig, is_dsc, read_tree
 from gdbproof.platform import Platform
-from gdbproof.provenance import Provenance, SourceRecord
+from gdbproof.provenance import DebdiffRecord, Provenance, SourceRecord
 from gdbproof.recipe import load_recipe
 from gdbproof.results import Check, Report, make_report, with_checks
+from gdbproof.support import progress
 from gdbproof.support.debfile import Deb, installable
-from gdbproof.testbed.packages import PackagesTarget, check_expectations, packages_target
+from gdbproof.support.files import sha256
+from gdbproof.testbed.packages import PackagesTarget, check_expectations, target_of_debs
 from gdbproof.testbed.provision import check_gpu_first, testbed_made_meanwhile, tools_image
 from gdbproof.workflows.verify import verify_target
 from gdbproof.workspace import Workspace
@@ -48,11 +43,35 @@ _LEFT_OUT_BY_QUICK = "left out by --profile quick, whose packages (-O0, nocheck)
 @dataclass(frozen=True)
 class PackageOptions:
     build: BuildOptions
-    revision: str
     reproducible: bool
     checks: VerifyOptions
     verify: bool
     """Whether to verify the GDB, after its packages have been checked."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Packaging:
+    """What the pipeline builds."""
+
+    name: str
+    tree: PackagingTree
+    platform: Platform
+    provenance: Provenance = field(default_factory=Provenance)
+    path: Path | None = None
+    """The user's tree or .dsc."""
+    source: SourcePackage | None = None
+    """The tree's source package, if the user gave one."""
+    tarballs: Mapping[str, Path] = field(default_factory=dict)
+    """The orig tarballs, if they need not be looked for."""
+    plan: Plan | None = None
+    """That of a recipe, whose package installs beside Debian's gdb."""
+    debdiff: Path | None = None
+    adds_feature: bool = False
+    """The debdiff turns the feature on, so the archive's gdb must fail its test."""
+
+    @property
+    def subfolder(self) -> str:
+        return "packages" if self.debdiff else "."
 
 
 @dataclass(frozen=True)
@@ -63,7 +82,7 @@ class Packages:
     source: SourcePackage
     files: Sequence[Path]
     """The .changes file, then the binary and source packages."""
-    dbgapi_files: Sequence[Path] = ()
+    dbgapi_files: Sequence[Path]
     """The same of the amd-dbgapi that gdbproof supplied, if it did."""
 
     @property
@@ -73,115 +92,135 @@ class Packages:
         return [*installable(self.files), *library]
 
 
+def build_and_verify(workspace: Workspace, packaging: Packaging, options: PackageOptions) -> Report:
+    options = _expecting(packaging.tree, options)
+    _refuse_early(workspace, packaging, options)
+    with _testbed_made_meanwhile(workspace, packaging.platform, options):
+        builder, dbgapi_files = _builder(workspace, packaging, options.build)
+        source = _make_source_package(builder, packaging)
+        files = _build_binaries(builder, source, packaging)
+    packages = Packages(builder, source, files, dbgapi_files)
+    checks = _check_packages(packages, packaging, options)
+    verification = _verify(packages, packaging, options) if options.verify and _installs(checks) else None
+    return _report(packaging, packages, checks, verification)
+
+
 def package_tree(workspace: Workspace, path: Path, name: str, options: PackageOptions) -> Report:
     """`path` is a packaging tree or a .dsc."""
     remove_packages(workspace)
     source = read_source_package(path) if is_dsc(path) else None
-    tree, enabled_in = _read_packaging(source or path)
-    platform = Platform(options.build.suite) if options.build.suite else tree.platform
-    check_room(workspace.outputs, tree, platform)
-    checks = expecting(enabled_in, options.checks)
-    if options.verify:
-        _check_first(workspace, platform, checks, [each.get("Package", "") for each in tree.control[1:]])
-    tarballs = {} if source else find_orig(workspace, tree, platform)
-    builder = Builder(workspace, platform, profile_settings(options.build.profile, tree), options.build.jobs)
-    base = images.platform_image(platform, workspace.archive)
-    with testbed_made_meanwhile(workspace, platform, checks.testbed if options.verify else None, base):
-        needed = dbgapi.is_too_old_for(tree, workspace, platform)
-        builder, dbgapi_files = dbgapi.supply(builder, needed=needed)
-        source = source or builder.source_package(tree, tarballs)
-        packages = Packages(builder, source, deliver(workspace.outputs, builder.build(source)), dbgapi_files)
-    keep_within_limit(workspace)
-    found = _check_packages(packages, options, beside_debians_gdb=False)
-    if _installs(found):
-        with _installed_meanwhile(packages, name, checks) if options.verify else nullcontext():
-            found += Autopkgtest(workspace, platform, source, checks.testbed.gpu).check(packages.debs)
-    provenance = Provenance(
-        source=SourceRecord(version=str(source.version), dsc_sha256=source.digest, path=str(path))
-    )
-    return _report(name, packages, found, dataclasses.replace(options, checks=checks), provenance)
+    with source.debian_only() if source else nullcontext(path) as folder:
+        tree = read_tree(folder)
+        platform = Platform(options.build.suite) if options.build.suite else tree.platform
+        packaging = Packaging(name=name, tree=tree, platform=platform, path=path, source=source)
+        return build_and_verify(workspace, packaging, options)
 
 
-def package_recipe(workspace: Workspace, name: str, options: PackageOptions) -> Report:
+def package_recipe(workspace: Workspace, name: str, revision: str, options: PackageOptions) -> Report:
     remove_packages(workspace)
-    recipe = load_recipe(name)
     maintainer = find_maintainer()
-    platform = Platform(options.build.suite or recipe.suite)
+    plan = make_plan(workspace, load_recipe(name), options.build)
+    packaging = Packaging(
+        name=plan.recipe.name,
+        tree=recipe_tree(workspace.cache, plan, maintainer, revision),
+        platform=plan.platform,
+        provenance=_recipe_provenance(plan),
+        tarballs=recipe_tarballs(plan),
+        plan=plan,
+    )
+    return build_and_verify(workspace, packaging, options)
+
+
+def package_debdiff(workspace: Workspace, request: Request, path: Path, options: PackageOptions) -> Report:
+    assert request.build_platform
+    remove_packages(workspace)
+    proposal = write_debdiff(workspace, request, path.name)
+    progress.say(f"wrote {path}")
+    provenance = Provenance(
+        source=SourceRecord(version=str(proposal.source.version), dsc_sha256=sha256(proposal.source.dsc)),
+        debdiff=DebdiffRecord(
+            sha256(path), request.package, proposal.dbgapi_warning, tuple(proposal.warnings)
+        ),
+    )
+    with proposal.patched_tree() as tree:
+        packaging = Packaging(
+            name=path.stem,
+            tree=tree,
+            platform=request.build_platform,
+            provenance=provenance,
+            tarballs=proposal.source.orig_tarballs,
+            debdiff=path,
+            adds_feature=proposal.adds_feature,
+        )
+        return build_and_verify(workspace, packaging, options)
+
+
+def _expecting(tree: PackagingTree, options: PackageOptions) -> PackageOptions:
+    """gdb passes the feature on to gdb-multiarch, so both must have it, unless it is in that one alone."""
+    if options.checks.expect or enabled_package(tree.text("debian/rules")) != "gdb-multiarch":
+        return options
+    return dataclasses.replace(options, checks=dataclasses.replace(options.checks, expect=("gdb-multiarch",)))
+
+
+def _refuse_early(workspace: Workspace, packaging: Packaging, options: PackageOptions) -> None:
+    """Refuse now what would otherwise be refused after the build."""
+    check_room(workspace.outputs, packaging.tree, packaging.platform, packaging.subfolder)
     if options.verify:
-        _check_first(workspace, platform, options.checks, [package_name(recipe.name)])
-    plan = make_plan(workspace, recipe, options.build)
-    tree = recipe_tree(workspace.cache, plan, maintainer, options.revision)
-    check_room(workspace.outputs, tree, platform)
-    builder = Builder(workspace, platform, profile_settings(options.build.profile, tree), options.build.jobs)
+        check_expectations(options.checks.expect, packaging.tree.binary_packages)
+        check_gpu_first(workspace, packaging.platform, options.checks.testbed)
+
+
+def _testbed_made_meanwhile(
+    workspace: Workspace, platform: Platform, options: PackageOptions
+) -> AbstractContextManager[None]:
+    base = images.platform_image(platform, workspace.archive)
+    return testbed_made_meanwhile(
+        workspace, platform, options.checks.testbed if options.verify else None, base
+    )
+
+
+def _builder(workspace: Workspace, packaging: Packaging, options: BuildOptions) -> tuple[Builder, list[Path]]:
+    """A builder whose amd-dbgapi suits this GDB, and that library's files if gdbproof had to build it."""
+    tree, plan = packaging.tree, packaging.plan
+    builder = Builder(workspace, packaging.platform, profile_settings(options.profile, tree), options.jobs)
+    if not plan:
+        return dbgapi.supply(builder, tree)
     if not plan.toolchain.dbgapi:
         with workspace.engine.container(builder.ensure_image(tree.control[0])) as container:
-            plan.dbgapi_range.check(installed_dbgapi(container), platform.suite)
-    source = builder.source_package(tree, recipe_tarballs(plan))
-    packages = Packages(builder, source, deliver(workspace.outputs, builder.build(source)))
-    keep_within_limit(workspace)
-    found = _check_packages(packages, options, beside_debians_gdb=True)
-    return _report(recipe.name, packages, found, options, _recipe_provenance(plan))
+            plan.dbgapi_range.check(installed_dbgapi(container), packaging.platform.suite)
+    return builder, []
 
 
-def expecting(enabled_in: str | None, options: VerifyOptions) -> VerifyOptions:
-    """gdb passes the feature on to gdb-multiarch, so both must have it, unless it is in that one alone."""
-    if enabled_in == "gdb-multiarch" and not options.expect:
-        return dataclasses.replace(options, expect=(enabled_in,))
-    return options
+def _make_source_package(builder: Builder, packaging: Packaging) -> SourcePackage:
+    if packaging.source:
+        return packaging.source
+    tarballs = packaging.tarballs or find_orig(builder.workspace, packaging.tree, packaging.platform)
+    return builder.source_package(packaging.tree, tarballs)
 
 
-def verify_packages(packages: Packages, name: str, options: VerifyOptions) -> Report:
-    return verify_target(packages.builder.workspace, _target(packages, name, options), options)
+def _build_binaries(builder: Builder, source: SourcePackage, packaging: Packaging) -> list[Path]:
+    files = deliver(builder.workspace.outputs, builder.build(source), packaging.subfolder)
+    keep_within_limit(builder.workspace)
+    return files
 
 
-def _target(packages: Packages, name: str, options: VerifyOptions) -> PackagesTarget:
-    arguments = [*(str(deb.path) for deb in packages.debs), f"apt:{packages.builder.platform.suite}"]
-    return dataclasses.replace(packages_target(arguments, options.expect), name=name)
-
-
-@contextmanager
-def _installed_meanwhile(packages: Packages, name: str, options: VerifyOptions) -> Iterator[None]:
-    """Make the images that verify the packages on the core that autopkgtest leaves idle."""
-    workspace, platform = packages.builder.workspace, packages.builder.platform
-    parents = images.platform_image(platform, workspace.archive), tools_image(workspace, platform)
-    target = _target(packages, name, options)
-    with ExitStack() as background:
-        for parent in parents if options.testbed.is_fresh else ():
-            background.enter_context(images.made_meanwhile(workspace, target.image(parent)))
-        yield
-
-
-def _read_packaging(origin: SourcePackage | Path) -> tuple[PackagingTree, str | None]:
-    """The tree, and the package in which its rules turn the feature on."""
-    if isinstance(origin, SourcePackage):
-        with origin.unpacked(patched=False) as folder:
-            return _read_packaging(folder)
-    tree = read_tree(origin)
-    return tree, enabled_package(tree.text("debian/rules"))
-
-
-def _check_first(workspace: Workspace, platform: Platform, options: VerifyOptions, names: list[str]) -> None:
-    """Refuse now what would otherwise be refused after the build."""
-    check_expectations(options.expect, names)
-    check_gpu_first(workspace, platform, options.testbed)
-
-
-def _check_packages(packages: Packages, options: PackageOptions, *, beside_debians_gdb: bool) -> list[Check]:
-    workspace, platform = packages.builder.workspace, packages.builder.platform
-    quick = options.build.profile == "quick"
+def _check_packages(packages: Packages, packaging: Packaging, options: PackageOptions) -> list[Check]:
+    builder, debs, changes = packages.builder, packages.debs, packages.files[0]
+    workspace, platform, quick = builder.workspace, builder.platform, builder.settings.quick
     checks = [
-        skipped("lintian", _LEFT_OUT_BY_QUICK)
-        if quick
-        else check_lintian(workspace, packages.files[0], platform),
+        skipped("lintian", _LEFT_OUT_BY_QUICK) if quick else check_lintian(workspace, changes, platform),
         *check_lifecycle(
-            workspace, packages.debs, platform, beside_debians_gdb=beside_debians_gdb, install_only=quick
+            workspace, debs, platform, beside_debians_gdb=bool(packaging.plan), install_only=quick
         ),
         *(skipped(name, _LEFT_OUT_BY_QUICK) for name in ("upgrade", "purge") if quick),
     ]
     if options.reproducible:
-        checks.append(
-            check_reproducible(packages.files[0], packages.builder.build(packages.source, again=True))
-        )
+        checks.append(check_reproducible(changes, builder.build(packages.source, again=True)))
+    if _installs(checks) and not packaging.plan:  # A recipe's packaging has no tests.
+        autopkgtest = Autopkgtest(workspace, platform, packages.source, options.checks.testbed.gpu)
+        with _installed_meanwhile(packages, packaging, options):
+            checks += autopkgtest.check(debs)
+            checks += [autopkgtest.check_unpatched()] if packaging.adds_feature else []
     return checks
 
 
@@ -189,30 +228,50 @@ def _installs(checks: Sequence[Check]) -> bool:
     return any(check.id == "package/install" and check.status == "passed" for check in checks)
 
 
+def _target(packages: Packages, packaging: Packaging, options: PackageOptions) -> PackagesTarget:
+    return target_of_debs(packaging.name, packages.debs, packaging.platform, options.checks.expect)
+
+
+@contextmanager
+def _installed_meanwhile(packages: Packages, packaging: Packaging, options: PackageOptions) -> Iterator[None]:
+    """Make the images that verify the packages on the core that autopkgtest leaves idle."""
+    workspace, platform = packages.builder.workspace, packaging.platform
+    with ExitStack() as background:
+        if options.verify and options.checks.testbed.is_fresh:
+            target = _target(packages, packaging, options)
+            for parent in (
+                images.platform_image(platform, workspace.archive),
+                tools_image(workspace, platform),
+            ):
+                background.enter_context(images.made_meanwhile(workspace, target.image(parent)))
+        yield
+
+
+def _verify(packages: Packages, packaging: Packaging, options: PackageOptions) -> Report:
+    return verify_target(packages.builder.workspace, _target(packages, packaging, options), options.checks)
+
+
 def _report(
-    name: str,
-    packages: Packages,
-    checks: Sequence[Check],
-    options: PackageOptions,
-    provenance: Provenance,
+    packaging: Packaging, packages: Packages, checks: Sequence[Check], verification: Report | None
 ) -> Report:
-    """Verify the GDB, if it is asked for and possible, and put the package checks before its checks."""
-    builder = packages.builder
-    if options.verify and _installs(checks):
-        report = verify_packages(packages, name, options.checks)
-    else:
-        version = provenance.gdb_version or packages.source.version.upstream_version
-        report = make_report(name, gdb_version=version)
+    """The package checks come before those of the GDB."""
+    builder, source = packages.builder, packages.source
+    version = packaging.plan.gdb_version if packaging.plan else source.version.upstream_version
+    report = verification or make_report(packaging.name, gdb_version=version)
     about = Provenance(
         suite=builder.platform.suite,
-        profile=options.build.profile,
-        package=packages.source.title,
+        profile="quick" if builder.settings.quick else "release",
+        package=source.title,
         build_environment=dict(builder.settings.env),
     )
-    files = (*packages.files, *packages.dbgapi_files)
+    if path := packaging.path:
+        about |= Provenance(
+            source=SourceRecord(version=str(source.version), dsc_sha256=source.digest, path=str(path))
+        )
+    files = (*filter(None, [packaging.debdiff]), *packages.files, *packages.dbgapi_files)
     return replace(
         with_checks(report, (*checks, *report.checks)),
-        provenance=report.provenance | provenance | about,
+        provenance=report.provenance | packaging.provenance | about,
         artifacts=tuple(str(file.relative_to(builder.workspace.out)) for file in files),
     )
 

@@ -1,8 +1,7 @@
 """From a suite or a .dsc to the debdiff."""
 
 import difflib
-import shutil
-import tempfile
+import glob
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -13,7 +12,7 @@ from gdbproof.deb.dbgapi import Dbgapi
 from gdbproof.deb.debdiff.change import SERIES, Change, enabled_package, split_lines
 from gdbproof.deb.debdiff.changelog import Upload
 from gdbproof.deb.debdiff.fixes import missing_fixes
-from gdbproof.deb.delivery import copy_out
+from gdbproof.deb.delivery import copy_out, remove_packages
 from gdbproof.deb.source import SourcePackage, read_source_package
 from gdbproof.deb.suite import Suite, open_suite
 from gdbproof.deb.templates import changelog_date, find_maintainer
@@ -21,7 +20,9 @@ from gdbproof.deb.tree import TEXT_LIMIT, PackagingTree, read_tree
 from gdbproof.errors import BadInput, NotReady
 from gdbproof.platform import Platform
 from gdbproof.recipe import version_key
-from gdbproof.support.files import read_bytes
+from gdbproof.report.files import REPORT_FILES
+from gdbproof.support import progress
+from gdbproof.support.files import read_bytes, sha256
 from gdbproof.support.machine import LocalMachine
 from gdbproof.workspace import Workspace
 
@@ -109,11 +110,8 @@ class Proposal:
     @contextmanager
     def patched_tree(self) -> Iterator[PackagingTree]:
         """debian/ with the debdiff applied by patch, as the maintainer will apply it."""
-        with tempfile.TemporaryDirectory(prefix="gdbproof-") as scratch:
-            folder = Path(scratch, "gdb")
-            with self.source.unpacked(patched=False) as source:
-                shutil.copytree(source / "debian", folder / "debian", symlinks=True)
-            Path(scratch, "debdiff").write_bytes(self.debdiff.encode())
+        with self.source.debian_only() as folder:
+            folder.with_name("debdiff").write_bytes(self.debdiff.encode())
             argv = ["patch", "--strip=1", "--fuzz=0", "--batch", "--input=../debdiff"]
             if not (result := LocalMachine().run(argv, cwd=str(folder))).ok:
                 message = f"the debdiff does not apply to {self.source.title}: {result.output.strip()}"
@@ -121,7 +119,24 @@ class Proposal:
             yield read_tree(folder)
 
 
-def propose(workspace: Workspace, request: Request) -> Proposal:
+def write_debdiff(workspace: Workspace, request: Request, name: str) -> Proposal:
+    """Write the file `name`. An earlier debdiff's reports and packages go, unless this one is the same."""
+    outputs, path = workspace.outputs, workspace.out / name
+    earlier = outputs.is_ours(name) and sha256(path)
+    outputs.remove(glob.escape(name))
+    try:
+        proposal = _propose(workspace, request)
+        outputs.write(name, proposal.debdiff)
+    finally:
+        if not (outputs.is_ours(name) and earlier == sha256(path)):
+            outputs.remove(*REPORT_FILES, "transcripts/*")
+            remove_packages(workspace)
+    for warning in proposal.warnings:
+        progress.warn(warning)
+    return proposal
+
+
+def _propose(workspace: Workspace, request: Request) -> Proposal:
     source = read_source_package(request.dsc) if request.dsc else None
     author = find_maintainer()
     archive = _Archive(Dbgapi(), Upload())

@@ -1,31 +1,35 @@
-"""Installing, purging and upgrading packages in a minimal container, as checks.
+"""The package checks: lintian; install, upgrade and purge in a minimal container; and reproducibility.
 
-piuparts does this more thoroughly, but it must mount file systems, which needs a privileged container.
+piuparts and reprotest do more, but need privileges: one mounts file systems, the other calls personality().
 """
 
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+
+from debian.deb822 import Deb822
 
 from gdbproof.containers import images
 from gdbproof.engine import ContainerOptions
 from gdbproof.errors import NotReady
 from gdbproof.platform import Platform
 from gdbproof.results import Check, Status
-from gdbproof.support.debfile import Deb, outside_dependencies
+from gdbproof.support.debfile import Deb, outside_dependencies, read_changes
+from gdbproof.support.files import sha256
 from gdbproof.support.logs import why_failed
 from gdbproof.support.machine import Machine
 from gdbproof.workspace import Log, Workspace
 
-STAGES = ("install", "upgrade", "purge")
 _FOLDER = "/tmp/packages"
 _APT = ("apt-get", "--yes", "--no-install-recommends", "-o", "Dpkg::Use-Pty=0")
 _DEBIANS_GDB = ("gdb", "gdbserver")
 # Every run of apt changes these.
-_BOOKKEEPING = ("/tmp", "/run", "/var/cache", "/var/log", "/var/lib/apt", "/var/lib/dpkg", "/etc/ld.so.cache")
+_APT_STATE = ("/tmp", "/run", "/var/cache", "/var/log", "/var/lib/apt", "/var/lib/dpkg", "/etc/ld.so.cache")
 _LIST_FILES = [
     *("find", "/", "-xdev"),
-    *(word for folder in _BOOKKEEPING for word in ("-path", folder, "-prune", "-o")),
+    *(word for folder in _APT_STATE for word in ("-path", folder, "-prune", "-o")),
     *("-type", "d", "-printf", r"%p/\n", "-o", "-printf", r"%p (%s bytes, time %Ts)\n"),
 ]
 _MAKE_OLDER = r"""
@@ -34,6 +38,11 @@ sed --in-place 's/^Version: .*/&~older/' older/DEBIAN/control
 install -D /dev/null "older$2"
 dpkg-deb -Znone --build older older.deb
 """
+_LINTIAN = (
+    *("lintian", "--allow-root", "--fail-on=none", "--display-info", "--tag-display-limit=0"),
+    # A tree is UNRELEASED for as long as its maintainer works on it.
+    "--suppress-tags=unreleased-changes",
+)
 
 
 class _Fault(Exception):
@@ -56,7 +65,7 @@ class _System:
         result = self.machine.run(argv, cwd=_FOLDER, watch=self.log.write)
         if result.ok:
             return result.output
-        if any(sign in result.output for sign in ("Failed to fetch", "No space left on device")):
+        if any(line in result.output for line in ("Failed to fetch", "No space left on device")):
             hint = "the packages are not at fault: check the network, --mirror and the disk"
             raise NotReady(f"apt failed: {why_failed(result)}", hint=hint, log=self.log.path)
         raise _Fault(failure, result.output[-4000:])
@@ -160,23 +169,92 @@ def check_lifecycle(
         if install_only:
             return [install]
         if install.status != "passed":
-            return [install, *(skipped(name, "the packages did not install") for name in STAGES[1:])]
+            return [
+                install,
+                *(skipped(name, "the packages did not install") for name in ("upgrade", "purge")),
+            ]
         purge = _judge("purge", _purge, system)
         return [install, _judge("upgrade", _upgrade, system), purge]
 
 
 def skipped(name: str, reason: str) -> Check:
-    return Check(id=f"package/{name}", level="package", status="skipped", reason=reason)
+    return _check(name, "skipped", reason)
+
+
+def _check(name: str, status: Status, reason: str, detail: str = "", started: float | None = None) -> Check:
+    seconds = time.monotonic() - started if started else 0
+    return Check(
+        id=f"package/{name}", level="package", status=status, reason=reason, detail=detail, seconds=seconds
+    )
 
 
 def _judge(name: str, stage: Callable[[_System], str], system: _System) -> Check:
     started = time.monotonic()
-    status: Status
     try:
-        status, reason, detail = "passed", stage(system), ""
+        return _check(name, "passed", stage(system), "", started)
     except _Fault as fault:
-        status, reason, detail = "failed", fault.reason, fault.detail
-    seconds = time.monotonic() - started
-    return Check(
-        id=f"package/{name}", level="package", status=status, reason=reason, detail=detail, seconds=seconds
+        return _check(name, "failed", fault.reason, fault.detail, started)
+
+
+def check_lintian(workspace: Workspace, changes: Path, platform: Platform) -> Check:
+    """Errors fail the check; warnings and notes are its detail."""
+    started = time.monotonic()
+    lines = _run_lintian(workspace, changes, platform).splitlines()
+    counts = Counter(line[:2] for line in lines)
+    errors = [line for line in lines if line.startswith("E:")]
+    summary = f"errors: {len(errors)}, warnings: {counts['W:']}, notes: {counts['I:']}"
+    reason = f"lintian rejects the package: {errors[0]} ({summary})" if errors else summary
+    return _check("lintian", "failed" if errors else "passed", reason, "\n".join(lines), started)
+
+
+def _run_lintian(workspace: Workspace, changes: Path, platform: Platform) -> str:
+    """It takes minutes over GDB's source, so its output is cached."""
+    image = images.derive(
+        "packages", images.platform_image(platform, workspace.archive), packages=["lintian"]
     )
+
+    def run(folder: Path) -> None:
+        tag = images.ensure(workspace, image)
+        with (
+            workspace.engine.container(tag) as container,
+            workspace.step("running lintian", "lintian") as log,
+        ):
+            container.put("/packages", {path.name: path for path in [changes, *read_changes(changes)]})
+            if not container.run([*_LINTIAN, "--", changes.name], cwd="/packages", watch=log.write).ok:
+                raise NotReady("lintian could not read the packages", hint="see its log", log=log.path)
+        (folder / "output").write_bytes(log.path.read_bytes())
+
+    inputs = {
+        "platform": platform.key,
+        "changes": sha256(changes),
+        "image": image.tag,
+        "command": " ".join(_LINTIAN),
+    }
+    entry = workspace.cache.get("lintian", f"lintian's report on {changes.name}", inputs, run)
+    return (entry / "output").read_text(encoding="utf-8")
+
+
+def check_reproducible(first: Path, second: Path) -> Check:
+    """Compare the files of two builds, except .buildinfo, which records where and when each ran."""
+    builds = [read_changes(first), read_changes(second)]
+    ours, theirs = (
+        {file.name: sha256(file) for file in files if not _is_buildinfo(file)} for files in builds
+    )
+    differing = sorted(name for name in ours | theirs if ours.get(name) != theirs.get(name))
+    circumstances = " and ".join(_circumstances(next(filter(_is_buildinfo, files))) for files in builds)
+    if differing:
+        reason = f"two builds differ in {', '.join(differing)}"
+        detail = f"They were made {circumstances}. Compare them with:\ndiffoscope {first} {second}"
+    else:
+        reason = f"all {len(ours)} files are identical, built {circumstances}"
+        detail = "\n".join(f"{digest}  {name}" for name, digest in ours.items())
+    return _check("reproducible", "failed" if differing else "passed", reason, detail)
+
+
+def _is_buildinfo(file: Path) -> bool:
+    return file.suffix == ".buildinfo"
+
+
+def _circumstances(buildinfo: Path) -> str:
+    record = Deb822(buildinfo.read_bytes())
+    return f"in {record['Build-Path']} on {record['Build-Date']}"
