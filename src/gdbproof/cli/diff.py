@@ -12,7 +12,7 @@ from gdbproof.cli.run_options import (
     simulator_options,
     verification,
 )
-from gdbproof.diff.text import comparison_lines
+from gdbproof.diff.differences import comparison_lines
 from gdbproof.report.files import DIFF_JSON
 from gdbproof.report.text import Line, print_lines
 from gdbproof.workflows.diff import diff, diff_document

@@ -3,7 +3,28 @@ import subprocess
 
 import pytest
 
+from gdbproof.build.patches import Patch
 from gdbproof.cli import commands
+from gdbproof.deb.debdiff import proposal
+
+FIX = b"""\
+Description: Mend the module
+---
+--- a/gdb/module.py
++++ b/gdb/module.py
+@@ -1 +1 @@
+-\"\"\"Installed where GDB keeps its Python modules.\"\"\"
++MENDED = True
+"""
+
+
+@pytest.fixture(autouse=True)
+def fix(monkeypatch, request):
+    """The recipe's one patch, for the stand-in."""
+    patch = Patch("mend.patch", FIX)
+    if not request.node.get_closest_marker("e2e"):
+        monkeypatch.setattr(proposal, "recipe_patches", lambda major: (patch,))
+    return patch
 
 
 @pytest.fixture(autouse=True)

@@ -1,18 +1,18 @@
 """What the debdiff does to the packaging."""
 
-import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from debian.changelog import Changelog
 from debian.deb822 import Deb822, PkgRelation
 
-from gdbproof.support.files import DATA
+from gdbproof.deb.debdiff.proposal import recipe_patches
+from gdbproof.recipe import load_recipe
 from gdbproof.support.outputs import Outputs
 
 pytestmark = pytest.mark.slow
 
-FIX = DATA / "recipes/patches/frame-without-cfa-rule.patch"
 PLAIN = ["--prefix=/usr", "--prefix=/usr --enable-targets=all"]
 
 
@@ -99,38 +99,32 @@ def test_the_changelog_closes_the_bug_and_keeps_a_name_as_text(tree, patch):
     assert str(earlier.version) == "16.3-1"
 
 
-def test_the_crash_fix_goes_last_in_the_series(tree, patch):
-    patch(tree)
-    assert (tree / "debian/patches/series").read_text() == f"greeting.patch\n{FIX.name}\n"
-    assert (tree / "debian/patches" / FIX.name).read_bytes() == FIX.read_bytes()
+def test_a_fix_goes_last_in_the_series(tree, patch, fix):
+    assert "+  * d/p/mend.patch: Mend the module.\n" in patch(tree)["text"]
+    assert (tree / "debian/patches/series").read_text() == "greeting.patch\nmend.patch\n"
+    assert (tree / "debian/patches/mend.patch").read_bytes() == fix.content
 
 
 def test_a_packaging_with_the_feature_gets_the_fix_alone(tree, patch):
     patch(tree)
-    (tree / "debian/patches" / FIX.name).unlink()
+    (tree / "debian/patches/mend.patch").write_text("An older one, which the series does not list.\n")
     (tree / "debian/patches/series").write_text("greeting.patch")
-    assert patch(tree)["files"] == ["debian/changelog", f"debian/patches/{FIX.name}", "debian/patches/series"]
+    assert patch(tree)["files"] == ["debian/changelog", "debian/patches/mend.patch", "debian/patches/series"]
 
 
-def test_the_fix_is_recognised_under_another_name(tree, patch):
-    shutil.copy(FIX, tree / "debian/patches/upstream-1234.diff")
+@pytest.mark.parametrize(("line", "warned"), [(b"MENDED", False), (b"OTHERWISE", True)])
+def test_a_fix_that_is_there_or_does_not_apply_is_left_out(tree, patch, fix, line, warned):
+    (tree / "debian/patches/upstream-1234.diff").write_bytes(fix.content.replace(b"MENDED", line))
     (tree / "debian/patches/series").write_text("upstream-1234.diff -p1\n")
-    assert "debian/patches" not in patch(tree)["text"]
+    answer = patch(tree)
+    assert "debian/patches" not in answer["text"]
+    assert any("do not apply to gdb 16.3-1: mend.patch" in each for each in answer["warnings"]) == warned
 
 
-def test_gdb_17_gets_the_fix_for_breakpoints_too_and_only_once(tree, patch):
-    changelog = tree / "debian/changelog"
-    changelog.write_text(changelog.read_text().replace("16.3", "17.2"))
-    patch(tree)
-    series = (tree / "debian/patches/series").read_text()
-    assert series == f"greeting.patch\n{FIX.name}\nbreakpoint-architecture.patch\n"
-    assert patch(tree)["text"] == ""
-
-
-def test_gdb_18_needs_no_fix(tree, patch):
-    changelog = tree / "debian/changelog"
-    changelog.write_text(changelog.read_text().replace("16.3", "18.1"))
-    assert "debian/patches" not in patch(tree)["text"]
+@pytest.mark.parametrize(("major", "recipe"), [(16, "gdb-16"), (17, "gdb-17"), (18, "gdb-18")])
+def test_the_fixes_are_those_of_the_recipe(major, recipe):
+    names = [Path(path).name for path in load_recipe(recipe).patches]
+    assert [fix.name for fix in recipe_patches(major)] == names
 
 
 def test_the_architectures_that_were_not_built_are_named(tree, patch):

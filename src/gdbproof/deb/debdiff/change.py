@@ -1,16 +1,17 @@
-"""The edits to debian/, as pure text. Each touches one place and leaves every other byte alone."""
+"""The edits to debian/, as pure text. Each leaves the rest of its file as it is."""
 
 import io
 import re
+import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 
 from debian.deb822 import Deb822
 
+from gdbproof.build.patches import Patch
 from gdbproof.deb import dbgapi
 from gdbproof.deb.debdiff.changelog import Upload, add_changes
-from gdbproof.deb.debdiff.fixes import Fix
 from gdbproof.deb.templates import render
 from gdbproof.errors import BadInput
 from gdbproof.support.debfile import BUILD_DEPENDS, related_packages
@@ -25,8 +26,8 @@ class Change:
     package: str
     """gdb, which passes the feature on to gdb-multiarch, or gdb-multiarch alone."""
     architectures: tuple[str, ...]
-    fixes: tuple[Fix, ...]
-    """Those that this source lacks."""
+    fixes: tuple[Patch, ...]
+    """The patches without which this GDB would have the feature and still fail on a GPU."""
     upload: Upload
     author: str
     date: str
@@ -45,10 +46,10 @@ class Change:
                 "  * d/tests: Test AMD GPU support, without a GPU and with one.",
             ]
         if self.fixes:
-            edits |= {f"debian/patches/{fix.name}": fix.patch.content.decode() for fix in self.fixes}
+            edits |= {f"debian/patches/{fix.name}": fix.content.decode() for fix in self.fixes}
             series = [files.get(SERIES, "").rstrip("\n"), *(fix.name for fix in self.fixes)]
             edits[SERIES] = "".join(f"{part}\n" for part in series if part)
-            changes += [f"  * d/p/{fix.name}: {fix.purpose}" for fix in self.fixes]
+            changes += [_bullet(f"d/p/{fix.name}: {_subject(fix)}.") for fix in self.fixes]
         if not edits:
             return {}
         old, control = files["debian/changelog"], files["debian/control"]
@@ -70,6 +71,15 @@ class Change:
             "debian/rules": _add_options(files["debian/rules"], render("debdiff/options", **values)["rules"]),
             **{f"debian/tests/{name}": text for name, text in tests.items()},
         }
+
+
+def _bullet(text: str) -> str:
+    return textwrap.fill(text, 79, initial_indent="  * ", subsequent_indent="    ", break_on_hyphens=False)
+
+
+def _subject(patch: Patch) -> str:
+    """The first line of its DEP-3 description."""
+    return str(Deb822(patch.content.partition(b"\n")[0].decode()).get("Description", "Fix AMD GPU debugging"))
 
 
 def split_lines(text: str) -> list[str]:

@@ -2,16 +2,17 @@
 
 import difflib
 import glob
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from gdbproof.build.patches import Patch, read_patches
 from gdbproof.deb import dbgapi
 from gdbproof.deb.dbgapi import Dbgapi
 from gdbproof.deb.debdiff.change import SERIES, Change, enabled_package, split_lines
 from gdbproof.deb.debdiff.changelog import Upload
-from gdbproof.deb.debdiff.fixes import missing_fixes
 from gdbproof.deb.delivery import copy_out, remove_packages
 from gdbproof.deb.source import SourcePackage, read_source_package
 from gdbproof.deb.suite import Suite, open_suite
@@ -19,7 +20,7 @@ from gdbproof.deb.templates import changelog_date, find_maintainer
 from gdbproof.deb.tree import TEXT_LIMIT, PackagingTree, read_tree
 from gdbproof.errors import BadInput, NotReady
 from gdbproof.platform import Platform
-from gdbproof.recipe import version_key
+from gdbproof.recipe import load_recipe, recipe_names, version_key
 from gdbproof.report.files import REPORT_FILES
 from gdbproof.support import progress
 from gdbproof.support.files import read_bytes, sha256
@@ -27,7 +28,11 @@ from gdbproof.support.machine import LocalMachine
 from gdbproof.workspace import Workspace
 
 OLDEST_GDB = 16
-_EDITED = ("debian/changelog", "debian/control", "debian/control.in", "debian/rules", SERIES)
+_EDITED = (
+    *(f"debian/{name}" for name in ("changelog", "control", "control.in", "rules", "patches/series")),
+    *(f"debian/tests/{name}" for name in ("control", "amdgpu-support", "amdgpu-kernel")),
+)
+_PATCH = ("patch", "--strip=1", "--fuzz=0", "--force")  # dpkg-source allows no fuzz either.
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,8 @@ class Proposal:
     source: SourcePackage
     dbgapi: Dbgapi
     migration_warning: str | None
+    misfits: Sequence[str]
+    """The patches that this version needs, but that do not apply to this source."""
     before: Mapping[str, str]
     edited: Mapping[str, str]
     """The new text of each file that changes."""
@@ -100,6 +107,11 @@ class Proposal:
     @property
     def warnings(self) -> list[str]:
         warnings = [each for each in (self.dbgapi_warning, self.migration_warning) if each]
+        if self.misfits:
+            warnings.append(
+                f"left out, as they do not apply to {self.source.title}: {', '.join(self.misfits)}. "
+                "`gdbproof package` shows whether it has those faults"
+            )
         built = self.request.build_platform and self.request.build_platform.cpu
         if self.adds_feature and (others := [each for each in self.dbgapi.architectures if each != built]):
             warnings.append(
@@ -112,8 +124,7 @@ class Proposal:
         """debian/ with the debdiff applied by patch, as the maintainer will apply it."""
         with self.source.debian_only() as folder:
             folder.with_name("debdiff").write_bytes(self.debdiff.encode())
-            argv = ["patch", "--strip=1", "--fuzz=0", "--batch", "--input=../debdiff"]
-            if not (result := LocalMachine().run(argv, cwd=str(folder))).ok:
+            if not (result := LocalMachine().run([*_PATCH, "--input=../debdiff"], cwd=str(folder))).ok:
                 message = f"the debdiff does not apply to {self.source.title}: {result.output.strip()}"
                 raise BadInput(message, hint="the files that it changes must be regular files")
             yield read_tree(folder)
@@ -149,9 +160,10 @@ def _propose(workspace: Workspace, request: Request) -> Proposal:
                 source = read_source_package(workspace.out / "original" / dsc.name)
     assert source
     _require_gdb(source)
-    with source.unpacked(patched=False) as folder:
-        files = _read_packaging(read_tree(folder))
-        fixes = missing_fixes(_major(source), folder, files.get(SERIES, ""))
+    patches = recipe_patches(_major(source))
+    with source.unpacked(patched=True) as folder:
+        files = _read_packaging(read_tree(folder), patches)
+        fixes, misfits = _missing(patches, folder, files.get(SERIES, ""))
     if (enabled := enabled_package(files["debian/rules"])) and enabled != request.package:
         raise BadInput(
             f"{source.title} already turns the feature on, but in {enabled}",
@@ -160,7 +172,7 @@ def _propose(workspace: Workspace, request: Request) -> Proposal:
     undated = Change(request.package, archive.dbgapi.architectures, fixes, archive.upload, author, "DATE")
     change = replace(undated, date=changelog_date(workspace.cache, undated.apply(files)))
     edited = {name: text for name, text in change.apply(files).items() if text != files.get(name)}
-    return Proposal(request, source, archive.dbgapi, archive.migration_warning, files, edited)
+    return Proposal(request, source, archive.dbgapi, archive.migration_warning, misfits, files, edited)
 
 
 def _ask_archive(suite: Suite) -> _Archive:
@@ -201,13 +213,38 @@ def _major(source: SourcePackage) -> int:
     return version_key(source.version.upstream_version or "")[0]
 
 
-def _read_packaging(tree: PackagingTree) -> dict[str, str]:
+def recipe_patches(major: int) -> tuple[Patch, ...]:
+    """Those of this GDB's recipe. A GDB that is newer than every recipe gets those of the newest."""
+    majors = [int(found[1]) for name in recipe_names() if (found := re.fullmatch(r"gdb-(\d+)", name))]
+    recipe = load_recipe(f"gdb-{max(each for each in majors if each <= major)}")
+    return read_patches(map(Path, recipe.patches))
+
+
+def _missing(patches: Sequence[Patch], source: Path, series: str) -> tuple[tuple[Patch, ...], list[str]]:
+    """The patches that the scratch copy `source` lacks, and the names of those that do not apply to it."""
+
+    def applies(patch: Patch, *options: str) -> bool:
+        source.with_name("fix.patch").write_bytes(patch.content)
+        return LocalMachine().run([*_PATCH, "--input=../fix.patch", *options], cwd=str(source)).ok
+
+    listed = {Path(name).name for name in re.findall(r"^[ \t]*([^#\s]\S*)", series, re.MULTILINE)}
+    missing, misfits = [], []
+    for patch in patches:
+        # Upstream or another patch of the series may have the same change.
+        if patch.name in listed or applies(patch, "--dry-run", "--reverse"):
+            continue
+        if applies(patch, "--dry-run") and applies(patch):
+            missing.append(patch)
+        else:
+            misfits.append(patch.name)
+    return tuple(missing), misfits
+
+
+def _read_packaging(tree: PackagingTree, patches: Sequence[Patch]) -> dict[str, str]:
     """The files that a debdiff may change."""
-    paths = [*(tree.folder / name for name in _EDITED), *tree.folder.glob("debian/tests/*")]
     texts = {}
-    for path in paths:
-        name = str(path.relative_to(tree.folder))
-        if path.is_file() and (name in _EDITED or path.name.startswith(("control", "amdgpu-"))):
+    for name in (*_EDITED, *(f"debian/patches/{patch.name}" for patch in patches)):
+        if (path := tree.folder / name).is_file():
             try:
                 texts[name] = read_bytes(path, "packaging file", TEXT_LIMIT).decode()
             except UnicodeDecodeError as error:
