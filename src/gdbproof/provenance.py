@@ -46,6 +46,8 @@ class DbgapiRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
 class ImageRecord(Struct, frozen=True, omit_defaults=True):
     tag: str
     id: str | None
+    date: str | None = None
+    """The day on which its packages were up to date."""
 
 
 class DebRecord(Struct, frozen=True, omit_defaults=True):
@@ -126,6 +128,8 @@ class Provenance(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The same, with version bounds and alternatives."""
     compiler_fallbacks: tuple[str, ...] | None = None
     """The objects of a quick build that g++ compiled, because clang could not."""
+    compiler_warnings: tuple[str, ...] | None = None
+    """GCC's, in the files that the patches change."""
     packages: dict[str, str] | None = None
     """The version of each package in the build's image."""
 

@@ -28,6 +28,7 @@ def test_a_second_build_compiles_nothing_and_needs_no_engine(toy):
     assert any(re.fullmatch(r"libc6 \(>= [0-9.]+\)", each) for each in provenance["relations"])
     assert provenance["compiler_fallbacks"] == []
     assert "g++" in provenance["packages"]
+    assert provenance["image"]["date"].startswith(images.this_month())
     assert toy.report["verdict"] != "passed"
 
     again = toy.build("--engine", "unix:///no/such/engine")
@@ -54,12 +55,32 @@ def test_patches_rebuild_what_they_touch_and_leave_nothing_behind(toy):
 
 
 def test_a_fallback_to_gcc_is_reported_while_its_object_lasts(toy):
-    only_gcc = toy.patch("gdb/infrun.c", "int answer", "#ifdef __clang__\n#error\n#endif\nint answer")
-    assert "warning: g++ compiled gdb/infrun.o, as clang++ could not" in toy.build("--patch", only_gcc).stderr
-    toy.build("--patch", only_gcc, toy.patch("gdb/main.c", "(toy)", "(game)", called="other.patch"))
+    toy.edit("gdb/infrun.c", "int answer", "#ifdef __clang__\n#error\n#endif\nint answer")
+    toy.commit("Only for GCC")
+    assert "warning: g++ compiled gdb/infrun.o, as clang++ could not" in toy.build("--ref", "main").stderr
+    toy.build("--ref", "main", "--patch", toy.patch("gdb/main.c", "(toy)", "(game)"))
     assert (toy.report["provenance"]["compiler_fallbacks"], compiled(toy)) == (["gdb/infrun.o"], {"main"})
     toy.build()
     assert toy.report["provenance"]["compiler_fallbacks"] == []
+
+
+def test_a_patched_file_gets_no_help_from_the_precompiled_headers(toy):
+    result = toy.build("--patch", toy.patch("gdb/infrun.c", "42", "std::min (42, 43)"))
+    assert (result.returncode, "infrun.c:1:" in result.stderr) == (3, True)
+    result = toy.build(
+        "--patch", toy.patch("gdb/defs.h", "int answer", "extern std::set<int> seen;\nint answer")
+    )
+    assert (result.returncode, "defs.h:5:" in result.stderr) == (3, True)
+
+
+def test_the_warnings_of_a_patched_file_are_shown_by_every_build(toy):
+    careless = toy.patch("gdb/infrun.c", "42", "42 + (1 << 40)")
+    other = toy.patch("gdb/main.c", "(toy)", "(game)", called="other.patch")
+    for patches in [careless], [careless], [careless, other]:
+        result = toy.build("--patch", *patches)
+        assert result.returncode == 0
+        assert re.search(r"warning: GCC, in a patched file: gdb/infrun.c:1:\d+: left shift", result.stderr)
+    assert "warning" not in toy.build("--patch", other).stderr
 
 
 def test_options_and_profile_make_a_clean_build(toy):
@@ -138,6 +159,14 @@ def test_a_patch_that_does_not_apply_is_named(toy):
     result = toy.build("--patch", first, "--patch", second)
     assert result.returncode == 2
     assert "second.patch does not apply" in result.stderr
+
+
+def test_after_a_refused_patch_the_earlier_build_is_not_verified(toy):
+    toy.build()
+    (toy.folder / "notes.patch").write_text("no diff at all")
+    assert toy.build("--patch", "notes.patch").returncode == 2
+    result = toy.run("verify", toy.recipe)
+    assert (result.returncode, "its last build failed" in result.stderr) == (2, True)
 
 
 def test_a_recipes_patch_is_applied_unless_pristine_and_must_fit_its_own_source(toy):

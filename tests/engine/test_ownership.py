@@ -20,7 +20,7 @@ url, base, tag = sys.argv[1:]
 with open_engine(url, Cache.default()) as engine:
     if not engine.image_id(tag):
         dockerfile = f"FROM {base}\\nENV NAME={tag}\\n".encode()
-        engine.build_image(tag, {"Dockerfile": dockerfile}, network=False, watch=len)
+        engine.build_image(tag, {"Dockerfile": dockerfile}, network=False, watch=len, labels={}, arguments={})
     with engine.container(tag, ContainerOptions(volumes={"/work": engine.volume("tree-a")})) as container:
         print(container.id, flush=True)
         sys.stdin.read()

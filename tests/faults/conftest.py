@@ -204,7 +204,7 @@ class Site:
 
 @pytest.fixture(scope="session")
 def new_site(workspace):
-    entry = images._base_tarball(workspace, BASE).parent
+    entry = images._bootstrapped(workspace, BASE)
 
     @contextmanager
     def new_site(cache):

@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from gdbproof.sources import download
+from gdbproof.support import download
 
 pytestmark = pytest.mark.slow
 
@@ -14,13 +14,18 @@ def got_the_source(result):
 
 
 def test_a_busy_server_is_tried_again(toy_source, served):
-    served.faults = [503, 500]
+    served.faults = [503, 429]
     assert got_the_source(toy_source.build())
 
 
 @pytest.mark.parametrize(
     ("faults", "cause", "requests"),
-    [([503] * 9, "the server answered 503", 3), ([404], "404", 1), (["hang up halfway"], "cut short", 1)],
+    [
+        ([503] * 9, "the server answered 503", 3),
+        ([429] * 9, "429", 3),
+        ([404], "404", 1),
+        (["hang up halfway"], "cut short", 1),
+    ],
 )
 def test_a_failing_server_ends_the_run_with_the_cause(faults, cause, requests, toy_source, served, old_green):
     survivors = old_green(toy_source.folder / "out/toy")

@@ -56,6 +56,8 @@ def build_artifact(
     if objects := artifact.provenance.compiler_fallbacks:
         some = ", ".join(objects[:3]) + (f" and {len(objects) - 3} more" if objects[3:] else "")
         progress.warn(f"g++ compiled {some}, as {plan.compiler} could not with the precompiled headers")
+    for warning in artifact.provenance.compiler_warnings or ():
+        progress.warn(f"GCC, in a patched file: {warning}")
     # Other options can give the same artifact, such as --pristine and a patch that does not apply.
     return replace(artifact, provenance=artifact.provenance | plan.provenance)
 
@@ -64,7 +66,7 @@ def last_artifact(cache: Cache, recipe: str) -> Artifact:
     """The result of the last build of a recipe, by its name or path. A build in progress is waited for."""
     name = load_recipe(recipe).name
     last = history.last_build(cache, name)
-    if last and (folder := cache.wait_for(KIND, f"the build of {name}", last.inputs)):
+    if last and not last.superseded and (folder := cache.wait_for(KIND, f"the build of {name}", last.inputs)):
         return _artifact_in(folder, name)
     why = "its last build failed, or has left the cache" if last else "it has not been built"
     raise BadInput(f"there is no {name} to verify: {why}", hint=f"run `gdbproof build {recipe}`")
@@ -94,7 +96,7 @@ def _why(previous: history.LastBuild | None, inputs: Inputs) -> str:
 
 def _compile(workspace: Workspace, plan: Plan, options: BuildOptions, title: str, tarball: Path) -> None:
     image = images.ensure(workspace, plan.toolchain.image)
-    private = plan.toolchain.dbgapi
+    engine, private = workspace.engine, plan.toolchain.dbgapi
     with open_tree(workspace, tree_name(plan), image) as container:
         dbgapi_version = installed_dbgapi(container)
         plan.dbgapi_range.check(dbgapi_version, private.name if private else plan.platform.suite)
@@ -116,11 +118,12 @@ def _compile(workspace: Workspace, plan: Plan, options: BuildOptions, title: str
                 compiler=plan.compiler,
                 configure=shlex.join(["configure", *plan.configure]),
                 dbgapi=plan.dbgapi_record(dbgapi_version),
-                image=ImageRecord(image, workspace.engine.image_id(image)),
-                engine=workspace.engine.description,
+                image=ImageRecord(image, engine.image_id(image), engine.image_date(image)),
+                engine=engine.description,
                 depends=tuple(sorted({relation.split()[0] for relation in relations})),
                 relations=relations,
                 compiler_fallbacks=tuple(compilation.compiled_by_gcc()),
+                compiler_warnings=tuple(compilation.warnings_in_patched_files()),
                 packages=installed_packages(container),
             )
             patches = {f"{TOP}/share/patches/{sha256(p.content)}.patch": p.content for p in plan.patches}

@@ -1,5 +1,6 @@
 """Compiling GDB in a build tree, with as little work as the changes allow."""
 
+import posixpath
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -27,13 +28,16 @@ _MAKEFILES = {
     **dict.fromkeys(("gdb", "gdbserver", "gdbsupport"), SCRIPTS / "precompile.mk"),
     "libiberty": SCRIPTS / "libiberty.mk",
 }
+# A warning, with the source that GCC quotes under it.
+_WARNING = re.compile(r"^(\S+?)(:[0-9]+:(?:[0-9]+:)? )warning: (.*(?:\n *[0-9]* \|.*)*)", re.MULTILINE)
+_MOST_WARNINGS = 50
 _MACHINE_FAULTS = {"build-oom", "disk-full"}
 
 
 class _State(msgspec.Struct, frozen=True):
     source: str = ""
     setup: str = ""
-    """Empty until configure has been seen to keep the feature."""
+    """Set once HAVE_AMD_DBGAPI is confirmed."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +78,16 @@ class Compilation:
         """The objects that clang could not compile, in this build or in the earlier one that made them."""
         found = self.machine.run(["find", BUILD, "-name", "*.by-gcc", "-printf", "%P\\n"])
         return sorted(line.removesuffix(".by-gcc") for line in found.output.splitlines())
+
+    def warnings_in_patched_files(self) -> list[str]:
+        """Each build compiles those files again, and ccache repeats warnings, so the log has them all."""
+        patched = {f"{SOURCE}/{name}" for patch in self.plan.patches for name in patch.files}
+        found = (
+            f"{posixpath.relpath(path, SOURCE)}{position}{text}"
+            for path, position, text in _WARNING.findall(self.log.path.read_text(encoding="utf-8"))
+            if posixpath.normpath(path) in patched
+        )
+        return list(dict.fromkeys(found))[:_MOST_WARNINGS]
 
     def _take_state(self) -> _State:
         text = self.machine.run(["sh", "-c", 'cat "$0" && rm "$0"', _STATE]).output

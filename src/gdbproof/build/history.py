@@ -13,6 +13,8 @@ class LastBuild(msgspec.Struct, frozen=True):
     """The key of its artifact, which is in the cache only if the build succeeded."""
     tree: str
     keep: bool
+    superseded: bool = False
+    """A later build began, and ended before it knew its inputs: its patch was refused, say."""
 
     @property
     def image(self) -> str:
@@ -37,3 +39,9 @@ def last_builds(cache: Cache) -> dict[str, LastBuild]:
 
 def remember(cache: Cache, recipe_name: str, build: LastBuild) -> None:
     write_atomically(_path(cache, recipe_name), msgspec.json.encode(build).decode())
+
+
+def supersede(cache: Cache, recipe_name: str) -> None:
+    """A new build begins. However it ends, the earlier one's artifact must not pass for its result."""
+    if last := last_build(cache, recipe_name):
+        remember(cache, recipe_name, msgspec.structs.replace(last, superseded=True))

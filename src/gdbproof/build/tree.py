@@ -28,11 +28,9 @@ SCRIPTS_ENVIRONMENT = {
     "CCACHE_SLOPPINESS": "pch_defines,time_macros",
 }
 """What the files of scripts/ expect."""
-_ENVIRONMENT = SCRIPTS_ENVIRONMENT | {
-    "CCACHE_DIR": COMPILER_CACHE,
-    "CCACHE_MAXSIZE": "3G",
-    "CCACHE_COMPILERCHECK": "cat /gdbproof/compilers",
-}
+CCACHE_ENVIRONMENT = {"CCACHE_DIR": COMPILER_CACHE, "CCACHE_MAXSIZE": "5G"}
+"""For every build that mounts the engine's ccache volume, since each trims it to its own limit."""
+_ENVIRONMENT = SCRIPTS_ENVIRONMENT | CCACHE_ENVIRONMENT | {"CCACHE_COMPILERCHECK": "cat /gdbproof/compilers"}
 # Dependency lists leave out system headers, so their packages' versions count as part of the compiler's.
 _LIST_COMPILERS = "dpkg-query --show '*-dev' 'binutils*' 'clang*' 'g++*' 'gcc*' >/gdbproof/compilers"
 

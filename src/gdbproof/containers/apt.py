@@ -1,12 +1,14 @@
-"""The files that make apt, in an image, see the user's repositories, keys and packages."""
+"""apt in an image: its repositories, keys and local packages, and the state of the archive that it reads."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from debian.deb822 import Deb822
 
-from gdbproof.errors import BadInput
-from gdbproof.support.archive import Archive
+from gdbproof.errors import BadInput, NotReady
+from gdbproof.support import download
+from gdbproof.support.archive import Archive, without_login
 from gdbproof.support.debfile import read_deb
 from gdbproof.support.files import MIB, read_bytes, sha256
 from gdbproof.support.machine import Files
@@ -17,6 +19,18 @@ _ARMOUR = b"-----BEGIN PGP PUBLIC KEY BLOCK-----"
 _KEY_PACKETS = (b"\x98", b"\x99", b"\x9a", b"\xc6")
 
 
+# The API's builds have no secret mounts. But both engines keep the proxy arguments out of an image and its
+# history, and apt has no use for this one. Each RUN line that downloads begins with `apt-get update`, whose
+# hook writes the logins to a tmpfs.
+LOGIN_ARGUMENT = "ftp_proxy"
+LOGIN_HOOK = {
+    "apt/apt.conf.d/logins": f"""\
+Dir::Etc::netrc "/dev/shm/auth.conf";
+APT::Update::Pre-Invoke {{ "umask 77; printenv {LOGIN_ARGUMENT} >/dev/shm/auth.conf || true"; }};
+""".encode()
+}
+
+
 def apt_files(add_on_suite: str | None, archive: Archive) -> Files:
     """What goes under /etc/apt, by names that start with apt/."""
     files: dict[str, bytes] = {}
@@ -25,7 +39,7 @@ def apt_files(add_on_suite: str | None, archive: Archive) -> Files:
         pins = (f"Package: *\nPin: release {key}={add_on_suite}\nPin-Priority: 500\n" for key in "an")
         files["apt/preferences.d/add-on"] = "\n".join(pins).encode()
     if lines := archive.source_lines():
-        files["apt/sources.list.d/extra.list"] = "".join(f"{line}\n" for line in lines).encode()
+        files["apt/sources.list.d/extra.list"] = without_login("\n".join(lines) + "\n").encode()
     for number, path in enumerate(archive.extra_repository_keys):
         suffix, key = _read_key(path)
         files[f"apt/trusted.gpg.d/extra-{number}{suffix}"] = key
@@ -59,7 +73,27 @@ def repository_files(paths: Sequence[Path]) -> Files:
     debs = {deb.file_name: deb for deb in map(read_deb, package_files(paths))}
     index = []
     for name, deb in debs.items():
-        place = {"Filename": f"./{name}", "Size": str(deb.path.stat().st_size), "SHA256": sha256(deb.path)}
-        index.append(Deb822({**deb.control, **place}).dump())
+        fields = {"Filename": f"./{name}", "Size": str(deb.path.stat().st_size), "SHA256": sha256(deb.path)}
+        index.append(Deb822({**deb.control, **fields}).dump())
     files = {f"repository/{name}": deb.path for name, deb in debs.items()}
     return {**files, "repository/Packages": "\n".join(index).encode()}
+
+
+def index_digest(source_line: str, cpu: str) -> str:
+    """A digest of the checksums of this source's package indices, as its Release file has them now.
+
+    The file's dates are left out, since Debian signs an unchanged suite anew several times a day.
+    """
+    address, suite = re.sub(r"^\S+ (?:\[[^]]*\] )?", "", source_line).split()[:2]
+    folder = f"{address.rstrip('/')}/{suite if suite.endswith('/') else f'dists/{suite}/'}"
+    indices = rf"^ [0-9a-f]+ +[0-9]+ (?:\S+/binary-(?:{cpu}|all)/|\./)?Packages(?:\.\w+)?$"
+    failures = []
+    for name in ("InRelease", "Release"):
+        try:
+            return sha256(b"".join(re.findall(indices.encode(), download.read(folder + name), re.MULTILINE)))
+        except download.Unavailable as error:
+            failures.append(error)
+    raise NotReady(
+        f"cannot read today's archive at {without_login(folder)}InRelease: {failures[0]}",
+        hint="check the suite's name and the network; --mirror chooses another Debian mirror",
+    )

@@ -1,30 +1,50 @@
-"""Describing and making images. A tag is a digest of the image's inputs, so it is known without an engine."""
+"""Describing and making images. A tag is a digest of the image's inputs, so it is known without an engine.
+
+The calendar month is one of those inputs. What must be as new as the archive gets an `upgraded` layer on top.
+"""
 
 import os
 import re
 import shlex
+import stat
 import tarfile
+import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
 from gdbproof.cache import digest
 from gdbproof.containers import apt
+from gdbproof.engine import Container, ContainerOptions
+from gdbproof.engine.inventory import Edition, Inventory
 from gdbproof.errors import BadInput, GdbproofError, NotReady
 from gdbproof.platform import Platform
 from gdbproof.support import localtools, progress
-from gdbproof.support.archive import Archive
+from gdbproof.support.archive import Archive, without_login
 from gdbproof.support.files import DATA, sha256
 from gdbproof.support.logs import errors_in_log
 from gdbproof.support.machine import Completed, Files, LocalMachine
 from gdbproof.workspace import Workspace
 
 BOOTSTRAP_SECONDS = 1800
+_AUTH_CONF = "/etc/apt/auth.conf.d/gdbproof.conf"
+
+
+@cache
+def this_month() -> str:
+    """One run keeps one month, though it may pass midnight."""
+    return _today()[:7]
+
+
+def _today() -> str:
+    return datetime.now(UTC).date().isoformat()
 
 
 @dataclass(frozen=True)
@@ -36,16 +56,24 @@ class BaseImage:
 
     @property
     def inputs(self) -> dict[str, str]:
-        archive = self.archive
         return {
             "platform": self.platform.key,
-            "mirror": archive.mirror or "",
-            "expired": str(archive.allow_expired),
+            "mirror": without_login(self.archive.mirror or ""),
+            "expired": str(self.archive.allow_expired),
+            "month": this_month(),
         }
 
     @property
     def tag(self) -> str:
         return f"localhost/gdbproof-{self.platform.suite}:{digest(self.inputs)}"
+
+    @property
+    def title(self) -> str:
+        return self.platform.suite
+
+    @property
+    def edition(self) -> Edition:
+        return Edition(digest(self.inputs | {"month": ""}), this_month())
 
 
 @dataclass(frozen=True)
@@ -55,11 +83,20 @@ class DerivedImage:
     dockerfile: str
     files: Files = field(default_factory=dict)
     network: bool = True
+    detail: str = ""
+    """Tells layers of one template apart."""
+    edition: Edition | None = None
+    """Set on a layer that follows the archive."""
 
     @cached_property
     def tag(self) -> str:
         inputs = {"Dockerfile": self.dockerfile} | {name: sha256(file) for name, file in self.files.items()}
         return f"localhost/gdbproof-{self.name}:{digest(inputs)}"
+
+    @property
+    def title(self) -> str:
+        """Its layers, such as trixie/compilers/tools."""
+        return f"{self.parent.title}/{self.detail or self.name}"
 
 
 @dataclass(frozen=True)
@@ -67,6 +104,10 @@ class UserImage:
     """The user's own image, which the engine must have already."""
 
     tag: str
+
+    @property
+    def title(self) -> str:
+        return self.tag
 
 
 Image = BaseImage | DerivedImage | UserImage
@@ -93,16 +134,19 @@ def _quote(word: str) -> str:
 
 
 def derive(
-    name: str, parent: Image, *, files: Files | None = None, network: bool = True, **values: object
-) -> Image:
+    name: str, parent: Image, *, files: Files | None = None, network: bool = True, **values: Any
+) -> DerivedImage:
     """The image of dockerfiles/NAME.j2, on top of `parent`."""
     dockerfile = _templates().get_template(f"{name}.j2").render(parent=parent.tag, **values)
-    return DerivedImage(name, parent, dockerfile, files or {}, network)
+    detail = "+".join(values["packages"][:2]) if name == "packages" else values.get("add_on_suite")
+    return DerivedImage(name, parent, dockerfile, files or {}, network, detail or "")
 
 
 def platform_image(platform: Platform, archive: Archive) -> Image:
     """A minimal Debian whose apt sees all of the archive; every other image starts here."""
     image: Image = BaseImage(platform.base, archive)
+    if archive.auth_conf():
+        image = derive("logins", image, files=apt.LOGIN_HOOK, network=False)
     add_on_suite = platform.suite if platform != platform.base else None
     if files := apt.apt_files(add_on_suite, archive):
         secure = any("https://" in line for line in archive.source_lines())
@@ -116,6 +160,39 @@ def platform_image(platform: Platform, archive: Archive) -> Image:
 def compilers_image(platform: Platform, archive: Archive) -> Image:
     """GCC, clang and ROCm's basic libraries: the layer that the toolchain and the testbed share."""
     return derive("compilers", platform_image(platform, archive))
+
+
+def upgraded(workspace: Workspace, platform: Platform, image: Image) -> Image:
+    """`image`, upgraded to the archive as it is now, as sbuild does. Its tag changes when the archive does.
+
+    This reads the Release files, so it needs the network. The user's own image is left as it is.
+    """
+    if isinstance(image, UserImage):
+        return image
+    edition = _archive_edition(workspace, platform)
+    return replace(derive("upgraded", image, indices=edition.version), edition=edition)
+
+
+@cache
+def _archive_edition(workspace: Workspace, platform: Platform) -> Edition:
+    """Asked once in a run, so that all its steps agree."""
+    lines = _base_sources(workspace, platform)
+    if platform != platform.base:
+        lines.append(f"deb {pool_mirror(workspace, platform)} {platform.suite} main")
+    lines += [line for line in workspace.archive.source_lines() if line.startswith("deb ")]
+    indices = {without_login(line): apt.index_digest(line, platform.cpu) for line in lines}
+    return Edition(digest(dict.fromkeys(indices, platform.key)), digest(indices))
+
+
+@contextmanager
+def apt_container(
+    workspace: Workspace, tag: str, options: ContainerOptions | None = None
+) -> Iterator[Container]:
+    """A container with the network, whose apt can log in to the archive."""
+    with workspace.engine.container(tag, replace(options or ContainerOptions(), network=True)) as container:
+        if logins := workspace.archive.auth_conf():
+            container.put("/", {_AUTH_CONF: f"{logins}\n".encode()})
+        yield container
 
 
 def ensure(workspace: Workspace, image: Image, *, log_prefix: str = "image") -> str:
@@ -136,9 +213,12 @@ def ensure(workspace: Workspace, image: Image, *, log_prefix: str = "image") -> 
         if isinstance(image, DerivedImage):
             _build(workspace, image, f"{log_prefix}-{image.name}")
         else:
-            tarball = _base_tarball(workspace, image)
-            with progress.step(f"importing {image.platform.suite}"):
-                engine.import_image(tarball, image.tag)
+            folder = _bootstrapped(workspace, image)
+            with progress.step(f"importing the image {image.title}"):
+                labels = image.edition.labels((folder / "date").read_text())
+                engine.import_image(folder / "base.tar", image.tag, labels)
+    if image.edition:
+        Inventory(engine).remove_other_editions(image.edition)
     return image.tag
 
 
@@ -164,34 +244,46 @@ def made_meanwhile(workspace: Workspace, image: Image) -> Iterator[None]:
 
 
 def pool_mirror(workspace: Workspace, platform: Platform) -> str:
-    """The address of the Debian mirror, without a final slash."""
+    """The address of the Debian mirror, with any login and without a final slash."""
+    return next(word for word in _base_sources(workspace, platform)[0].split() if "://" in word).rstrip("/")
+
+
+def _base_sources(workspace: Workspace, platform: Platform) -> list[str]:
+    """The base image's sources.list, with any login. mmdebstrap's default is read from its tarball."""
     if mirror := workspace.archive.known_mirror():
-        return mirror.rstrip("/")
-    with tarfile.open(_base_tarball(workspace, BaseImage(platform.base, workspace.archive))) as base:
+        return [f"deb {mirror} {platform.base.suite} main"]
+    with tarfile.open(
+        _bootstrapped(workspace, BaseImage(platform.base, workspace.archive)) / "base.tar"
+    ) as base:
         sources = base.extractfile("./etc/apt/sources.list")
         assert sources
-        return next(word for word in sources.read().decode().split() if "://" in word).rstrip("/")
+        return [line for line in sources.read().decode().splitlines() if line.startswith("deb ")]
 
 
 def _build(workspace: Workspace, image: DerivedImage, log_name: str) -> None:
     context = {"Dockerfile": image.dockerfile.encode(), **image.files}
-    with workspace.step(f"making the {image.name} image", log_name) as log:
-        if not workspace.engine.build_image(image.tag, context, network=image.network, watch=log.write):
+    labels = image.edition.labels(_today()) if image.edition else {}
+    logins = workspace.archive.auth_conf()
+    arguments = {apt.LOGIN_ARGUMENT: logins} if logins else {}
+    with workspace.step(f"making the image {image.title}", log_name) as log:
+        if not workspace.engine.build_image(
+            image.tag, context, network=image.network, watch=log.write, labels=labels, arguments=arguments
+        ):
             raise _image_failure(f"the {image.name} image", log.path)
 
 
-def _base_tarball(workspace: Workspace, image: BaseImage) -> Path:
+def _bootstrapped(workspace: Workspace, image: BaseImage) -> Path:
+    """The cache's folder with the image's base.tar and its date."""
+
     def bootstrap(folder: Path) -> None:
         tools = {"mmdebstrap": "mmdebstrap"} | ({"newuidmap": "uidmap"} if os.geteuid() != 0 else {})
         localtools.require(tools, "to make a base image")
-        with workspace.step(f"bootstrapping {image.platform.suite}", "bootstrap") as log:
+        (folder / "date").write_text(_today())
+        with workspace.step(f"bootstrapping {image.title}", "bootstrap") as log:
             if not _mmdebstrap(image, folder / "base.tar", log.write).ok:
-                raise _image_failure(f"the base image of {image.platform.suite}", log.path)
+                raise _image_failure(f"the base image of {image.title}", log.path)
 
-    return (
-        workspace.cache.get("base", f"base image of {image.platform.suite}", image.inputs, bootstrap)
-        / "base.tar"
-    )
+    return workspace.cache.get("base", f"base image of {image.title}", image.inputs, bootstrap)
 
 
 def _mmdebstrap(image: BaseImage, tarball: Path, watch: Callable[[str], None]) -> Completed:
@@ -200,21 +292,29 @@ def _mmdebstrap(image: BaseImage, tarball: Path, watch: Callable[[str], None]) -
     if image.archive.allow_expired:
         options.append('Acquire::Check-Valid-Until "false"')
     argv = ["mmdebstrap", "--variant=apt", "--verbose", *(f"--aptopt={option}" for option in options)]
-    argv += [
-        f"--architectures={image.platform.cpu}",
-        "--dpkgopt=force-unsafe-io",
-        "--",
-        image.platform.suite,
-        str(tarball),
-    ]
+    argv += [f"--architectures={image.platform.cpu}", "--dpkgopt=force-unsafe-io"]
+    env = {}
+    if logins := image.archive.auth_conf():
+        env["GDBPROOF_LOGINS"] = logins
+        argv.append('--setup-hook=mkdir -p "$1/etc/apt/auth.conf.d"')
+        argv.append(f'--setup-hook=printenv GDBPROOF_LOGINS >"$1{_AUTH_CONF}"')
+        argv.append(f'--customize-hook=rm "$1{_AUTH_CONF}"')
+    argv += ["--", image.platform.suite, str(tarball)]
     if mirror := image.archive.known_mirror():
-        argv.append(mirror)
-    return LocalMachine().run(argv, cwd="/", timeout=BOOTSTRAP_SECONDS, watch=watch)
+        argv.append(without_login(mirror))
+    if os.geteuid() != 0 and not _is_open_to_all(Path(tempfile.gettempdir())):
+        env["TMPDIR"] = "/tmp"  # It works there as the user's subordinate ids.
+    return LocalMachine().run(argv, cwd="/", env=env, timeout=BOOTSTRAP_SECONDS, watch=watch)
+
+
+def _is_open_to_all(folder: Path) -> bool:
+    return all(each.stat().st_mode & stat.S_IXOTH for each in (folder, *folder.resolve().parents))
 
 
 _APT_CURES = {
     "is expired": "this archive is past its Valid-Until date: name another --mirror, or pass --allow-expired",
     "not signed|NO_PUBKEY|Missing key": "give the repository's key with --extra-repository-key",
+    "401 +Unauthorized": "check the login in the address of --mirror or --extra-repository",
     "dependencies|Unable to locate|no installation candidate": "this suite lacks a package that is needed: "
     "supply it with --extra-package or --extra-repository, or use another suite",
 }

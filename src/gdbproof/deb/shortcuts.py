@@ -3,8 +3,6 @@
 It uses the scripts of a recipe's build: clang with precompiled headers, and configure's shared answers.
 """
 
-from pathlib import Path
-
 from gdbproof.build.plan import SCRIPTS
 from gdbproof.build.tree import SCRIPTS_ENVIRONMENT
 from gdbproof.cache import digest
@@ -13,7 +11,7 @@ from gdbproof.support.machine import Machine
 
 FOLDER = "/gdbproof/bin"
 """Must come first in PATH."""
-_FILES = {path.name: path for path in (Path(__file__).with_name("compile-quickly.sh"), *SCRIPTS.iterdir())}
+_FILES = {path.name: path for path in SCRIPTS.iterdir()}
 _SET_UP = f"""
 install -D /gdbproof/compile-quickly.sh {FOLDER}/g++
 ln --symbolic g++ "{FOLDER}/$(gcc -dumpmachine)-g++"
@@ -21,9 +19,9 @@ find .pc -mindepth 2 -type f -printf '%f\\n' >/gdbproof/patched
 """
 # A file's name ends in the process id of the script that wrote it.
 _KEEP_ANSWERS = """
-cd /tmp/answers || exit
+cd /tmp/autoconf || exit
 for file in */*; do
-    install -D "$file" "$0/answers/$file.new" && mv "$0/answers/$file.new" "$0/answers/${file%.*}"
+    install -D "$file" "$0/autoconf/$file.new" && mv "$0/autoconf/$file.new" "$0/autoconf/${file%.*}"
 done
 """
 

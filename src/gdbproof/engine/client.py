@@ -3,7 +3,7 @@
 import os
 import re
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +13,7 @@ import docker.errors
 
 from gdbproof.engine.api import connect, engine_errors
 from gdbproof.engine.container import Container, ContainerOptions
-from gdbproof.engine.runs import CACHE_LABEL, RUN_LABEL, Run
+from gdbproof.engine.runs import CACHE_LABEL, DATE_LABEL, RUN_LABEL, Run
 from gdbproof.errors import NotReady
 from gdbproof.support.files import sha256
 from gdbproof.support.machine import Files, write_tar
@@ -84,16 +84,34 @@ class Engine:
             return str(self.api.inspect_image(tag)["Id"])  # type: ignore[no-untyped-call]
         return None
 
-    def import_image(self, tarball: Path, tag: str) -> None:
-        changes = [f"LABEL {CACHE_LABEL}={self.run.cache.id}"]
+    def image_date(self, tag: str) -> str:
+        """The day on which its packages were up to date. For the user's image, the day it was made."""
+        with engine_errors(self.url):
+            image = self.api.inspect_image(tag)  # type: ignore[no-untyped-call]
+        return str((image["Config"].get("Labels") or {}).get(DATE_LABEL) or image.get("Created", "")[:10])
+
+    def import_image(self, tarball: Path, tag: str, labels: Mapping[str, str]) -> None:
+        changes = [
+            f"LABEL {name}={value}" for name, value in {CACHE_LABEL: self.run.cache.id, **labels}.items()
+        ]
         with engine_errors(self.url):
             # Podman 4 ignores the separate tag argument; both engines take a tag in the repository's name.
             answer = self.api.import_image_from_file(str(tarball), repository=tag, changes=changes)
         if not self.image_id(tag):
             raise NotReady(f"the engine did not import {tag}: {answer}", hint="check the engine's disk space")
 
-    def build_image(self, tag: str, context: Files, *, network: bool, watch: Callable[[str], None]) -> bool:
+    def build_image(
+        self,
+        tag: str,
+        context: Files,
+        *,
+        network: bool,
+        watch: Callable[[str], None],
+        labels: Mapping[str, str],
+        arguments: Mapping[str, str],
+    ) -> bool:
         """Build the context's Dockerfile, and say whether that worked."""
+        proxies = {name: os.environ[name] for name in _PROXY_VARIABLES if name in os.environ}
         with tempfile.TemporaryFile() as archive:
             write_tar(archive, context)
             archive.seek(0)
@@ -102,9 +120,9 @@ class Engine:
                     fileobj=archive,
                     custom_context=True,
                     tag=tag,
-                    labels={CACHE_LABEL: self.run.cache.id},
+                    labels={CACHE_LABEL: self.run.cache.id, **labels},
                     network_mode="host" if network else "none",
-                    buildargs={name: os.environ[name] for name in _PROXY_VARIABLES if name in os.environ},
+                    buildargs={**proxies, **arguments},
                     nocache=True,
                     rm=True,
                     forcerm=True,

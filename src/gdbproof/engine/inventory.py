@@ -11,8 +11,9 @@ import docker.errors
 
 from gdbproof.cache import folder_size
 from gdbproof.engine.api import engine_errors
-from gdbproof.engine.client import Engine
-from gdbproof.engine.runs import CACHE_LABEL
+from gdbproof.engine.client import Engine, image_use
+from gdbproof.engine.runs import CACHE_LABEL, DATE_LABEL
+from gdbproof.errors import NotReady
 
 # A user's image on top of ours inherits the label, so the name must be ours too.
 _OUR_TAG = "localhost/gdbproof-"
@@ -27,6 +28,21 @@ class Volume:
     @property
     def purpose(self) -> str:
         return self.name.split("-", 2)[-1]
+
+
+@dataclass(frozen=True)
+class Edition:
+    """Marks an image that ages, and through its labels all that are made on top of it."""
+
+    series: str
+    version: str
+
+    @property
+    def label(self) -> str:
+        return f"gdbproof.series.{self.series}"
+
+    def labels(self, date: str) -> dict[str, str]:
+        return {self.label: self.version, DATE_LABEL: date}
 
 
 @dataclass(frozen=True)
@@ -59,19 +75,30 @@ class Inventory:
             found = self.engine.api.images(all=True, filters=self._ours)
         by_id = {each["Id"].removeprefix("sha256:"): each for each in found}
 
-        def tags(image: dict[str, Any]) -> list[str]:
-            return [tag for tag in image["RepoTags"] or () if tag.startswith(_OUR_TAG)]
-
         def inherited(image: dict[str, Any]) -> int:
             while image := by_id.get(image["ParentId"].removeprefix("sha256:"), {}):
-                if tags(image):
+                if _our_tags(image):
                     return int(image["Size"])
             return 0
 
         largest_first = sorted(found, key=lambda image: image["Size"], reverse=True)
         return {
-            tag: max(image["Size"] - inherited(image), 0) for image in largest_first for tag in tags(image)
+            tag: max(image["Size"] - inherited(image), 0)
+            for image in largest_first
+            for tag in _our_tags(image)
         }
+
+    def remove_other_editions(self, current: Edition) -> None:
+        """No run will ask for those again. One that is still in use stays until the next edition."""
+        with engine_errors(self.engine.url):
+            found = self.engine.api.images(filters=self._ours)
+        outdated = (
+            each for each in found if each["Labels"].get(current.label) not in (None, current.version)
+        )
+        for tag in (tag for each in outdated for tag in _our_tags(each)):
+            with self.engine.run.cache.claim(image_use(tag)) as unused, suppress(NotReady):
+                if unused:
+                    self.remove_image(tag)
 
     def is_empty(self) -> bool:
         """Whether the engine holds nothing with a name, of ours or of anyone's."""
@@ -89,3 +116,7 @@ class Inventory:
     def remove_image(self, tag: str) -> None:
         with engine_errors(self.engine.url), suppress(docker.errors.NotFound):
             self.engine.api.remove_image(tag)
+
+
+def _our_tags(image: dict[str, Any]) -> list[str]:
+    return [tag for tag in image["RepoTags"] or () if tag.startswith(_OUR_TAG)]

@@ -11,6 +11,7 @@ from gdbproof.cache import Cache
 
 CACHE_LABEL = "gdbproof.cache"
 RUN_LABEL = "gdbproof.run"
+DATE_LABEL = "gdbproof.date"
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from gdbproof.cache import Cache
 from gdbproof.errors import BadInput, GdbproofError, NotReady
-from gdbproof.sources.download import SILENCE_SECONDS, Unavailable
 from gdbproof.support import localtools, progress
+from gdbproof.support.download import SILENCE_SECONDS, Unavailable
 from gdbproof.support.files import sha256
 from gdbproof.support.machine import Completed, LocalMachine, as_text
 

@@ -13,8 +13,8 @@ from gdbproof.errors import BadInput, NotReady
 from gdbproof.platform import Platform
 from gdbproof.recipe import DebianOrigin, GitOrigin, Origin, kind_of
 from gdbproof.sources import git
-from gdbproof.sources.download import SIZE_LIMIT, Unavailable, download
 from gdbproof.support import progress
+from gdbproof.support.download import SIZE_LIMIT, Unavailable, download
 from gdbproof.support.files import check_file, sha256
 from gdbproof.support.machine import as_text
 from gdbproof.workspace import Workspace

@@ -6,12 +6,14 @@ import subprocess
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from urllib.parse import unquote
 
 from gdbproof.errors import BadInput
 
 _SOURCE_LINE = re.compile(r"deb(?:-src)? (?:\[(?P<options>[^]]*)\] )?https?://\S+(?: [^\s#]+)+")
 # apt has others, such as trusted and allow-insecure, that turn the check of signatures off.
 _SOURCE_OPTIONS = ("arch", "by-hash", "lang", "pdiffs", "target")
+_LOGIN = re.compile(r"(?P<scheme>https?://)(?P<user>[^\s/:]*)(?::(?P<password>[^\s/]*))?@(?P<rest>\S*)")
 
 
 @dataclass(frozen=True)
@@ -30,14 +32,42 @@ class Archive:
             )
         for line in self.source_lines():
             _check_source_line(line)
+        for address in (self.mirror or "", *self.source_lines()):
+            _auth_entry(address)
 
     def source_lines(self) -> list[str]:
-        """The extra repositories, each as one line of sources.list."""
+        """The extra repositories, each as one line of sources.list, with any login."""
         return [" ".join(line.partition("#")[0].split()) for line in self.extra_repositories]
 
     def known_mirror(self) -> str | None:
         """The mirror named by the user or by apt; with neither, mmdebstrap's default applies."""
         return self.mirror or _apt_mirror()
+
+    def auth_conf(self) -> str:
+        """The logins in the addresses, as one line of apt_auth.conf(5). Empty if there are none."""
+        addresses = (self.known_mirror() or "", *self.source_lines())
+        # apt takes the first entry whose path is a prefix of the file's.
+        return " ".join(sorted(filter(None, map(_auth_entry, addresses)), reverse=True))
+
+
+def without_login(text: str) -> str:
+    """An HTTP address or an apt source line, fit to be stored."""
+    return _LOGIN.sub(r"\g<scheme>\g<rest>", text)
+
+
+def _auth_entry(address: str) -> str | None:
+    if not (login := _LOGIN.search(address)):
+        if re.search(r"://[^\s/]*:(?![0-9]+/)\S*@", address):
+            raise BadInput("the password in an archive's address has a / in it", hint="write it as %2F")
+        return None
+    user, password = unquote(login["user"]), unquote(login["password"] or "")
+    if not re.fullmatch(r"[!-~]+", user + password):
+        raise BadInput(
+            f"apt cannot log in to {without_login(login[0])}: its auth.conf has no way to write this login",
+            hint="use a name and a password of printable ASCII, with no spaces",
+        )
+    fields = {"machine": without_login(login[0]).rstrip("/") + "/", "login": user, "password": password}
+    return " ".join(f"{name} {value}" for name, value in fields.items() if value)
 
 
 def _check_source_line(line: str) -> None:

@@ -4,6 +4,7 @@ import glob
 
 from msgspec.structs import replace
 
+from gdbproof.build import history
 from gdbproof.build.artifact import Artifact
 from gdbproof.build.builder import build_artifact, cached_artifact
 from gdbproof.build.plan import BuildOptions, Plan, make_plan
@@ -25,6 +26,7 @@ def build(workspace: Workspace, name: str, options: BuildOptions, checks: Verify
     # However this build ends, an earlier one's tarball must not look like its result.
     workspace.outputs.remove(f"{glob.escape(target_name([name]))}.tar.gz")
     recipe = load_recipe(name)
+    history.supersede(workspace.cache, recipe.name)
     tarball = f"{recipe.name}.tar.gz"
     workspace.outputs.remove(tarball)
     workspace.outputs.check(tarball)

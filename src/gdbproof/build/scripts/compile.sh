@@ -10,23 +10,25 @@ with_precompiled() {
         [ "$argument" = -include ] || [ "$previous" = -include ] || set -- "$@" "$argument"
         previous=$argument
     done
-    # Each session with a GPU program sorts LLVM's symbols and call frames, which at -O0 is a fifth of GDB's time.
-    # Unless told, clang refuses a header that was precompiled at another level.
-    case $GDBPROOF_CXX:$object in
-        *clang++:dwarf2/frame.o | *clang++:minsyms.o)
-            set -- "$@" -O2 -Xclang -fno-validate-pch
-            ;;
-    esac
-    ccache "$GDBPROOF_CXX" -include "$header" "$@" -w 2>/dev/null
+    # Unless told, clang refuses a header that was precompiled at another level of optimisation.
+    ccache "$GDBPROOF_CXX" -include "$header" "$@" ${optimise:+-O2 -Xclang -fno-validate-pch} -w 2>/dev/null
 }
 
 # Huge pages save the compiler most of its page faults.
 export GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x4000000
-object=$1 record=$1.by-gcc header=$2
+object=$1 record=$1.by-gcc header=$2 optimise=
 shift 2
+# Each session with a GPU program sorts LLVM's symbols and call frames, which at -O0 is a fifth of GDB's time.
+case $GDBPROOF_CXX:$object in
+    *clang++:dwarf2/frame.o | *clang++:minsyms.o) optimise=-O2 ;;
+esac
 [ ! -e "$record" ] || rm "$record"
-with_precompiled "$@" && exit
-# A file may clash with the precompiled headers, and errors are clearer without them: both get a plain compile.
-[ "$GDBPROOF_CXX" = g++ ] || : >"$record"
+# A patched file is compiled as Debian would: the precompiled headers could hide a missing #include.
+if ! grep -qsxF -- "${PWD#/work/build/}/${object%.o}" /work/plain-objects; then
+    with_precompiled "$@" && exit
+    # A file may clash with the precompiled headers, and errors are clearer without them.
+    [ "$GDBPROOF_CXX" = g++ ] || : >"$record"
+    optimise=
+fi
 unset CCACHE_IGNOREHEADERS
-exec ccache g++ "$@"
+exec ccache g++ "$@" $optimise

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Stands in for g++ in a package's quick build. It gives GDB's own C++ to compile.sh, with precompiled headers
+# Installed as g++ in a package's quick build. It gives GDB's own C++ to compile.sh, with precompiled headers
 # as precompile.mk does in a recipe's build. Everything else goes to the real g++ unchanged.
 
 # These two differ between Debian's builds of GDB, and with each new version. Kept out of the precompiled
@@ -30,7 +30,7 @@ precompile() {
     ) 9>>"$precompiled" 2>/dev/null
 }
 
-# configure's probes, for which config.site disables ccache, are questions to the real compiler.
+# configure's probes, for which config.site disables ccache, must reach the real compiler.
 [ -z "$CCACHE_DISABLE" ] || exec "/usr/bin/${0##*/}" "$@"
 
 previous=

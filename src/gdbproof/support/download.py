@@ -1,5 +1,8 @@
 """One file over HTTP, in bounded time and size."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,20 +17,39 @@ SIZE_LIMIT = GIB
 SILENCE_SECONDS = 20
 SLOWEST_PER_SECOND = 4096
 ATTEMPTS = 3
+LONGEST_RETRY_AFTER = 20
 
 
 class Unavailable(Exception):
-    """This origin cannot give the source now; another may."""
+    """This server cannot give the file now; another may."""
+
+
+class _Retry(urllib3.Retry):
+    def parse_retry_after(self, retry_after: str) -> float:
+        return min(super().parse_retry_after(retry_after), LONGEST_RETRY_AFTER)
 
 
 def download(url: str, destination: Path) -> None:
+    with progress.step(f"downloading {url}") as step, _body(url) as body, destination.open("wb") as file:
+        _receive(url, body, file, step)
 
+
+def read(url: str) -> bytes:
+    """A small file, with no progress line."""
+    content = BytesIO()
+    with _body(url) as body:
+        _receive(url, body, content, progress.Step(url))
+    return content.getvalue()
+
+
+@contextmanager
+def _body(url: str) -> Iterator[urllib3.HTTPResponse]:
     # A server that is busy gets another try. One that is silent does not: the next origin is quicker.
-    retry = urllib3.Retry(
-        ATTEMPTS - 1, connect=0, read=0, backoff_factor=0.5, status_forcelist=range(500, 600)
+    busy = (429, *range(500, 600))
+    retry = _Retry(
+        ATTEMPTS - 1, connect=0, read=0, backoff_factor=0.5, status_forcelist=busy, raise_on_status=False
     )
-    retry = retry.new(raise_on_status=False, respect_retry_after_header=False)
-    with requests.Session() as session, progress.step(f"downloading {url.rpartition('/')[2]}") as step:
+    with requests.Session() as session:
         for scheme in ("http://", "https://"):
             session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retry))
         headers = {"Accept-Encoding": "identity"}
@@ -35,8 +57,7 @@ def download(url: str, destination: Path) -> None:
             with session.get(url, stream=True, timeout=SILENCE_SECONDS, headers=headers) as response:
                 if not response.ok:
                     raise Unavailable(f"the server answered {response.status_code} {response.reason}")
-                with destination.open("wb") as file:
-                    _receive(url, response.raw, file, step)
+                yield response.raw
         except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
             cause = root_cause(error)
             if "timed out" in cause:
