@@ -89,6 +89,7 @@ class SimulatorRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
     version: str
     source: str
     """A digest of its source files."""
+    seed: int | None = None
 
 
 class GpuRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -103,6 +104,12 @@ class GpuRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
     simulator: SimulatorRecord | None = None
     architectures: tuple[str, ...] | None = None
     launcher: tuple[str, ...] | None = None
+
+    @property
+    def with_seed(self) -> str:
+        """What follows the GPU's name if the simulator had a seed."""
+        seed = self.simulator and self.simulator.seed
+        return "" if seed is None else f" with seed {seed}"
 
 
 class Provenance(Struct, frozen=True, kw_only=True, omit_defaults=True):

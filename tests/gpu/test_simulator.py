@@ -14,7 +14,7 @@ case "$*" in *"set architecture"*) exec echo 'Valid arguments are amdgcn:gfx906.
 {misdeed}
 printf '\\032gdbproof 0\\ndone\\n'
 """
-UNKNOWN_REQUEST = """perl -e 'open K, "+<", "/dev/kfd"; ioctl K, 0xc0084bf0, $v = "x" x 8; sleep 60'"""
+UNKNOWN_REQUEST = """perl -e 'open K, "+<", "/dev/kfd"; ioctl K, 0xc0084b1f, $v = "x" x 8; sleep 60'"""
 GPU_NODE = "/sys/class/kfd/kfd/topology/nodes/1/properties"
 
 
@@ -51,6 +51,8 @@ def verify(gdbproof, stand_in, tmp_path):
         (["--simulate", "gfx906", "--require-gpu"], "cannot go with --require-gpu"),
         (["--simulate", "gfx906", "--no-simulate"], "cannot go with --no-simulate"),
         (["--simulate", "gfx906", "--launcher", "env"], "cannot go with --launcher"),
+        (["--simulate-seed", "0", "--require-gpu"], "--simulate-seed cannot go with --require-gpu"),
+        (["--simulate-seed", "-1"], "0<=x<=4294967295"),
     ],
 )
 @pytest.mark.slow
@@ -66,6 +68,14 @@ def test_it_is_the_default_with_no_gpu(verify, tools_image):
     assert (code, report["gpu"], report["gpu_architectures"]) == (0, "emulated", ["gfx906"])
     assert report["provenance"]["gpu"]["simulator"]["name"] == "gdbproof-simulator"
     assert "hipcc" in report["provenance"]["testbed"]["versions"]
+
+
+@pytest.mark.engine
+def test_a_seed_reaches_the_simulator_and_the_report(verify, tools_image, tmp_path):
+    has_seed = r"tr '\0' ' ' </proc/$PPID/cmdline | grep -q -e '--seed 0 ' || exit"
+    code, report = verify(tools_image, "--simulate-seed=0", "--out=seeded", misdeed=has_seed)
+    assert (code, report["provenance"]["gpu"]["simulator"]["seed"]) == (0, 0)
+    assert "on a simulated gfx906 with seed 0" in (tmp_path / "seeded/summary.txt").read_text()
 
 
 @pytest.mark.engine

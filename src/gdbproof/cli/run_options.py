@@ -20,7 +20,7 @@ from gdbproof.cli.options import (
 )
 from gdbproof.gpu.passthrough import parse_options
 from gdbproof.gpu.request import GpuRequest
-from gdbproof.gpu.simulator import CHIPS, DEFAULT_CHIP
+from gdbproof.gpu.simulator import CHIPS, DEFAULT_CHIP, HIGHEST_SEED
 from gdbproof.support.archive import Archive
 from gdbproof.support.outputs import output_folder
 from gdbproof.testbed.provision import TestbedRequest
@@ -108,6 +108,12 @@ simulator_options = (
         metavar="ARCH[,ARCH]",
         callback=comma_separated,
         help=f"Use a simulated GPU: {', '.join(CHIPS)}. Default: a {DEFAULT_CHIP} if there is no GPU.",
+    ),
+    click.option(
+        "--simulate-seed",
+        type=click.IntRange(0, HIGHEST_SEED),
+        metavar="N",
+        help="Use the simulator, and let it take a real GPU's liberties: the same ones for the same N.",
     ),
     click.option("--no-simulate", is_flag=True, help="If there is no GPU, skip the gpu level."),
 )

@@ -20,7 +20,7 @@ from gdbproof.workspace import Workspace
 
 def expects_hardware(request: GpuRequest) -> bool:
     """Whether a run that gets no real GPU will end for that reason, as far as this machine can tell."""
-    if request.launcher or request.simulate or request.no_simulate or request.needs_hardware:
+    if request.launcher or request.simulated or request.no_simulate or request.needs_hardware:
         return request.needs_hardware
     return bool(debuggable_card(read_local_system(gpu_root())))
 
@@ -48,18 +48,24 @@ def _choose(
             host_config=no_devices, env=user.env, command=request.launcher, architectures=architectures
         )
     no_hardware = None
-    if not request.simulate:
+    if not request.simulated:
         try:
             return held.enter_context(claim_hardware(workspace, request, image, known))
         except Unavailable as lack:
             no_hardware = _accept_no_hardware(lack, request, known)
         if request.no_simulate:
             return NoGpu(host_config=no_devices, env=user.env, reason=no_hardware)
-    architectures = request.simulate or (DEFAULT_CHIP,)
+    architectures = request.simulated or (DEFAULT_CHIP,)
     # Programs must see the GPUs that run kernels, whatever this machine's environment hides.
     runnable = [index for index, arch in enumerate(architectures) if arch in CHIPS]
     env = user.env | show_only(runnable, {} if image else os.environ)
-    return Simulator(host_config=no_devices, env=env, architectures=architectures, no_hardware=no_hardware)
+    return Simulator(
+        host_config=no_devices,
+        env=env,
+        architectures=architectures,
+        seed=request.simulate_seed,
+        no_hardware=no_hardware,
+    )
 
 
 def _accept_no_hardware(lack: Unavailable, request: GpuRequest, known: Collection[str]) -> str:

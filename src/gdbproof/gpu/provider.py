@@ -37,7 +37,8 @@ class GpuSetup(Struct, frozen=True, kw_only=True):
     def __str__(self) -> str:
         if not self.devices:
             return f"none ({self.reason})"
-        return ", ".join(device.arch for device in self.devices) + _REMARKS.get(self.kind, "")
+        names = ", ".join(device.arch for device in self.devices)
+        return names + self.provenance.with_seed + _REMARKS.get(self.kind, "")
 
     @property
     def architectures(self) -> list[str]:

@@ -15,6 +15,8 @@ class GpuRequest:
     """Indexes or architectures."""
     simulate: tuple[str, ...] = ()
     """The architectures to simulate, even where there is hardware."""
+    simulate_seed: int | None = None
+    """Makes the simulator take the hardware's liberties. Alone, it asks for the default chip."""
     no_simulate: bool = False
     launcher: tuple[str, ...] = ()
     container: UserOptions = field(default_factory=UserOptions)
@@ -29,8 +31,8 @@ class GpuRequest:
         if self.launcher and not all(gpu.startswith("gfx") for gpu in self.gpus):
             hint = f"name the architecture that it emulates: --gpu {DEFAULT_CHIP}"
             raise BadInput("with --launcher, --gpu cannot choose among this machine's GPUs", hint=hint)
-        if self.simulate:
-            check_architectures(self.simulate)
+        if self.simulated:
+            check_architectures(self.simulated)
             rivals = {
                 "--no-simulate": self.no_simulate,
                 "--require-gpu, which means hardware": self.require_gpu,
@@ -38,7 +40,13 @@ class GpuRequest:
                 "--launcher": self.launcher,
             }
             if rival := next((name for name, given in rivals.items() if given), None):
-                raise BadInput(f"--simulate cannot go with {rival}", hint="leave one of them out")
+                option = "--simulate" if self.simulate else "--simulate-seed"
+                raise BadInput(f"{option} cannot go with {rival}", hint="leave one of them out")
+
+    @property
+    def simulated(self) -> tuple[str, ...]:
+        """The GPUs that the user asked the simulator for."""
+        return self.simulate or (() if self.simulate_seed is None else (DEFAULT_CHIP,))
 
     @property
     def needs_hardware(self) -> bool:
@@ -47,4 +55,4 @@ class GpuRequest:
     @property
     def is_explicit(self) -> bool:
         """The user required or named the GPU, so the run cannot do without it."""
-        return bool(self.require_gpu or self.gpus or self.simulate)
+        return bool(self.require_gpu or self.gpus or self.simulated)

@@ -22,6 +22,7 @@ _CHIP_ROWS = re.findall(r'\{"(gfx\w+)",([^}]*)\}', (SOURCE / "isa/chip.h").read_
 CHIPS = {name: "precise_memory" in features for name, features in _CHIP_ROWS}
 DEFAULT_CHIP = next(iter(CHIPS))
 MOST_GPUS = 8
+HIGHEST_SEED = 2**32 - 1
 COMPILE_SECONDS = 1800
 
 _FILES = (PROGRAM, "libgdbproof-simulator.so")
@@ -43,6 +44,7 @@ class SimulatorFault(NotReady):
 @dataclass(frozen=True, kw_only=True)
 class Simulator(GpuProvider):
     architectures: tuple[str, ...]
+    seed: int | None = None
     no_hardware: str | None = None
     """Why there is no real GPU, if the simulator is the default and the user did not ask for it."""
 
@@ -56,11 +58,13 @@ class Simulator(GpuProvider):
         machine.put(f"{folder}/simulator", {name: built / name for name in _FILES})
         # amd-dbgapi offers precise memory only if every GPU has it.
         precise = all(CHIPS.get(arch, False) for arch in self.architectures)
-        about = SimulatorRecord(name=PROGRAM, version=__version__, source=digest(_source_digests()))
+        about = SimulatorRecord(
+            name=PROGRAM, version=__version__, source=digest(_source_digests()), seed=self.seed
+        )
         return GpuSetup(
             kind="simulator",
             devices=tuple(GpuDevice(arch, precise) for arch in self.architectures if arch in CHIPS),
-            wrapper=command_prefix(f"{folder}/simulator", self.architectures),
+            wrapper=command_prefix(f"{folder}/simulator", self.architectures, self.seed),
             provenance=GpuRecord(simulator=about, architectures=self.architectures),
         )
 
@@ -78,9 +82,12 @@ def check_architectures(architectures: Sequence[str]) -> None:
         raise BadInput(f"at most {MOST_GPUS} GPUs can be simulated", hint="name fewer architectures")
 
 
-def command_prefix(folder: str | Path, architectures: Sequence[str], *options: str) -> tuple[str, ...]:
+def command_prefix(
+    folder: str | Path, architectures: Sequence[str], seed: int | None, *options: str
+) -> tuple[str, ...]:
     """Runs the command that follows it on the simulator in `folder`."""
-    return f"{folder}/{PROGRAM}", "--arch", ",".join(architectures), *options, "--"
+    seeded = () if seed is None else ("--seed", str(seed))
+    return f"{folder}/{PROGRAM}", "--arch", ",".join(architectures), *seeded, *options, "--"
 
 
 def compile_simulator(machine: Machine, scratch: str, cache: Cache) -> Path:

@@ -186,9 +186,10 @@ class Summary:
     @property
     def gpu_use(self) -> str:
         architectures = ", ".join(self.report.gpu_architectures)
+        record = self.report.provenance.gpu
         return {
             "hardware": f"on {architectures or 'a GPU'}",
-            "simulated": f"on a simulated {architectures or 'GPU'}",
+            "simulated": f"on a simulated {architectures or 'GPU'}{record.with_seed if record else ''}",
             "emulated": f"on an emulator of {architectures or 'a GPU'}",
             "none": "with no GPU",
         }[self.gpu_kind]
