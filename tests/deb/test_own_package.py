@@ -15,9 +15,9 @@ from gdbproof.containers import images
 from gdbproof.deb.autopkgtest import Autopkgtest
 from gdbproof.deb.builder import Builder
 from gdbproof.deb.checks import check_lintian
+from gdbproof.deb.debdiff.change import autopkgtests
 from gdbproof.deb.settings import BuildSettings
 from gdbproof.deb.source import read_source_package
-from gdbproof.deb.templates import render
 from gdbproof.deb.tree import read_tree
 from gdbproof.gpu.request import GpuRequest
 from gdbproof.platform import Platform
@@ -91,7 +91,7 @@ def source_with_the_stanza(tree, pack):
     """A gdb source package with the debdiff's script, and the stanza that the maintainer's guide gives."""
     guide = (CHECKOUT / "docs/maintainer.md").read_text()
     stanza = textwrap.dedent(re.search(r"^    Test-Command: .*?\n\n", guide, re.M | re.S)[0])
-    tests = render("debdiff/tests", package="gdb", architectures="amd64") | {"control": stanza}
+    tests = autopkgtests("gdb", "amd64") | {"control": stanza}
     (tree / "debian/tests").mkdir(exist_ok=True)
     for name, text in tests.items():
         (tree / "debian/tests" / name).write_text(text)

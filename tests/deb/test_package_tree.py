@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from gdbproof.deb.templates import render
+from gdbproof.deb.debdiff.change import autopkgtests
 from gdbproof.support import localtools
 
 pytestmark = pytest.mark.engine
@@ -123,7 +123,7 @@ def test_the_trees_autopkgtests_are_checks(package, tree, orig):
     tests = {"passes": "gdb | grep patched", "fails": "gdb | grep upstream", "skips": "exit 77"}
     stanza = "Test-Command: {}\nFeatures: test-name={}\nDepends: gdb\nRestrictions: skippable\n"
     (tree / "debian/tests").mkdir()
-    of_debdiff = render("debdiff/tests", package="gdb", architectures="amd64")
+    of_debdiff = autopkgtests("gdb", "amd64")
     stanzas = [*(stanza.format(tests[name], name) for name in tests), of_debdiff["control"]]
     for name, text in (of_debdiff | {"control": "\n".join(stanzas)}).items():
         (tree / "debian/tests" / name).write_text(text)

@@ -80,7 +80,7 @@ def command(
         )
     path = Path(argument)
     check_packaging_path(path)
-    run = dataclasses.replace(run, out=run.out or _default_out(path, name))
+    run = beside_tree(run, path, name)
     return run_reported(run, name, lambda workspace: package_tree(workspace, path, name, options))
 
 
@@ -90,10 +90,11 @@ def _run_name(argument: str) -> str:
     )
 
 
-def _default_out(tree: Path, name: str) -> Path | None:
-    """Beside the tree, in any source format, if out/NAME would be inside it."""
-    inside = Path.cwd().is_relative_to(tree.resolve())
-    return Path(os.path.relpath(tree.resolve().parent / "out" / name)) if inside else None
+def beside_tree(run: RunOptions, tree: Path, name: str) -> RunOptions:
+    """out/NAME goes beside the tree, whatever its source format, if it would be inside it."""
+    if run.out or not Path.cwd().is_relative_to(tree.resolve()):
+        return run
+    return dataclasses.replace(run, out=Path(os.path.relpath(tree.resolve().parent / "out" / name)))
 
 
 def _is_path(argument: str) -> bool:

@@ -21,7 +21,7 @@ from gdbproof.containers.jobs import job_count
 from gdbproof.deb import shortcuts
 from gdbproof.deb.settings import BuildSettings
 from gdbproof.deb.source import SourcePackage, read_source_package, source_failure
-from gdbproof.deb.tree import PackagingTree
+from gdbproof.deb.tree import UNPACK_TREE, PackagingTree
 from gdbproof.engine import ContainerOptions
 from gdbproof.errors import BadInput, BuildFailed, GdbproofError, NotReady
 from gdbproof.platform import Platform
@@ -33,7 +33,6 @@ from gdbproof.support.machine import Completed, Machine
 from gdbproof.workspace import Log, Workspace
 
 _FOLDER = "/build"
-_UNPACK_TREE = Path(__file__).with_name("unpack-tree.sh")
 _LOCAL_CHANGES = "local-changes"
 _PATH = "/usr/lib/ccache:/usr/sbin:/usr/bin:/sbin:/bin"
 # Debian's rules build GDB in two folders, and put the package's version in config.h. ccache's default mode
@@ -121,7 +120,7 @@ class Builder:
             title = f"making the source package of {tree.title}"
             with self._session(tree.control[0], title, f"source-{tree.name}") as session:
                 session.machine.put(
-                    _FOLDER, {"tree.tar": snapshot, "unpack-tree.sh": _UNPACK_TREE, **tarballs}
+                    _FOLDER, {"tree.tar": snapshot, "unpack-tree.sh": UNPACK_TREE, **tarballs}
                 )
                 if not session.run("sh", "unpack-tree.sh", folder).ok:
                     raise source_failure(
@@ -135,7 +134,7 @@ class Builder:
             snapshot = Path(scratch, "tree.tar")
             tree.write_tar(snapshot, leave_out=self.workspace.out)
             inputs = {name: sha256(path) for name, path in {"tree": snapshot, **tarballs}.items()}
-            inputs |= {"script": sha256(_UNPACK_TREE), **self._inputs(tree.control[0])}
+            inputs |= {"script": sha256(UNPACK_TREE), **self._inputs(tree.control[0])}
             entry = self.workspace.cache.get("source-package", f"source of {tree.title}", inputs, make)
         if changed := (entry / _LOCAL_CHANGES).read_text(encoding="utf-8").splitlines():
             progress.warn(

@@ -15,6 +15,7 @@ from gdbproof.deb.delivery import deliver
 from gdbproof.deb.suite import Suite, open_suite
 from gdbproof.deb.templates import packaging_tree, render_dated
 from gdbproof.deb.tree import PackagingTree
+from gdbproof.errors import NotReady
 from gdbproof.platform import Platform
 from gdbproof.recipe import DbgapiRecipe, dbgapi_names, load_dbgapi, version_key
 from gdbproof.support import progress
@@ -22,6 +23,7 @@ from gdbproof.support.debfile import BUILD_DEPENDS, installable, related_package
 from gdbproof.workspace import Workspace
 
 PACKAGE = "amd-dbgapi-dev"
+LIBRARY = "librocm-dbgapi0"
 # GDB 16 to 18 need API 0.75. Debian numbers the package by ROCm's release, and that is 6.2.
 MINIMUM = "6.2~"
 FIRST_GDB_THAT_NEEDS_IT = "16~"
@@ -34,6 +36,8 @@ class Dbgapi:
 
     version: str | None = None
     architectures: tuple[str, ...] = ARCHITECTURES
+    migration_warning: str | None = None
+    """Set if an upload to this suite that builds with it may not reach testing."""
 
     @property
     def is_new_enough(self) -> bool:
@@ -52,7 +56,27 @@ def ask_suite(suite: Suite) -> Dbgapi:
     listed = tuple(newest.get("Architecture", "any").split())
     # A wildcard does not say where the library has really been built.
     named = not any("any" in word or word == "all" for word in listed)
-    return Dbgapi(suite.binary_version(PACKAGE), listed if named else ARCHITECTURES)
+    warning = _migration_warning(suite) if suite.platform.suite in ("sid", "unstable") else None
+    return Dbgapi(suite.binary_version(PACKAGE), listed if named else ARCHITECTURES, warning)
+
+
+def added_bytes(suite: Suite) -> int | None:
+    """What the library and its dependencies add to an installation of the suite's gdb."""
+    added = suite.installed_bytes("gdb", LIBRARY) - suite.installed_bytes("gdb")
+    return added if added > 0 else None
+
+
+def _migration_warning(suite: Suite) -> str | None:
+    try:
+        in_testing = Dbgapi(suite.version_in_testing(PACKAGE))
+    except NotReady:
+        return "apt cannot read testing, so it is not known whether amd-dbgapi blocks gdb's migration"
+    if in_testing.is_new_enough:
+        return None
+    return (
+        f"an upload to unstable could not migrate to testing: {in_testing.shortfall('gdb', 'testing')}. "
+        "Until rocdbgapi migrates, upload to experimental: --suite experimental"
+    )
 
 
 def _ask_once_a_day(workspace: Workspace, platform: Platform) -> Dbgapi:
@@ -71,6 +95,8 @@ def supply(builder: Builder, tree: PackagingTree) -> tuple[Builder, list[Path]]:
     if not asks or Version(tree.version.upstream_version) < Version(FIRST_GDB_THAT_NEEDS_IT):
         return builder, []
     in_suite = _ask_once_a_day(builder.workspace, builder.platform)
+    if in_suite.migration_warning:
+        progress.warn(in_suite.migration_warning)
     if in_suite.is_new_enough:
         return builder, []
     progress.warn(

@@ -54,13 +54,20 @@ class Suite:
             )
 
     def records(self, *query: str) -> list[Deb822]:
-        """The answer of apt-cache."""
-        answer = self.machine.run(["sh", "-c", 'apt-cache "$@" 2>/dev/null', "sh", *query]).output
-        return list(Deb822.iter_paragraphs(answer, use_apt_pkg=False))
+        """The paragraphs that apt-cache prints."""
+        output = self.machine.run(["sh", "-c", 'apt-cache "$@" 2>/dev/null', "sh", *query]).output
+        return list(Deb822.iter_paragraphs(output, use_apt_pkg=False))
 
     def binary_version(self, package: str, *apt_options: str) -> str | None:
         records = self.records(*apt_options, "show", "--no-all-versions", package)
         return str(records[0]["Version"]) if records else None
+
+    def installed_bytes(self, *packages: str) -> int:
+        """The size of these packages and of all that they would add to a minimal system."""
+        plan = self.machine.run(["apt-get", "--simulate", "--no-install-recommends", "install", *packages])
+        names = re.findall(r"^Inst (\S+)", plan.output, re.MULTILINE)
+        records = self.records("show", "--no-all-versions", *names)
+        return sum(int(each.get("Installed-Size", 0)) for each in records) * 1024
 
     def version_in_testing(self, package: str) -> str | None:
         self.run("sh", "-ec", _ADD_TESTING)

@@ -7,7 +7,9 @@ import os
 import re
 import shutil
 import tarfile
-from collections.abc import Iterator, Sequence
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from itertools import chain
@@ -18,7 +20,7 @@ from debian.deb822 import Deb822
 from debian.debian_support import Version
 
 from gdbproof import sources
-from gdbproof.deb.source import DSC_LIMIT, PACKAGE_NAME
+from gdbproof.deb.source import DSC_LIMIT, PACKAGE_NAME, source_failure
 from gdbproof.deb.suite import open_suite
 from gdbproof.errors import BadInput, NotReady
 from gdbproof.platform import Platform
@@ -29,6 +31,7 @@ from gdbproof.support.logs import why_failed
 from gdbproof.support.machine import LocalMachine
 from gdbproof.workspace import Workspace
 
+UNPACK_TREE = Path(__file__).with_name("unpack-tree.sh")
 TEXT_LIMIT = 4 * MIB
 TREE_LIMIT = 8 * GIB
 # Left out at the top of a tree.
@@ -59,6 +62,11 @@ class PackagingTree:
         return [each["Package"] for each in self.control[1:] if "Package" in each]
 
     @property
+    def format(self) -> str:
+        has_file = (self.folder / "debian/source/format").is_file()
+        return self.text("debian/source/format").strip() if has_file else "1.0"
+
+    @property
     def is_native(self) -> bool:
         return not self.version.debian_revision
 
@@ -82,6 +90,18 @@ class PackagingTree:
         with tarfile.open(destination, "w", format=tarfile.GNU_FORMAT) as tar:
             for path in members:
                 self._add(tar, path)
+
+    @contextmanager
+    def copied(self, tarballs: Mapping[str, Path], leave_out: Path) -> Iterator[Path]:
+        """A temporary copy on this machine, laid over the source in the orig tarballs, if any are given."""
+        with tempfile.TemporaryDirectory(prefix="gdbproof-") as scratch:
+            with progress.step(f"copying the tree of {self.title}"):
+                self.write_tar(Path(scratch, "tree.tar"), leave_out)
+                LocalMachine().put(scratch, tarballs)
+                result = LocalMachine().run(["sh", str(UNPACK_TREE), "tree"], cwd=scratch)
+            if not result.ok:
+                raise source_failure("cannot unpack the orig tarball", result.output)
+            yield Path(scratch, "tree")
 
     def _paths(self, folder: Path, leave_out: Path) -> Iterator[Path]:
         for path in sorted(folder.iterdir()):

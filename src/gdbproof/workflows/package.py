@@ -136,19 +136,24 @@ def package_debdiff(workspace: Workspace, request: Request, path: Path, options:
     remove_packages(workspace)
     proposal = write_debdiff(workspace, request, path.name)
     progress.say(f"wrote {path}")
+    source, origin = proposal.source, request.path
     provenance = Provenance(
-        source=SourceRecord(version=str(proposal.source.version), dsc_sha256=sha256(proposal.source.dsc)),
+        source=SourceRecord(
+            version=str(proposal.tree.version),
+            dsc_sha256=sha256(source.dsc) if source else None,
+            path=str(origin) if origin else None,
+        ),
         debdiff=DebdiffRecord(
             sha256(path), request.package, proposal.dbgapi_warning, tuple(proposal.warnings)
         ),
     )
-    with proposal.patched_tree() as tree:
+    with proposal.patched_tree(leave_out=workspace.out) as tree:
         packaging = Packaging(
             name=path.stem,
             tree=tree,
             platform=request.build_platform,
             provenance=provenance,
-            tarballs=proposal.source.orig_tarballs,
+            tarballs=proposal.tarballs,
             debdiff=path,
             adds_feature=proposal.adds_feature,
         )

@@ -30,6 +30,38 @@ def test_gdb_gets_the_option_and_the_target(tree, patch):
     assert configure_options(tree) == [added, f"{added} --enable-targets=all"]
 
 
+def test_a_cross_build_has_the_feature(tree, patch):
+    patch(tree)
+    arm64 = {"DEB_HOST_ARCH": "arm64", "DEB_HOST_GNU_TYPE": "aarch64-linux-gnu"}
+    options = configure_options(tree, DEB_BUILD_PROFILES="cross nocheck", **arm64)[0]
+    assert options.endswith("--with-amd-dbgapi --enable-targets=aarch64-linux-gnu,amdgcn-amd-amdhsa")
+
+
+def test_the_rules_take_the_architectures_from_build_depends(tree, patch):
+    patch(tree)
+    control = tree / "debian/control"
+    control.write_text(control.read_text().replace("[amd64 ", "[riscv64 "))
+    assert configure_options(tree) == PLAIN
+    assert "--with-amd-dbgapi" in configure_options(tree, DEB_HOST_ARCH="riscv64")[0]
+    control.write_text(control.read_text().replace(" [riscv64 ", "\n [riscv64 "))
+    with pytest.raises(subprocess.CalledProcessError):
+        configure_options(tree)
+
+
+def test_users_and_the_reviewer_are_told_what_they_get(tree, patch):
+    signature = " -- Ann <ann@example.org>, Sun,  7 Sep 2025 22:58:02 -0400\n"
+    (tree / "debian/README.Debian").write_text(f"About GDB.\n\n{signature}")
+    text = patch(tree)["text"]
+    readme = (tree / "debian/README.Debian").read_text()
+    assert readme.startswith("About GDB.\n\nDebugging on AMD GPUs\n")
+    assert readme.endswith(f".\n\n{signature}")
+    changelog = (tree / "debian/changelog").read_text()
+    assert ("amd-dbgapi-dev" in changelog, "MiB" in changelog) == (True, True)
+    assert max(len(line) for line in changelog.splitlines() if line.startswith("  ")) < 80
+    assert "\n-" not in text.replace("\n--- ", "")
+    assert "Depends: gdb, gdb-multiarch\n" in (tree / "debian/tests/control").read_text()
+
+
 def test_multiarch_alone_leaves_gdb_as_it_was(tree, patch):
     patch(tree, "--in", "gdb-multiarch")
     assert configure_options(tree) == [PLAIN[0], f"{PLAIN[1]} --with-amd-dbgapi"]
@@ -41,7 +73,6 @@ def test_other_builds_are_left_alone(tree, patch, package):
     patch(tree, "--in", package)
     assert configure_options(tree, DEB_HOST_ARCH="riscv64") == PLAIN
     assert configure_options(tree, GDB_TARGET="arm64") == PLAIN
-    assert configure_options(tree, DEB_BUILD_PROFILES="cross nocheck") == PLAIN
     # With all targets, configure would take an installed library unasked.
     opted_out = configure_options(tree, DEB_BUILD_PROFILES="pkg.gdb.no-amdgpu")
     assert opted_out == [PLAIN[0], f"{PLAIN[1]} --without-amd-dbgapi"]
@@ -67,16 +98,17 @@ def test_build_dependency_in_every_layout(tree, patch, field):
         source = Deb822((tree / "debian" / name).read_text())
         relations = PkgRelation.parse_relations(source["Build-Depends"].strip().rstrip(","))
         assert PkgRelation.str(relations) == (
-            "bison, flex, amd-dbgapi-dev (>= 6.2~) [amd64 arm64 ppc64el] <!cross !pkg.gdb.no-amdgpu>"
+            "bison, flex, amd-dbgapi-dev (>= 6.2~) [amd64 arm64 ppc64el] <!pkg.gdb.no-amdgpu>"
         )
         assert source["Section"] == "devel"
+    assert "--with-amd-dbgapi" in configure_options(tree)[0]
 
 
 def test_it_is_small_and_only_adds(tree, patch):
     answer = patch(tree)
     lines = [line for line in answer["text"].splitlines() if not line.startswith(("--- ", "+++ "))]
     assert not [line for line in lines if line.startswith("-")]
-    assert sum(line.startswith("+") for line in lines) == answer["added_lines"] < 200
+    assert sum(line.startswith("+") for line in lines) == answer["added_lines"] < 250
 
 
 def test_control_does_not_look_out_of_date_to_make(tree, patch):

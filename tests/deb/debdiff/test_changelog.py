@@ -54,3 +54,23 @@ def test_an_unreleased_entry_is_extended(author, body, expected):
     text = f"{changelog('17.2-2', 'UNRELEASED', body)}\n{released}"
     result = add_changes(text, CONTROL, ["  * New."], SID, author, DATE)
     assert result == f"{changelog('17.2-2', 'UNRELEASED', expected)}\n{released}"
+
+
+@pytest.mark.parametrize(("author", "first"), [(BOB, "  * Team upload."), (ANN, "  * New.")])
+def test_a_team_upload_has_the_maintainers_version(author, first):
+    entry, _ = changed(changelog("18.1-3"), Upload("unstable", team=True), author)
+    assert (str(entry.version), entry.changes()[1]) == ("18.1-4", first)
+    assert "  * Non-maintainer upload." not in entry.changes()
+
+
+def test_a_team_upload_leads_an_open_entry_once():
+    text = changelog("18.1-4", "UNRELEASED")
+    for _ in range(2):
+        text = add_changes(text, CONTROL, ["  * New."], Upload(team=True), BOB, DATE)
+    assert text.count("Team upload") == 1
+    assert "\n\n  * Team upload.\n\n  [ Ann ]\n" in text
+
+
+def test_an_entry_left_open_has_the_version_of_its_suite():
+    entry, _ = changed(changelog("16.3-1"), Upload("trixie", 13, unreleased=True))
+    assert (str(entry.version), entry.distributions) == ("16.3-1+deb13u1", "UNRELEASED")

@@ -12,7 +12,7 @@ from gdbproof.deb.tree import read_tree
 from gdbproof.errors import BadInput
 
 AUTHOR, DATE = "A Contributor <contributor@example.org>", "Mon, 06 Jan 2025 10:00:00 +0000"
-CHANGE = Change("gdb", ("amd64",), (), Upload(), AUTHOR, DATE)
+CHANGE = Change("gdb", ("amd64",), None, (), Upload(), AUTHOR, DATE)
 DAMAGE = {
     "start": st.integers(0, 300),
     "length": st.sampled_from([0, 1, 5, 70, 1000]),

@@ -15,10 +15,12 @@ from gdbproof.deb.debdiff.changelog import Upload, add_changes
 from gdbproof.deb.templates import render
 from gdbproof.errors import BadInput
 from gdbproof.support.debfile import BUILD_DEPENDS, related_packages
+from gdbproof.support.files import MIB
 
 BUG = 1081225
 OPT_OUT_PROFILE = "pkg.gdb.no-amdgpu"
 SERIES = "debian/patches/series"
+README = "debian/README.Debian"
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Change:
     package: str
     """gdb, which passes the feature on to gdb-multiarch, or gdb-multiarch alone."""
     architectures: tuple[str, ...]
+    added_bytes: int | None
+    """What amd-dbgapi and its dependencies add to an installation of gdb, if the archive was asked."""
     fixes: tuple[Patch, ...]
     """The patches without which this GDB would have the feature and still fail on a GPU."""
     upload: Upload
@@ -40,11 +44,7 @@ class Change:
             _refuse_half_a_change(enabled, files)
         else:
             edits |= self._enable(files)
-            changes += [
-                f"  * Enable AMD GPU debugging in {self.package} on {', '.join(self.architectures)}.",
-                f"    The build profile {OPT_OUT_PROFILE} turns it off. (Closes: #{BUG})",
-                "  * d/tests: Test AMD GPU support, without a GPU and with one.",
-            ]
+            changes += map(_bullet, self._changes_of_enabling())
         if self.fixes:
             edits |= {f"debian/patches/{fix.name}": fix.content.decode() for fix in self.fixes}
             series = [files.get(SERIES, "").rstrip("\n"), *(fix.name for fix in self.fixes)]
@@ -56,21 +56,52 @@ class Change:
         changelog = add_changes(old, control, changes, self.upload, self.author, self.date)
         return {"debian/changelog": changelog, **edits}
 
+    def _changes_of_enabling(self) -> list[str]:
+        growth = f"about {round(self.added_bytes / MIB, -1):.0f}" if self.added_bytes else "a few hundred"
+        return [
+            f"Enable AMD GPU debugging in {' and '.join(_gdbs(self.package))}. (Closes: #{BUG})",
+            f"d/control: Build-Depend on {dbgapi.PACKAGE} where it exists; the build profile "
+            f"{OPT_OUT_PROFILE} goes without. {self.package} then depends on its library, and so on comgr "
+            f"and LLVM, which adds {growth} MiB to an installation.",
+            "d/README.Debian: Say what works in a GPU kernel.",
+            "d/tests: Test AMD GPU support, without a GPU and with one.",
+        ]
+
     def _enable(self, files: Mapping[str, str]) -> dict[str, str]:
         architectures = " ".join(self.architectures)
-        values = {"package": self.package, "architectures": architectures, "profile": OPT_OUT_PROFILE}
-        dependency = f"{dbgapi.PACKAGE} (>= {dbgapi.MINIMUM}) [{architectures}] <!cross !{OPT_OUT_PROFILE}>"
+        texts = render(
+            "debdiff/additions", package=self.package, gdbs=_gdbs(self.package), profile=OPT_OUT_PROFILE
+        )
+        dependency = f"{dbgapi.PACKAGE} (>= {dbgapi.MINIMUM}) [{architectures}] <!{OPT_OUT_PROFILE}>"
         # control.in goes first. If patch wrote it later than control, `debian/rules clean` would
         # generate control again, and lose what was changed there alone (17.2-1 has such changes).
         controls = [name for name in ("debian/control.in", "debian/control") if name in files]
-        tests = render("debdiff/tests", **values)
+        tests = autopkgtests(self.package, architectures)
         if other_tests := files.get("debian/tests/control", "").rstrip("\n"):
             tests["control"] = f"{other_tests}\n\n{tests['control']}"
         return {
             **{name: _add_build_dependency(name, files[name], dependency) for name in controls},
-            "debian/rules": _add_options(files["debian/rules"], render("debdiff/options", **values)["rules"]),
+            "debian/rules": _add_options(files["debian/rules"], texts["rules"]),
+            README: _add_section(files.get(README, ""), texts["README.Debian"]),
             **{f"debian/tests/{name}": text for name, text in tests.items()},
         }
+
+
+def autopkgtests(package: str, architectures: str) -> dict[str, str]:
+    """The files of debian/tests/, by name."""
+    return render("debdiff/tests", package=package, gdbs=_gdbs(package), architectures=architectures)
+
+
+def _gdbs(package: str) -> list[str]:
+    return ["gdb", "gdb-multiarch"] if package == "gdb" else [package]
+
+
+def _add_section(readme: str, section: str) -> str:
+    """It goes last, but before a signature."""
+    signature = re.search(r"^ -- .*\s*\Z", readme, re.MULTILINE)
+    text = readme[: signature.start()] if signature else readme
+    parts = (text.rstrip("\n"), section.rstrip("\n"), signature[0].rstrip("\n") if signature else "")
+    return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def _bullet(text: str) -> str:

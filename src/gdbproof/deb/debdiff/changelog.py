@@ -19,6 +19,10 @@ class Upload:
     distribution: str = UNRELEASED
     stable_release: int | None = None
     """The number of the Debian release, for a stable update or a backport."""
+    team: bool = False
+    """The author belongs to the team that is the maintainer."""
+    unreleased: bool = False
+    """The entry stays open, though its version suits the distribution."""
 
     def version_after(self, version: str, *, by_uploader: bool) -> str:
         """As in the Developer's Reference: 16.3-2, the NMU 16.3-1.1, 16.3-1+deb13u1 or 18.1-3~bpo13+1."""
@@ -44,28 +48,29 @@ def add_changes(
 ) -> str:
     """The changelog with these lines, in its UNRELEASED entry if it has one, or else in a new entry."""
     latest = Changelog(text, max_blocks=1)
-    if latest.distributions == UNRELEASED:
-        return _extend(text, changes, str(latest.author), author)
     source = Deb822(control)
     by_uploader = author[author.rfind("<") :] in f"{source.get('Maintainer')} {source.get('Uploaders')}"
-    version = upload.version_after(str(latest.version), by_uploader=by_uploader)
+    team = "  * Team upload." if upload.team and not by_uploader else ""
+    if latest.distributions == UNRELEASED:
+        return _extend(text, team, changes, str(latest.author), author)
+    version = upload.version_after(str(latest.version), by_uploader=by_uploader or upload.team)
     # Anyone may upload a backport, and it is no NMU.
-    nmu = [] if by_uploader or "~bpo" in version else ["  * Non-maintainer upload."]
+    first = team or ("" if by_uploader or "~bpo" in version else "  * Non-maintainer upload.")
     entry = Changelog()
     entry.new_block(
         package=latest.package,
         version=version,
-        distributions=upload.distribution,
+        distributions=UNRELEASED if upload.unreleased else upload.distribution,
         urgency="medium",
         author=author,
         date=date,
-        changes=["", *nmu, *changes, ""],
+        changes=["", *filter(None, [first]), *changes, ""],
     )
     return f"{entry}\n{text}"
 
 
-def _extend(text: str, changes: Sequence[str], signer: str, author: str) -> str:
-    """As dch does, give each person's changes a heading if the entry has several people's."""
+def _extend(text: str, first: str, changes: Sequence[str], signer: str, author: str) -> str:
+    """As dch does, give each author a heading if the entry has several. The line `first` goes on top."""
     trailer = _TRAILER.search(text)
     assert trailer
     heading, _, body = text[: trailer.start()].partition("\n")
@@ -80,4 +85,6 @@ def _extend(text: str, changes: Sequence[str], signer: str, author: str) -> str:
     else:
         theirs = body if sections else f"  [ {signer} ]\n{body}"
         body = f"{theirs}\n\n  [ {author} ]\n{added}"
+    if first and first not in body:
+        body = f"{first}\n\n{body}" if body.startswith("  [") else f"{first}\n{body}"
     return f"{heading}\n\n{body}\n\n -- {text[trailer.end() :]}"

@@ -1,4 +1,4 @@
-"""From a suite or a .dsc to the debdiff."""
+"""From a suite, a .dsc or a tree to the debdiff."""
 
 import difflib
 import glob
@@ -8,28 +8,31 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from debian.debian_support import Version
+
 from gdbproof.build.patches import Patch, read_patches
 from gdbproof.deb import dbgapi
 from gdbproof.deb.dbgapi import Dbgapi
-from gdbproof.deb.debdiff.change import SERIES, Change, enabled_package, split_lines
+from gdbproof.deb.debdiff.change import README, SERIES, Change, enabled_package, split_lines
 from gdbproof.deb.debdiff.changelog import Upload
 from gdbproof.deb.delivery import copy_out, remove_packages
-from gdbproof.deb.source import SourcePackage, read_source_package
+from gdbproof.deb.source import SourcePackage, read_source_package, source_failure
 from gdbproof.deb.suite import Suite, open_suite
 from gdbproof.deb.templates import changelog_date, find_maintainer
-from gdbproof.deb.tree import TEXT_LIMIT, PackagingTree, read_tree
-from gdbproof.errors import BadInput, NotReady
+from gdbproof.deb.tree import TEXT_LIMIT, PackagingTree, find_orig, is_dsc, read_tree
+from gdbproof.errors import BadInput
 from gdbproof.platform import Platform
 from gdbproof.recipe import load_recipe, recipe_names, version_key
 from gdbproof.report.files import REPORT_FILES
-from gdbproof.support import progress
+from gdbproof.support import localtools, progress
 from gdbproof.support.files import read_bytes, sha256
 from gdbproof.support.machine import LocalMachine
 from gdbproof.workspace import Workspace
 
 OLDEST_GDB = 16
 _EDITED = (
-    *(f"debian/{name}" for name in ("changelog", "control", "control.in", "rules", "patches/series")),
+    *(f"debian/{name}" for name in ("changelog", "control", "control.in", "rules")),
+    *(SERIES, README),
     *(f"debian/tests/{name}" for name in ("control", "amdgpu-support", "amdgpu-kernel")),
 )
 _PATCH = ("patch", "--strip=1", "--fuzz=0", "--force")  # dpkg-source allows no fuzz either.
@@ -37,30 +40,27 @@ _PATCH = ("patch", "--strip=1", "--fuzz=0", "--force")  # dpkg-source allows no 
 
 @dataclass(frozen=True)
 class Request:
-    dsc: Path | None
+    path: Path | None
+    """The user's tree or .dsc. With neither, the suite's gdb is fetched."""
     platform: Platform | None
-    """Where the source comes from, or what the .dsc is meant for."""
+    """What the upload is for. A .dsc need not say."""
     source_version: str | None
     package: str
+    team: bool = False
+    unreleased: bool = False
     build_platform: Platform | None = None
     """Where the packages will be built, if they will be."""
 
 
 @dataclass(frozen=True)
-class _Archive:
-    """What the archive has to say about the change."""
-
-    dbgapi: Dbgapi
-    upload: Upload
-    migration_warning: str | None = None
-
-
-@dataclass(frozen=True)
 class Proposal:
     request: Request
-    source: SourcePackage
+    tree: PackagingTree
+    """Without the change. For a source package, its folder is gone."""
+    source: SourcePackage | None
+    tarballs: Mapping[str, Path]
+    """The orig tarballs."""
     dbgapi: Dbgapi
-    migration_warning: str | None
     misfits: Sequence[str]
     """The patches that this version needs, but that do not apply to this source."""
     before: Mapping[str, str]
@@ -72,7 +72,7 @@ class Proposal:
         """In the form that debdiff(1) gives; it applies with patch -p1."""
         lines = []
         for name, text in self.edited.items():
-            path = f"gdb-{self.source.version.upstream_version}/{name}"
+            path = f"gdb-{self.tree.version.upstream_version}/{name}"
             lines.append(f"diff -Nru {path} {path}\n")
             lines += difflib.unified_diff(
                 split_lines(self.before.get(name, "")), split_lines(text), path, path
@@ -95,21 +95,20 @@ class Proposal:
             return None
         if not (platform := self.request.platform or self.request.build_platform):
             return (
-                f"{self.source.title} needs {dbgapi.PACKAGE} {dbgapi.MINIMUM.rstrip('~')} or later, which "
+                f"{self.tree.title} needs {dbgapi.PACKAGE} {dbgapi.MINIMUM.rstrip('~')} or later, which "
                 "trixie does not have; --suite checks the suite that you will build in"
             )
         return (
-            f"{self.dbgapi.shortfall(self.source.title, platform.suite)}, so the patched package "
-            "will not build there as it is. Upload a newer rocdbgapi first, or make the change in sid. "
-            "--build packages a new enough amd-dbgapi, and builds with that."
+            f"{self.dbgapi.shortfall(self.tree.title, platform.suite)}, so the patched package "
+            "will not build there as it is. Upload a newer rocdbgapi first, or make the change in sid"
         )
 
     @property
     def warnings(self) -> list[str]:
-        warnings = [each for each in (self.dbgapi_warning, self.migration_warning) if each]
+        warnings = [each for each in (self.dbgapi_warning, self.dbgapi.migration_warning) if each]
         if self.misfits:
             warnings.append(
-                f"left out, as they do not apply to {self.source.title}: {', '.join(self.misfits)}. "
+                f"left out, as they do not apply to {self.tree.title}: {', '.join(self.misfits)}. "
                 "`gdbproof package` shows whether it has those faults"
             )
         built = self.request.build_platform and self.request.build_platform.cpu
@@ -120,12 +119,12 @@ class Proposal:
         return warnings
 
     @contextmanager
-    def patched_tree(self) -> Iterator[PackagingTree]:
-        """debian/ with the debdiff applied by patch, as the maintainer will apply it."""
-        with self.source.debian_only() as folder:
+    def patched_tree(self, leave_out: Path) -> Iterator[PackagingTree]:
+        """A copy of the packaging with the debdiff applied by patch, as the maintainer will apply it."""
+        with self.source.debian_only() if self.source else self.tree.copied({}, leave_out) as folder:
             folder.with_name("debdiff").write_bytes(self.debdiff.encode())
             if not (result := LocalMachine().run([*_PATCH, "--input=../debdiff"], cwd=str(folder))).ok:
-                message = f"the debdiff does not apply to {self.source.title}: {result.output.strip()}"
+                message = f"the debdiff does not apply to {self.tree.title}: {result.output.strip()}"
                 raise BadInput(message, hint="the files that it changes must be regular files")
             yield read_tree(folder)
 
@@ -148,69 +147,80 @@ def write_debdiff(workspace: Workspace, request: Request, name: str) -> Proposal
 
 
 def _propose(workspace: Workspace, request: Request) -> Proposal:
-    source = read_source_package(request.dsc) if request.dsc else None
-    author = find_maintainer()
-    archive = _Archive(Dbgapi(), Upload())
+    path, author = request.path, find_maintainer()
+    source = read_source_package(path) if path and is_dsc(path) else None
+    in_suite, upload, added_bytes = Dbgapi(), Upload(), None
     if platform := request.platform or request.build_platform:
         with open_suite(workspace, platform) as suite:
-            archive = _ask_archive(suite) if request.platform else _Archive(dbgapi.ask_suite(suite), Upload())
-            if not source:
+            in_suite, added_bytes = dbgapi.ask_suite(suite), dbgapi.added_bytes(suite)
+            upload = _upload_to(suite) if request.platform else upload
+            if not path:
                 dsc = suite.source_package(workspace.cache, "gdb", request.source_version)
                 copy_out(workspace.outputs, sorted(dsc.parent.glob("gdb_*")), "original")
                 source = read_source_package(workspace.out / "original" / dsc.name)
-    assert source
-    _require_gdb(source)
-    patches = recipe_patches(_major(source))
-    with source.unpacked(patched=True) as folder:
-        files = _read_packaging(read_tree(folder), patches)
+    with _patched_source(workspace, request, source) as (tree, tarballs, folder):
+        patches = recipe_patches(_major(source.version if source else tree.version))
+        files = _read_packaging(tree, patches)
         fixes, misfits = _missing(patches, folder, files.get(SERIES, ""))
     if (enabled := enabled_package(files["debian/rules"])) and enabled != request.package:
         raise BadInput(
-            f"{source.title} already turns the feature on, but in {enabled}",
-            hint=f"pass --in {enabled}, or start from the source package without the change",
+            f"{tree.title} already turns the feature on, but in {enabled}",
+            hint=f"pass --in {enabled}, or start from the packaging without the change",
         )
-    undated = Change(request.package, archive.dbgapi.architectures, fixes, archive.upload, author, "DATE")
+    upload = replace(upload, team=request.team, unreleased=request.unreleased)
+    undated = Change(request.package, in_suite.architectures, added_bytes, fixes, upload, author, "DATE")
     change = replace(undated, date=changelog_date(workspace.cache, undated.apply(files)))
     edited = {name: text for name, text in change.apply(files).items() if text != files.get(name)}
-    return Proposal(request, source, archive.dbgapi, archive.migration_warning, misfits, files, edited)
+    return Proposal(request, tree, source, tarballs, in_suite, misfits, files, edited)
 
 
-def _ask_archive(suite: Suite) -> _Archive:
-    name, in_suite = suite.platform.suite, dbgapi.ask_suite(suite)
+@contextmanager
+def _patched_source(
+    workspace: Workspace, request: Request, source: SourcePackage | None
+) -> Iterator[tuple[PackagingTree, Mapping[str, Path], Path]]:
+    """The packaging, its orig tarballs, and a scratch copy of GDB's source with the series applied."""
+    if source:
+        _require_gdb(source.dsc, source.name, source.version, source.fields.get("Format", ""))
+        with source.unpacked(patched=True) as folder:
+            yield read_tree(folder), source.orig_tarballs, folder
+        return
+    assert request.path
+    assert request.platform
+    tree = read_tree(request.path)
+    _require_gdb(request.path, tree.name, tree.version, tree.format)
+    localtools.require({"dpkg-source": "dpkg-dev"}, "to apply the tree's patches")
+    tarballs = find_orig(workspace, tree, request.platform)
+    with tree.copied(tarballs, leave_out=workspace.out) as folder:
+        result = LocalMachine().run(["dpkg-source", "--before-build", str(folder)], env={"LC_ALL": "C.UTF-8"})
+        if not result.ok:
+            raise source_failure(f"dpkg-source refuses {request.path}", result.output)
+        yield tree, tarballs, folder
+
+
+def _upload_to(suite: Suite) -> Upload:
+    name = suite.platform.suite
     if stable := suite.stable_release():
         codename, number = stable
         _, backports, sloppy = name.partition("-backports")
-        return _Archive(in_suite, Upload(f"{codename}{backports}{sloppy}", number))
-    if name == "experimental":
-        return _Archive(in_suite, Upload(name))
-    return _Archive(in_suite, Upload("unstable"), _migration_warning(suite))
+        return Upload(f"{codename}{backports}{sloppy}", number)
+    return Upload(name if name == "experimental" else "unstable")
 
 
-def _migration_warning(suite: Suite) -> str | None:
-    try:
-        in_testing = Dbgapi(suite.version_in_testing(dbgapi.PACKAGE))
-    except NotReady:
-        return "apt cannot read testing, so it is not known whether the change blocks gdb's migration"
-    if in_testing.is_new_enough:
-        return None
-    return f"the change would block migration to testing: {in_testing.shortfall('gdb', 'testing')}"
-
-
-def _require_gdb(source: SourcePackage) -> None:
-    hint = "name a suite, such as sid, or the .dsc of Debian's gdb"
-    if source.name != "gdb":
-        raise BadInput(f"{source.dsc} is the source of {source.name}, not of gdb", hint=hint)
-    if source.fields.get("Format") != "3.0 (quilt)":
-        raise BadInput(f"{source.dsc} is not in the format 3.0 (quilt), as Debian's gdb is", hint=hint)
-    if _major(source) < OLDEST_GDB:
+def _require_gdb(path: Path, name: str, version: Version, source_format: str) -> None:
+    hint = "name a suite, such as sid, or the tree or .dsc of Debian's gdb"
+    if name != "gdb":
+        raise BadInput(f"{path} is the source of {name}, not of gdb", hint=hint)
+    if source_format != "3.0 (quilt)":
+        raise BadInput(f"{path} is not in the format 3.0 (quilt), as Debian's gdb is", hint=hint)
+    if _major(version) < OLDEST_GDB:
         raise BadInput(
-            f"{source.title} is too old: the debdiff is for the packaging of GDB {OLDEST_GDB} and later",
+            f"gdb {version} is too old: the debdiff is for the packaging of GDB {OLDEST_GDB} and later",
             hint="name trixie or a later suite; `gdbproof package gdb-15` packages GDB 15 beside Debian's",
         )
 
 
-def _major(source: SourcePackage) -> int:
-    return version_key(source.version.upstream_version or "")[0]
+def _major(version: Version) -> int:
+    return version_key(version.upstream_version or "")[0]
 
 
 def recipe_patches(major: int) -> tuple[Patch, ...]:
