@@ -101,7 +101,7 @@ def make_deb(tmp_path):
             shutil.unpack_archive(in_opt, root / "opt")
         deb = tmp_path / f"{name}_{control['Architecture']}.deb"
         build = ["dpkg-deb", "--root-owner-group", f"-Z{compression}", "--build", root, deb]
-        subprocess.run(build, check=True, capture_output=True)
+        subprocess.run(["env", "SOURCE_DATE_EPOCH=1000000000", *build], check=True, capture_output=True)
         return deb
 
     return make

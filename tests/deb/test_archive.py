@@ -8,10 +8,13 @@ import pytest
 
 from gdbproof.containers import images
 from gdbproof.containers.apt import repository_files
+from gdbproof.deb.builder import Builder
+from gdbproof.deb.settings import BuildSettings
 from gdbproof.engine.inventory import Inventory
 from gdbproof.errors import BadInput, NotReady
 from gdbproof.platform import Platform
 from gdbproof.support.archive import Archive
+from gdbproof.testbed.packages import packages_target
 from gdbproof.workspace import Workspace
 
 PAST = "Valid-Until: Thu, 02 Jan 2020 00:00:00 UTC\n"
@@ -224,3 +227,24 @@ def test_a_named_mirror_serves_the_base_image_and_its_password_is_not_stored(wor
         assert not any(b"'w0rd" in each for each in (b"".join(run.engine.api.get_image(tag)), *stored, *logs))
     assert any("/libc6_" in path for path in asked)
     assert any("/hello_" in path for path in asked)
+
+
+def test_a_package_build_is_cached_only_until_the_archive_changes(publish, tmp_path, monkeypatch):
+    def key(version):
+        line, key = publish(version=version)
+        workspace = Workspace(tmp_path, engine="unix:///no/engine", archive=Archive(None, (line,), (key,)))
+        return Builder(workspace, Platform(), BuildSettings()).image({"Build-Depends": "from-elsewhere"}).tag
+
+    monkeypatch.setattr(images, "_base_sources", lambda *_: [])
+    assert key("1.0") == key("1.0") != key("2.0")
+
+
+@pytest.mark.engine
+def test_packages_are_verified_with_todays_dependencies(workspace, publish, make_deb):
+    gdb = str(make_deb(Depends="from-elsewhere"))
+    for version in ("1.0", "2.0"):
+        line, key = publish(version=version)
+        with run_on(workspace, Archive(None, (line,), (key,))) as run:
+            tag = packages_target(run, [gdb]).make_image(run, images.platform_image(Platform(), run.archive))
+            with run.engine.container(tag) as container:
+                assert container.run(["dpkg-query", "--show", "from-elsewhere"]).output.split()[1] == version

@@ -57,30 +57,31 @@ def test_two_versions_of_one_package(refusal, make_deb, tmp_path):
     assert "are both the package gdb" in refusal(older, make_deb())
 
 
-def test_each_gdb_is_judged_and_the_expected_comes_first(make_deb, make_changes, tmp_path):
+def test_each_gdb_is_judged_and_the_expected_comes_first(make_deb, make_changes, tmp_path, workspace):
     changes = make_changes(*map(make_deb, ("gdb", "gdb-multiarch", "gdbserver", "gdb-dbgsym")))
-    gdbs = packages_target([str(changes)], ["gdb-multiarch"]).gdbs
+    gdbs = packages_target(workspace, [str(changes)], ["gdb-multiarch"]).gdbs
     assert [(each.label, each.path, each.gdbserver, each.expected) for each in gdbs] == [
         ("gdb-multiarch", "/usr/bin/gdb-multiarch", "/usr/bin/gdbserver", True),
         ("gdb", "/usr/bin/gdb", "/usr/bin/gdbserver", False),
     ]
 
 
-def test_the_verdict_is_named_after_a_gdb(make_deb):
+def test_the_verdict_is_named_after_a_gdb(make_deb, workspace):
     debs = map(make_deb, ("gdb-dbgsym", "gdb-multiarch", "gdb"))
-    assert packages_target(list(map(str, debs))).name == "gdb"
+    assert packages_target(workspace, list(map(str, debs))).name == "gdb"
 
 
-def test_the_suite_is_the_one_named_else_that_of_the_changes_file(make_deb, make_changes):
+def test_the_suite_is_the_one_named_else_that_of_the_changes_file(make_deb, make_changes, workspace):
     changes = make_changes(make_deb())
     changes.write_text(changes.read_text().replace("trixie", "unstable"))
-    assert packages_target([str(changes)]).platform.suite == "sid"
-    assert packages_target([str(changes), "apt:forky"]).platform.suite == "forky"
+    assert packages_target(workspace, [str(changes)]).platform.suite == "sid"
+    assert packages_target(workspace, [str(changes), "apt:forky"]).platform.suite == "forky"
 
 
-def test_a_library_upload_is_judged_through_the_gdb_of_the_archive(make_deb, workspace):
+def test_a_library_upload_is_judged_through_the_gdb_of_the_archive(make_deb, workspace, monkeypatch):
+    monkeypatch.setattr(images, "upgraded", lambda workspace, platform, image: image)
     library = make_deb("librocm-dbgapi0", {"usr/lib/x86_64-linux-gnu/librocm-dbgapi.so.0": "a library"})
-    target = packages_target([str(library), "apt:sid"])
+    target = packages_target(workspace, [str(library), "apt:sid"])
     assert [gdb.path for gdb in target.gdbs] == ["/usr/bin/gdb"]
     # The library goes in last, so that apt cannot put the archive's in its place.
     image = target.image(images.platform_image(target.platform, workspace.archive))
@@ -88,11 +89,11 @@ def test_a_library_upload_is_judged_through_the_gdb_of_the_archive(make_deb, wor
     assert "gdb gdbserver" in image.parent.dockerfile
 
 
-def test_on_this_machine_packages_are_only_unpacked(make_deb, tmp_path):
+def test_on_this_machine_packages_are_only_unpacked(make_deb, tmp_path, workspace):
     library = make_deb("libthing1", {"usr/lib/x86_64-linux-gnu/libthing.so.1": "a library"})
     folder = tmp_path / "it's a $folder"
     folder.mkdir()
-    target = packages_target([str(make_deb()), str(library)])
+    target = packages_target(workspace, [str(make_deb()), str(library)])
     (gdb,) = target.install(LocalMachine(), str(folder), in_image=False).gdbs
     assert gdb.path.startswith(str(folder))
     loader = LocalMachine().run([gdb.path], env={"LD_DEBUG": "libs"})

@@ -13,7 +13,7 @@ from gdbproof.gpu.claim import claim_gpus
 from gdbproof.gpu.request import GpuRequest
 from gdbproof.platform import Platform
 from gdbproof.results import Check, Status
-from gdbproof.support.debfile import Deb
+from gdbproof.support.debfile import Deb, outside_dependencies
 from gdbproof.support.machine import Machine
 from gdbproof.testbed.provision import tools_image
 from gdbproof.workspace import Workspace
@@ -91,7 +91,7 @@ class Autopkgtest:
         image = images.derive(
             "packages", tools_image(workspace, self.platform), packages=["autopkgtest", "dpkg-dev"]
         )
-        tag = with_dependencies(workspace, image, debs)
+        tag = with_dependencies(workspace, self.platform, image, outside_dependencies(debs))
         argv = ["autopkgtest", "--no-built-binaries", "--output-dir=results", *options]
         argv += [
             "--setup-commands=apt-get update",
@@ -101,9 +101,9 @@ class Autopkgtest:
         with claim_gpus(workspace, self.gpu, tag) as gpu:
             # autopkgtest installs packages, for which root needs its usual capabilities.
             host_config = {key: value for key, value in gpu.host_config.items() if key != "cap_drop"}
-            settings = ContainerOptions(network=True, env=gpu.env, host_config=host_config)
+            settings = ContainerOptions(env=gpu.env, host_config=host_config)
             with (
-                workspace.engine.container(tag, settings) as container,
+                images.apt_container(workspace, tag, settings) as container,
                 workspace.step(f"running autopkgtest on {what}", log_name) as log,
             ):
                 container.put(_FOLDER, {**self.source.files, **{deb.file_name: deb.path for deb in debs}})

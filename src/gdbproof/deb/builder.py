@@ -14,6 +14,7 @@ from pathlib import Path
 
 from debian.deb822 import Deb822, Dsc
 
+from gdbproof.build.tree import CCACHE_ENVIRONMENT
 from gdbproof.causes.explain import explain_file
 from gdbproof.containers import images
 from gdbproof.containers.apt import repository_files
@@ -37,7 +38,7 @@ _LOCAL_CHANGES = "local-changes"
 _PATH = "/usr/lib/ccache:/usr/sbin:/usr/bin:/sbin:/bin"
 # Debian's rules build GDB in two folders, and put the package's version in config.h. ccache's default mode
 # compares the preprocessed source, so most objects survive both.
-_CCACHE = {"PATH": _PATH, "CCACHE_DIR": "/ccache", "CCACHE_NOHASHDIR": "1"}
+_CCACHE = {"PATH": _PATH, "CCACHE_NOHASHDIR": "1", **CCACHE_ENVIRONMENT}
 _SECOND_BUILD = {"CCACHE_DIR": "/tmp/empty", "TZ": "EAST-14"}
 _FILES_IN_PATCHES = r"""find "$1" -type f -exec sed -n 's|^+++ [^/]*/\([^\t]*\).*|\1|p' {} +"""
 _UNMET = re.compile(r"Depends: |Conflicts: |Breaks: |Problem parsing dependency|Unable to get build-dep")
@@ -50,7 +51,6 @@ class _Session:
     machine: Machine
     log: Log
     env: Mapping[str, str]
-    image_id: str
 
     def run(self, *argv: str, cwd: str = _FOLDER) -> Completed:
         return self.machine.run(argv, cwd=cwd, env=self.env, watch=self.log.write)
@@ -83,11 +83,12 @@ class Builder:
     """.deb files that may supply build dependencies."""
 
     def image(self, control: Deb822) -> images.Image:
-        """The suite with build-essential and the build dependencies of a debian/control or a .dsc."""
+        """Today's suite with build-essential and the build dependencies of a debian/control or a .dsc."""
         image = images.platform_image(self.platform, self.workspace.archive)
         image = images.derive("packages", image, packages=["build-essential", "ccache"])
         if self.settings.quick:
             image = images.derive("quick-tools", image)
+        image = images.upgraded(self.workspace, self.platform, image)
         if self.extra_packages:
             files = repository_files(self.extra_packages)
             image = images.derive("local-packages", image, files=files, network=False, repository="build")
@@ -174,7 +175,7 @@ class Builder:
     def _build_package(self, session: _Session, folder: str, *, again: bool) -> bool:
         machine, env = session.machine, {**session.env, **(_SECOND_BUILD if again else {})}
         if self.settings.quick:
-            env |= shortcuts.install(machine, folder, session.image_id)
+            env |= shortcuts.install(machine, folder)
             env["PATH"] = f"{shortcuts.FOLDER}:{env['PATH']}"
         argv = ["dpkg-buildpackage", "--no-sign", "-sa", f"--build={self.settings.parts}"]
         built = replace(session, env=env).run(*argv, f"--jobs={self.jobs or job_count(machine)}", cwd=folder)
@@ -191,7 +192,7 @@ class Builder:
         options = ContainerOptions(volumes={_CCACHE["CCACHE_DIR"]: engine.volume("ccache")})
         with engine.container(tag, options) as container, self.workspace.step(title, log_name) as log:
             env = {"LC_ALL": "C.UTF-8", **_CCACHE, **self.settings.env}
-            yield _Session(container, log, env, engine.image_id(tag) or tag)
+            yield _Session(container, log, env)
 
 
 def _pack(session: _Session, tree: PackagingTree, folder: str) -> list[str]:

@@ -133,10 +133,13 @@ def _upgrade_from_a_copy(system: _System) -> str:
     return "upgrades from a copy of itself that is marked as older"
 
 
-def with_dependencies(workspace: Workspace, image: images.Image, debs: Sequence[Deb]) -> str:
-    """The tag of `image` with what the packages depend on, or without if apt finds that impossible."""
+def with_dependencies(
+    workspace: Workspace, platform: Platform, image: images.Image, relations: Sequence[str]
+) -> str:
+    """The tag of `image`, upgraded and with these relations met, if apt can meet them."""
+    image = images.upgraded(workspace, platform, image)
     bare = images.ensure(workspace, image)
-    if not (relations := outside_dependencies(debs)):
+    if not relations:
         return bare
     try:
         return images.ensure(workspace, images.derive("dependencies", image, relations=relations))
@@ -159,10 +162,13 @@ def check_lifecycle(
     if beside_debians_gdb:
         image = images.derive("packages", image, packages=_DEBIANS_GDB)
     # Dependencies may stay after a purge, so they go in before the files are listed.
-    tag = with_dependencies(workspace, image, debs)
-    options = ContainerOptions(network=True, env={"DEBIAN_FRONTEND": "noninteractive"})
+    tag = with_dependencies(workspace, platform, image, outside_dependencies(debs))
+    options = ContainerOptions(env={"DEBIAN_FRONTEND": "noninteractive"})
     title = "installing the packages" if install_only else "installing, purging and upgrading the packages"
-    with workspace.engine.container(tag, options) as container, workspace.step(title, "lifecycle") as log:
+    with (
+        images.apt_container(workspace, tag, options) as container,
+        workspace.step(title, "lifecycle") as log,
+    ):
         container.put(_FOLDER, {deb.file_name: deb.path for deb in debs})
         system = _System(container, log, debs, debs[0] if beside_debians_gdb else None, _files(container))
         install = _judge("install", _install, system)
@@ -209,9 +215,8 @@ def check_lintian(workspace: Workspace, changes: Path, platform: Platform) -> Ch
 
 def _run_lintian(workspace: Workspace, changes: Path, platform: Platform) -> str:
     """It takes minutes over GDB's source, so its output is cached."""
-    image = images.derive(
-        "packages", images.platform_image(platform, workspace.archive), packages=["lintian"]
-    )
+    base = images.platform_image(platform, workspace.archive)
+    image = images.upgraded(workspace, platform, images.derive("packages", base, packages=["lintian"]))
 
     def run(folder: Path) -> None:
         tag = images.ensure(workspace, image)

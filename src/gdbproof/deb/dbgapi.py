@@ -79,12 +79,13 @@ def _migration_warning(suite: Suite) -> str | None:
     )
 
 
-def _ask_once_a_day(workspace: Workspace, platform: Platform) -> Dbgapi:
+def _ask_or_reuse(workspace: Workspace, platform: Platform) -> Dbgapi:
     def ask(entry: Path) -> None:
         with open_suite(workspace, platform) as suite:
             (entry / "dbgapi.json").write_bytes(msgspec.json.encode(ask_suite(suite)))
 
-    inputs = {"image": images.platform_image(platform, workspace.archive).tag, "day": str(date.today())}
+    image = images.upgraded(workspace, platform, images.platform_image(platform, workspace.archive))
+    inputs = {"archive": image.tag, "day": str(date.today())}  # testing can change while the suite does not.
     entry = workspace.cache.get("suite-dbgapi", f"{platform.suite}'s version of amd-dbgapi", inputs, ask)
     return msgspec.json.decode((entry / "dbgapi.json").read_bytes(), type=Dbgapi)
 
@@ -94,7 +95,7 @@ def supply(builder: Builder, tree: PackagingTree) -> tuple[Builder, list[Path]]:
     asks = PACKAGE in related_packages(tree.control[0], *BUILD_DEPENDS)
     if not asks or Version(tree.version.upstream_version) < Version(FIRST_GDB_THAT_NEEDS_IT):
         return builder, []
-    in_suite = _ask_once_a_day(builder.workspace, builder.platform)
+    in_suite = _ask_or_reuse(builder.workspace, builder.platform)
     if in_suite.migration_warning:
         progress.warn(in_suite.migration_warning)
     if in_suite.is_new_enough:

@@ -17,6 +17,11 @@ install -D /gdbproof/compile-quickly.sh {FOLDER}/g++
 ln --symbolic g++ "{FOLDER}/$(gcc -dumpmachine)-g++"
 find .pc -mindepth 2 -type f -printf '%f\\n' >/gdbproof/patched
 """
+# Dependency lists leave out system headers, and autoconf's cache depends on which programs are installed.
+_DESCRIBE_SYSTEM = """
+dpkg-query --show --showformat='${Package}\\n'
+dpkg-query --show '*-dev' 'binutils*' 'clang*' 'g++*' 'gcc*' mold
+"""
 # A file's name ends in the process id of the script that wrote it.
 _KEEP_ANSWERS = """
 cd /tmp/autoconf || exit
@@ -30,15 +35,15 @@ def version() -> str:
     return digest({name: sha256(path) for name, path in _FILES.items()})
 
 
-def install(machine: Machine, source: str, image_id: str) -> dict[str, str]:
+def install(machine: Machine, source: str) -> dict[str, str]:
     """Prepare to build the unpacked `source`. Returns the variables that the build needs."""
     machine.put("/gdbproof", _FILES)
     machine.run(["sh", "-c", _SET_UP], cwd=source)
+    system = machine.run(["sh", "-c", _DESCRIBE_SYSTEM]).output
     return SCRIPTS_ENVIRONMENT | {
         "GDBPROOF_CXX": "/usr/local/bin/clang++",
         "CCACHE_PATH": "/usr/bin",
-        # Dependency lists leave out system headers, so nothing is reused in another image.
-        "CCACHE_NAMESPACE": digest({"image": image_id, "scripts": version()}),
+        "CCACHE_NAMESPACE": digest({"system": system, "scripts": version()}),
     }
 
 

@@ -11,7 +11,6 @@ from debian.debian_support import Version
 
 from gdbproof.cache import Cache
 from gdbproof.containers import images
-from gdbproof.engine import ContainerOptions
 from gdbproof.errors import BadInput, NotReady
 from gdbproof.platform import Platform
 from gdbproof.support.logs import why_failed
@@ -119,7 +118,7 @@ class Suite:
 def open_suite(workspace: Workspace, platform: Platform) -> Iterator[Suite]:
     tag = images.ensure(workspace, images.platform_image(platform, workspace.archive))
     with (
-        workspace.engine.container(tag, ContainerOptions(network=True)) as container,
+        images.apt_container(workspace, tag) as container,
         workspace.step(f"reading the archive of {platform.suite}", "archive") as log,
     ):
         suite = Suite(platform, container, log)

@@ -34,6 +34,7 @@ class Uninstallable(GdbproofError):
 
 @dataclass(frozen=True, kw_only=True)
 class PackagesTarget(Target):
+    workspace: Workspace
     platform: Platform
     gdbs: list[InstalledGdb]
     from_archive: Sequence[str] = ()
@@ -44,6 +45,7 @@ class PackagesTarget(Target):
     def image(self, parent: images.Image) -> images.Image:
         # In a user's image, the packages may replace another GDB. In ours, a removal would lose a compiler.
         may_remove = isinstance(parent, images.UserImage)
+        parent = images.upgraded(self.workspace, self.platform, parent)
         if self.from_archive:
             parent = images.derive("suite-gdb", parent, packages=self.from_archive, today=date.today())
         if not self.debs:
@@ -54,7 +56,7 @@ class PackagesTarget(Target):
         return images.derive("debs", parent, files=files, may_remove=may_remove)
 
     def make_image(self, workspace: Workspace, parent: images.Image) -> str:
-        images.ensure(workspace, parent)
+        images.ensure(workspace, images.upgraded(workspace, self.platform, parent))
         try:
             return images.ensure(workspace, self.image(parent))
         except NotReady as error:
@@ -81,7 +83,9 @@ class PackagesTarget(Target):
         return Installation(gdbs, Provenance(debs=(*from_archive, *(self.provenance.debs or ()))))
 
 
-def packages_target(arguments: Sequence[str], expect: Sequence[str] = ()) -> PackagesTarget:
+def packages_target(
+    workspace: Workspace, arguments: Sequence[str], expect: Sequence[str] = ()
+) -> PackagesTarget:
     """apt:SUITE names the suite to install on. If no file has a GDB, that suite's gdb is judged."""
     suites = [each.removeprefix("apt:") for each in arguments if each.startswith("apt:")]
     files = [Path(each) for each in arguments if not each.startswith("apt:")]
@@ -89,7 +93,7 @@ def packages_target(arguments: Sequence[str], expect: Sequence[str] = ()) -> Pac
         raise BadInput("only one suite can be verified at a time", hint="name one apt:SUITE")
     platform = Platform(suites[0] if suites else _suite_of(files))
     debs = _read_debs(files, platform)
-    target = target_of_debs(target_name(arguments), debs, platform, expect)
+    target = target_of_debs(workspace, target_name(arguments), debs, platform, expect)
     if target.from_archive and not suites:
         raise BadInput(
             f"there is no GDB in {', '.join(map(str, files))}",
@@ -105,7 +109,7 @@ def packages_target(arguments: Sequence[str], expect: Sequence[str] = ()) -> Pac
 
 
 def target_of_debs(
-    name: str, debs: Sequence[Deb], platform: Platform, expect: Sequence[str]
+    workspace: Workspace, name: str, debs: Sequence[Deb], platform: Platform, expect: Sequence[str]
 ) -> PackagesTarget:
     """If none of the packages has a GDB, the suite's gdb is installed with them."""
     programs = {deb.package: deb.programs for deb in debs}
@@ -119,6 +123,7 @@ def target_of_debs(
     listing = tuple(DebRecord(deb.package, deb.version, sha256(deb.path)) for deb in debs)
     return PackagesTarget(
         name=name,
+        workspace=workspace,
         platform=platform,
         provenance=Provenance(suite=platform.suite, debs=listing),
         gdbs=_installed_gdbs(gdb_paths, [path for paths in programs.values() for path in paths], expect),

@@ -23,7 +23,7 @@ def resolve_target(arguments: Sequence[str], workspace: Workspace, expect: Seque
     """`check_target` has accepted the arguments. `expect` names the packages that must have the feature."""
     argument = arguments[0]
     if names_packages(arguments):
-        return packages_target(arguments, expect)
+        return packages_target(workspace, arguments, expect)
     if _names_recipe(argument):
         return ArtifactTarget.of(last_artifact(workspace.cache, argument))
     if argument.endswith(_TARBALLS):

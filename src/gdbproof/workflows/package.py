@@ -26,7 +26,7 @@ from gdbproof.deb.source import SourcePackage, read_source_package
 from gdbproof.deb.templates import configure_options, find_maintainer, recipe_tarballs, recipe_tree
 from gdbproof.deb.tree import PackagingTree, find_orig, is_dsc, read_tree
 from gdbproof.platform import Platform
-from gdbproof.provenance import DebdiffRecord, Provenance, SourceRecord
+from gdbproof.provenance import DebdiffRecord, ImageRecord, Provenance, SourceRecord
 from gdbproof.recipe import load_recipe
 from gdbproof.results import Check, Report, make_report, with_checks
 from gdbproof.support import progress
@@ -234,7 +234,8 @@ def _installs(checks: Sequence[Check]) -> bool:
 
 
 def _target(packages: Packages, packaging: Packaging, options: PackageOptions) -> PackagesTarget:
-    return target_of_debs(packaging.name, packages.debs, packaging.platform, options.checks.expect)
+    workspace = packages.builder.workspace
+    return target_of_debs(workspace, packaging.name, packages.debs, packaging.platform, options.checks.expect)
 
 
 @contextmanager
@@ -263,10 +264,12 @@ def _report(
     builder, source = packages.builder, packages.source
     version = packaging.plan.gdb_version if packaging.plan else source.version.upstream_version
     report = verification or make_report(packaging.name, gdb_version=version)
+    engine, image = builder.workspace.engine, builder.image(source.fields).tag
     about = Provenance(
         suite=builder.platform.suite,
         profile="quick" if builder.settings.quick else "release",
         package=source.title,
+        image=ImageRecord(image, engine.image_id(image), engine.image_date(image)),
         build_environment=dict(builder.settings.env),
     )
     if path := packaging.path:
