@@ -3,10 +3,14 @@
 import io
 import json
 import tarfile
+import uuid
 
 import pytest
 
+from gdbproof.containers import images
+from gdbproof.platform import Platform
 from gdbproof.recipe import RECIPES
+from gdbproof.support.download import download
 
 pytestmark = pytest.mark.e2e
 
@@ -132,6 +136,17 @@ def test_a_manual_is_built_and_must_have_the_section(gdbproof, tmp_path, section
     (tmp_path / "manual.patch").write_text(header + "".join(f"+{line}\n" for line in lines))
     report = report_of(gdbproof("build", "gdb-16", "--patch", "manual.patch", "-k", "manual", "--json"))
     assert [check["status"] for check in report["checks"]] == [status]
+
+
+def test_the_real_manual_builds_whatever_was_built_before(gdbproof, workspace, tmp_path):
+    """gdb-doc's tarball is GNU's whole release, with its generated files."""
+    pool = f"{images.pool_mirror(workspace, Platform())}/pool/non-free/g/gdb-doc"
+    download(f"{pool}/gdb-doc_16.3.orig.tar.xz", tmp_path / "release.tar.xz")
+    (tmp_path / "new.patch").write_text(f"--- /dev/null\n+++ b/NOTE\n@@ -0,0 +1 @@\n+{uuid.uuid4()}\n")
+    uncached = ("build", "gdb-16", "--patch", "new.patch")
+    assert gdbproof(*uncached, "--no-verify").returncode == 0
+    report = report_of(gdbproof(*uncached, "--tarball", "release.tar.xz", "-k", "manual", "--json"))
+    assert [check["status"] for check in report["checks"]] == ["passed"]
 
 
 def test_no_python_and_no_tui(gdbproof, tmp_path):

@@ -13,13 +13,15 @@ for patch; do
     patch --directory=patched --strip=1 --forward --batch --no-backup-if-mismatch --input="$patch" ||
         exit $((100 + (number < 150 ? number : 150)))
 done
+# make would take a release's generated files for its own, and with that GDBvn.texi the manual does not build.
+rm -f patched/gdb/doc/GDBvn.texi patched/gdb/doc/version.subst patched/gdb/doc/gdb.info*
 rsync --recursive --links --perms --checksum --delete --out-format='%o %n' patched/ src/ >changes
 (cd patched && find . -type f -links 1 -printf '%P\n') >patched-files
 rm -rf patched
 
 # A release ships generated files such as c-exp.c. A patched c-exp.y must be newer than that.
 sed -n 's/^send //p' changes | grep -xFf patched-files | (cd src && xargs -rd '\n' touch)
-# It ships a GDBvn.texi too, with which the manual does not build. make writes its own only if version.subst is newer.
+# The manual's Makefile does not know all that it depends on.
 if [ -d build/gdb/doc ] && grep -q '^[^ ]* gdb/doc/' changes; then
     find build/gdb/doc -mindepth 1 ! -name Makefile -delete
 fi
