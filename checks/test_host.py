@@ -142,7 +142,7 @@ def test_tui(gdb: Gdb) -> None:
             "show the source in the TUI": r"static int distance\(",
             "mark the breakpoint in the TUI": rf"B\+ +0*{RESULT_LINE - 1} +int up = ",
             "mark the current line in the TUI": rf"> *0*{RESULT_LINE} +return across \+ up;",
-            "mark the current instruction in the TUI": r"> *0x\w+ <distance\+\d+> +mov",
+            "mark the current instruction in the TUI": r"> *0x\w+ <distance\+\d+> +[a-z]",
             "name the function and the line in the TUI's status bar": rf"In: distance +L{RESULT_LINE} ",
             "print a value in the TUI": r"^\$1 = 32$",
         },

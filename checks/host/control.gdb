@@ -47,9 +47,10 @@ delete
 tbreak *doubled
 continue
 info registers
-# expect: rdi ...0x1a ...26<end>
-# expect: rip ...<doubled>
-set variable $rdi = 50
+# expect:  0x1a ...26<end>
+# expect:  <doubled><end>
+# The first argument on x86-64, AArch64 and POWER. A name that is no register here is a convenience variable.
+set variable $rdi = $x0 = $r3 = 50
 tbreak round_done
 continue
 # expect: the sum is 100

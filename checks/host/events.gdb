@@ -24,7 +24,7 @@ run fork
 # expect: (forked process 
 continue
 # expect: (exec'd ...ledger)
-catch syscall 1
+catch syscall
 continue
 # expect: (call to syscall 
 kill

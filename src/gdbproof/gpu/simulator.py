@@ -33,7 +33,10 @@ _CURE = (
 )
 _MISSING_TOOLS = 'for tool; do command -v "$tool" >/dev/null || echo "$tool"; done'
 # ptrace(PTRACE_TRACEME), which fails where a seccomp profile or Yama forbids debugging.
-_TRY_PTRACE = ("perl", "-e", "print 'forbidden' if syscall(101, 0, 0, 0, 0) < 0")
+_TRY_PTRACE = """
+my $number = {x86_64 => 101, aarch64 => 117, ppc64le => 26}->{(POSIX::uname())[4]};
+print 'forbidden' if $number and syscall($number, 0, 0, 0, 0) < 0;
+"""
 _DESCRIBE_COMPILER = "uname -m; g++ --version; getconf GNU_LIBC_VERSION"
 
 
@@ -126,8 +129,11 @@ def raise_fault(result: Completed) -> None:
 def _what_is_lacking(machine: Machine) -> str | None:
     if missing := machine.run(["sh", "-c", _MISSING_TOOLS, "sh", "hipcc", "g++", "make"]).output.split():
         return f"this testbed has no {' or '.join(missing)}"
-    tried = machine.run(_TRY_PTRACE)
-    return "this testbed forbids ptrace" if tried.output == "forbidden" else None
+    return "this testbed forbids ptrace" if forbids_ptrace(machine) else None
+
+
+def forbids_ptrace(machine: Machine) -> bool:
+    return machine.run(["perl", "-MPOSIX", "-e", _TRY_PTRACE]).output == "forbidden"
 
 
 def _source_digests() -> dict[str, str]:
