@@ -73,6 +73,8 @@ class TestbedRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The id of the image that the compilers come from."""
     versions: dict[str, str] | None = None
     """Of the compilers, runtimes and libraries."""
+    hipcc_flags: tuple[str, ...] | None = None
+    """Added to each of hipcc's commands, because clang 17 miscompiles GPU code at -O0 without them."""
 
 
 class CardRecord(Struct, frozen=True, kw_only=True):

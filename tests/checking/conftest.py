@@ -29,12 +29,13 @@ for name in ("info lanes", "info agents", "lane"):
 """
 HIPCC = """#!/bin/sh
 case "$*" in
+--version) exec echo "Debian clang version ${CLANG:-21}.0.6" ;;
 *known_good.hip*) echo 'int main() { __builtin_puts("device 0 is healthy"); }' >known_good.hip ;;
 *kernels.hip*) echo 'int main() {}' >kernels.hip ;;
 esac
 for word; do
     shift
-    case $word in --offload-arch=*) ;; *) set -- "$@" "$word" ;; esac
+    case $word in --offload-arch=* | -mllvm) ;; -optimize-regalloc) set -- "$@" -DSPARED ;; *) set -- "$@" "$word" ;; esac
 done
 exec g++ -x c++ "$@"
 """
@@ -63,6 +64,19 @@ def fake_gdb(tmp_path, system_gdb):
         return write_program(tmp_path / name, text)
 
     return make
+
+
+@pytest.fixture
+def scenario(tmp_path):
+    """Write a scenario's files. Returns the options that run it alone."""
+
+    def write(files, name="mine"):
+        (tmp_path / name).mkdir(exist_ok=True)
+        for file, text in files.items():
+            (tmp_path / name / file).write_text(text)
+        return f"--scenario={name}", "-k", name
+
+    return write
 
 
 @pytest.fixture(scope="session")

@@ -56,7 +56,7 @@ def test_a_limit_of_upstream_does_not_excuse_rocgdb(verify, fake_gdb):
 
 
 def test_a_limit_does_not_excuse_a_crash(verify, fake_gdb):
-    run = verify(fake_gdb(before='case "$*" in *lanes*) kill -KILL $$ ;; esac'), "-k", "lane-commands")
+    run = verify(fake_gdb(before='case "$*" in *lanes*) kill -SEGV $$ ;; esac'), "-k", "lane-commands")
     assert (run.code, run.statuses) == (1, {"binary/lane-commands": "failed"})
 
 
@@ -99,15 +99,10 @@ def test_a_fault_of_the_simulator_is_neither_a_failure_nor_a_limit(verify, fake_
     assert all("no v_new" in check["reason"] for check in run.checks.values())
 
 
-def test_a_retry_under_a_launcher(verify, fake_gdb, tmp_path):
-    (tmp_path / "mine").mkdir()
-    files = {"main.hip": "int main() {}", "mine.gdb": "print 1\n", "transcript.txt": "$1 = 1\n"}
-    for name, text in files.items():
-        (tmp_path / "mine" / name).write_text(text)
+def test_a_retry_under_a_launcher(verify, fake_gdb, scenario, tmp_path):
+    mine = scenario({"main.hip": "int main() {}", "mine.gdb": "print 1\n", "transcript.txt": "$1 = 1\n"})
     fails_once = f'case "$*" in *mine.gdb*) mkdir {tmp_path}/tried 2>/dev/null && exit ;; esac'
-    run = verify(
-        fake_gdb(before=fails_once), "--launcher=env", "--retries=1", "--scenario=mine", "-k", "mine"
-    )
+    run = verify(fake_gdb(before=fails_once), "--launcher=env", "--retries=1", *mine)
     assert (run.code, run.report["gpu"], run.checks["gpu/mine"]["attempts"]) == (0, "emulated", 2)
     assert run.checks["gpu/mine"]["reason"].startswith("passed on attempt 2")
 

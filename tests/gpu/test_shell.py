@@ -114,6 +114,20 @@ def test_a_build_tree_is_trusted_only_while_nobody_changes_it(
     assert ("changed by hand" in changing.stderr, is_trusted()) == (True, False)
 
 
+@pytest.mark.engine
+def test_a_kernel_whose_lanes_diverge_is_right_at_o0(stand_in, gdbproof, fake_gdb, tools_image):
+    (fake_gdb.parent / "odd.hip").write_text(
+        "#include <hip/hip_runtime.h>\n"
+        "__global__ void mark(int *cells) { int at = threadIdx.x; cells[at] = at % 2 ? cells[at] + 5 : 2; }\n"
+        "int main() { int *cells; (void)hipHostMalloc(&cells, 8); cells[0] = cells[1] = 1;\n"
+        "  mark<<<1, 2>>>(cells); return hipDeviceSynchronize() || cells[0] != 2 || cells[1] != 6; }\n"
+    )
+    testbed = ["--testbed", tools_image, f"--container-option=-v {fake_gdb.parent}:/opt/my"]
+    script = "hipcc -g -O0 --offload-arch=gfx906 /opt/my/odd.hip && ./a.out"
+    result = gdbproof("shell", "/opt/my/gdb", *testbed, stdin=script)
+    assert (result.returncode, "-optimize-regalloc" in result.stderr) == (0, True), result.stderr
+
+
 def test_on_this_machine(three_gpus, gdbproof, fake_gdb):
     script = 'gdb; echo "$ROCR_VISIBLE_DEVICES"; flock -n "$GDBPROOF_GPU_ROOT/dev/dri/renderD130" true'
     result = gdbproof("shell", fake_gdb, "--gpu", "2", stdin=script)

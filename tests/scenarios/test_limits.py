@@ -60,7 +60,7 @@ def test_floods_and_crashes_are_named(verify, folder_of, adder, tmp_path):
     reasons = {name.removeprefix("host/"): check["reason"] for name, check in result.checks.items()}
     assert reasons["floods"] == "GDB printed more than 16 MiB, and was killed with its children"
     assert reasons["window-floods"] == "the server did not get ready: it printed more than 1 MiB"
-    assert reasons["is-killed"] == "GDB was killed by signal 9"
+    assert reasons["is-killed"] == "GDB was killed from outside, by SIGKILL"
     assert "GDB crashed" in reasons["breaks"]
     assert result.statuses["host/later"] == "passed"
     assert all(path.stat().st_size < 100_000 for path in (tmp_path / "out" / "transcripts").iterdir())

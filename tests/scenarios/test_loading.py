@@ -122,6 +122,10 @@ def test_a_huge_folder_is_refused_before_an_engine_is_needed(gdbproof, folder_of
     "files",
     [
         {"input.txt": "3 4 5\n"},
+        {"thoughts.txt": "It stops at breakpoint 2, and $1 = 7 is wrong.\n"},
+        {"thoughts.txt": "What I saw:\n(gdb) print sum\n$1 = 6\n"},
+        {"thoughts.txt": "(gdb) print sum\n$1 = 6\nThat should be 5.\n"},
+        {"transcript.txt": "(gdb) run\n[Inferior 1 (process 4) exited normally]\nIt never stops.\n"},
         {"scenario.toml": "golden = 'main.c'"},
         {"scenario.toml": "golden = 'scenario.toml'"},
         {"scenario.toml": "golden = '../elsewhere.txt'"},
@@ -131,6 +135,22 @@ def test_a_huge_folder_is_refused_before_an_engine_is_needed(gdbproof, folder_of
 def test_recording_overwrites_nothing_but_a_golden(folder_of, adder, files):
     with pytest.raises(BadInput):
         load_scenario(folder_of("s", adder | {"transcript.txt": None} | files), recording=True)
+
+
+@pytest.mark.parametrize(
+    "golden",
+    [
+        *(path.read_text() for path in sorted(BUILT_IN.glob("*/transcript.txt"))),
+        "me@box:~$ gdb ./a.out\nReading symbols from ./a.out...\n(gdb) p x\nNo symbol table is loaded.\n",
+        "the sum is 5\n[Inferior 1 (process 4) exited normally]\n",
+        "(gdb) next\n4\tputs(text);\nwords of the program\n",
+    ],
+    ids=lambda golden: golden[:20],
+)
+def test_a_session_may_be_recorded_anew(folder_of, adder, golden):
+    assert (
+        load_scenario(folder_of("s", adder | {"transcript.txt": golden}), recording=True).expected == golden
+    )
 
 
 names = st.sampled_from(["main.c", "script.gdb", "transcript.txt", "", ".", "..", "/", "a\\u0000", "x" * 300])

@@ -24,7 +24,7 @@ from gdbproof.errors import BadInput, suggest
 from gdbproof.results import Level
 from gdbproof.support.files import DATA
 from gdbproof.support.tomlfile import read_toml
-from gdbproof.transcript.compare import compare
+from gdbproof.transcript.compare import compare, is_session
 from gdbproof.transcript.pasted import GOLDEN_NOTE, read_transcript
 from gdbproof.transcript.scripts import script_of
 
@@ -87,7 +87,6 @@ _SUFFIXES = {
     "golden": (".txt", ".golden", ".log", ".out", ".expected"),
 }
 _NOT_GOLDENS = ("readme", "cmakelists", "license", "copying", "notes", "a.out")
-_SIGN_OF_A_SESSION = re.compile(rf"\(gdb\)|[bB]reakpoint \d|\[Inferior \d|\$1 = |{GOLDEN_NOTE}")
 _DEFINES_MAIN = re.compile(rb"^(?:\w++[ \t]++)?main[ \t]*+\(", re.MULTILINE)
 
 
@@ -245,10 +244,10 @@ def _golden_to_record(folder: Path, names: list[str], manifest: ScenarioManifest
         return NEW_GOLDEN
     golden = _choose(folder, names, "golden", manifest.golden)
     previous = read_transcript(folder / golden, "golden")
-    if not manifest.golden and previous.strip() and not _SIGN_OF_A_SESSION.search(previous):
+    if not manifest.golden and previous.strip() and not is_session(previous):
         raise BadInput(
-            f"{folder / golden} does not look like a GDB session, so it is not overwritten",
-            hint=f'name the file to write in {MANIFEST}: golden = "{NEW_GOLDEN}"',
+            f"{folder / golden} is not a GDB session from start to end, so it is not overwritten",
+            hint=f'move it away, or name the file to write in {MANIFEST}: golden = "{NEW_GOLDEN}"',
         )
     return golden
 

@@ -58,6 +58,7 @@ class Session(Struct, frozen=True, kw_only=True):
     env: dict[str, str]
     tools_id: str | None
     """The id of the image that the compilers come from, for cache keys."""
+    hipcc_flags: tuple[str, ...]
     gdbs: list[InstalledGdb]
     gpu: GpuSetup
     scenarios: list[str]

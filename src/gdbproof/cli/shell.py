@@ -21,6 +21,7 @@ from gdbproof.testbed.targets import target_name
 from gdbproof.workspace import Workspace
 
 STDOUT, STDERR = 1, 2
+_WITH_HIPCC_FLAGS = 'HIPCC_COMPILE_FLAGS_APPEND="$0 $HIPCC_COMPILE_FLAGS_APPEND" exec "$@"'
 
 
 @click.command("shell")
@@ -59,6 +60,9 @@ def _in_testbed(
         progress.say(f"on PATH: {', '.join(gdb.path for gdb in testbed.gdbs)}")
         progress.say(f"GPU: {testbed.gpu}")
         start = [*testbed.gpu.wrapper, *_with_path(str(PurePath(gdb.path).parent) for gdb in testbed.gdbs)]
+        if flags := " ".join(testbed.hipcc_flags):
+            progress.say(f"hipcc gets {flags}, as clang 17 miscompiles GPU code at -O0 without it")
+            start = ["sh", "-c", _WITH_HIPCC_FLAGS, flags, *start]
         if isinstance(testbed.machine, Container):
             testbed.machine.run(["mkdir", "-p", testbed.folder])
             return interact(testbed.machine, [*start, "bash"], cwd=testbed.folder, stdout=stdout)

@@ -1,4 +1,4 @@
-"""A known-good kernel, run with no debugger, so that a faulty GPU is not blamed on GDB."""
+"""A known-good kernel, run with no debugger, so that a faulty GPU or compiler is not blamed on GDB."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -40,6 +40,12 @@ def install_known_good_kernel(
         machine.put(folder, {_PROGRAM: cache.get("program", "known-good kernel", inputs, make) / _PROGRAM})
     else:
         compile_program()
+
+
+def hipcc_flags(machine: Machine) -> tuple[str, ...]:
+    """What the testbed's hipcc needs to make correct code at -O0: see the cause miscompiled-at-O0."""
+    version = machine.run(["hipcc", "--version"], timeout=COMPILE_SECONDS).output
+    return ("-mllvm", "-optimize-regalloc") if "clang version 17." in version else ()
 
 
 def gpu_fault(machine: Machine, folder: str, gpu: GpuSetup, env: Mapping[str, str]) -> str | None:

@@ -138,7 +138,7 @@ class Summary:
             for check in self.by_level[level]:
                 if check.status == status:
                     cause = _root_cause(check) or (causes.get(reason_of(check)) if status in BROKEN else None)
-                    key = (status, cause.cause if cause else reason_of(check))
+                    key = (status, f"{cause.cause} {cause.summary}" if cause else reason_of(check))
                     groups.setdefault(key, Group(status, cause, [])).checks.append(check)
         return list(groups.values())
 

@@ -100,6 +100,12 @@ def _result_lines(summary: Summary) -> Iterator[Line]:
         yield from _group_lines(group)
     for check in summary.retried:
         yield Line(f"retried: {check.id} {check.status} on attempt {check.attempts}", tone="unsure")
+    if (testbed := summary.report.provenance.testbed) and testbed.hipcc_flags:
+        flags = " ".join(testbed.hipcc_flags)
+        yield from (
+            Line(),
+            Line(f"hipcc was given {flags}, as clang 17 miscompiles GPU code at -O0 without it"),
+        )
     if patches := _patch_lines(summary):
         yield from (Line(), *patches)
     if summary.not_shown:

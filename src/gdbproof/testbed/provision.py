@@ -13,6 +13,7 @@ from gdbproof.engine import Container, ContainerOptions
 from gdbproof.errors import BadInput, NotReady
 from gdbproof.gpu.claim import claim_gpus, expects_hardware
 from gdbproof.gpu.gdb_info import ANSWER_SECONDS, ask_gdb
+from gdbproof.gpu.health import hipcc_flags
 from gdbproof.gpu.passthrough import Passthrough, UserOptions
 from gdbproof.gpu.provider import GpuProvider, GpuSetup
 from gdbproof.gpu.request import GpuRequest
@@ -70,6 +71,7 @@ class Testbed:
     """Of the target, the testbed and the GPU."""
     tools_id: str | None
     """The id of the image that the compilers come from, if there is one."""
+    hipcc_flags: tuple[str, ...]
     minimal: Container | None
     """The target with only its declared dependencies. The compilers' libraries could hide a missing one."""
 
@@ -157,9 +159,9 @@ def open_testbed(
                 for gdb in gdbs:
                     _check_start(gdb, target, request)
                 gpu = empty.gpu.set_up(empty.machine, empty.folder, workspace.cache)
-            about = Provenance(
-                testbed=replace(empty.record, versions=_versions(empty.machine)), gpu=gpu.provenance
-            )
+                flags = hipcc_flags(empty.machine) if gpu.devices else ()
+            record = replace(empty.record, versions=_versions(empty.machine), hipcc_flags=flags or None)
+            about = Provenance(testbed=record, gpu=gpu.provenance)
             yield Testbed(
                 machine=empty.machine,
                 folder=empty.folder,
@@ -168,6 +170,7 @@ def open_testbed(
                 env=empty.gpu.env,
                 provenance=target.provenance | installation.provenance | about,
                 tools_id=empty.record.tools_id,
+                hipcc_flags=flags,
                 minimal=_minimal_container(stack, workspace, target, base) if base else None,
             )
 

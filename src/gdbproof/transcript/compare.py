@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 
-from gdbproof.transcript.commands import first_word
+from gdbproof.transcript.commands import Output, first_word, output_of
 from gdbproof.transcript.lines import (
     WORD,
     WORDS,
@@ -19,7 +19,7 @@ from gdbproof.transcript.lines import (
 )
 from gdbproof.transcript.normalisers import LINE_RULES, NORMALISERS
 from gdbproof.transcript.scripts import Recording
-from gdbproof.transcript.shapes import FRAME, PROMPT
+from gdbproof.transcript.shapes import BREAKPOINT_SET, FRAME, PROMPT, SOURCE, VALUE, VARIABLE
 
 CONTEXT = 2
 MAX_HUNKS = 3
@@ -34,6 +34,12 @@ SCRIPT_ERROR = "Error in sourced command file:"
 _SIGN_OF_A_RUN = re.compile(
     rf"{FRAME}|\[(?:Inferior \d|Switching to )|Program (?:received|terminated|stopped)|Thread [\d.]++ "
 )
+_EXIT = re.compile(r"\[Inferior \d++ \(.*\) (?:exited|killed|detached)")
+_GDBS_LINE = re.compile(
+    rf"{re.escape(PROMPT)}|{_SIGN_OF_A_RUN.pattern}|{VALUE}|{VARIABLE}|{SOURCE}|{BREAKPOINT_SET}|warning: "
+    r'|Function ".+" not defined|Breakpoint \d++ \(.+\) pending|Backtrace stopped: '
+)
+_PROSE = re.compile(r"[^\W\d]\S*+ \S")
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,21 @@ def compare_recording(golden: str, recording: Recording) -> MatchResult:
 def golden_from_recording(recording: Recording, previous: str) -> str:
     """The session without what is incidental. Wildcards of the previous golden stay where they fit."""
     return _golden(*_read_both(previous, recording))
+
+
+def is_session(text: str) -> bool:
+    """Whether the text is a session and nothing else. Notes that mention or quote one are not."""
+    if not (lines := read_lines(text)):
+        return True
+    last = lines[-1]
+    if not (_GDBS_LINE.match(lines[0].text) or (not last.context.command and _EXIT.match(last.text))):
+        return False
+    since_prompt = list(takewhile(lambda line: not line.is_command, reversed(lines)))[1:]
+    if not since_prompt or _GDBS_LINE.match(last.text) or not _PROSE.match(last.text):
+        return True
+    # Words at the end are the program's only while it runs.
+    ended = any(_EXIT.match(line.text) for line in since_prompt)
+    return not ended and output_of(last.context.command) in (Output.STOPS, Output.TEXT, Output.UNKNOWN)
 
 
 def normalisers_at_work(text: str) -> list[str]:

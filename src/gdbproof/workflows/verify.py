@@ -92,6 +92,7 @@ def _session(
         folder=testbed.folder,
         env=testbed.env,
         tools_id=testbed.tools_id,
+        hipcc_flags=testbed.hipcc_flags,
         gdbs=testbed.gdbs,
         gpu=gpu,
         scenarios=[str(folder.resolve()) for folder in selection.scenarios],

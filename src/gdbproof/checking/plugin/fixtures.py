@@ -3,6 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
+from gdbproof.checking.plugin.blame import KERNEL_FAULTS, MemoryState
 from gdbproof.checking.plugin.gdb import Gdb
 from gdbproof.checking.plugin.limits import Limit
 from gdbproof.checking.plugin.workdir import Workdir
@@ -20,6 +21,7 @@ SESSION = pytest.StashKey[Session]()
 CHECK_ID = pytest.StashKey[str]()
 LIMITS = pytest.StashKey[list[Limit]]()
 SICK_GPU = pytest.StashKey[NotReady]()
+MEMORY_AT_START = pytest.StashKey[MemoryState]()
 WORKDIR = pytest.StashKey[Workdir]()
 DEJAGNU_RUN = pytest.StashKey[DejagnuRun]()
 
@@ -42,8 +44,10 @@ def session(pytestconfig: pytest.Config) -> Session:
 
 
 @pytest.fixture(scope="session")
-def machine(session: Session) -> Machine:
-    return session.testbed.join()
+def machine(session: Session, pytestconfig: pytest.Config) -> Machine:
+    joined = session.testbed.join()
+    pytestconfig.stash[MEMORY_AT_START] = MemoryState.of(joined)
+    return joined
 
 
 @pytest.fixture
@@ -86,6 +90,8 @@ def workdir(request: pytest.FixtureRequest, session: Session, machine: Machine) 
     if slow := request.node.get_closest_marker("time_factor"):
         session = replace(session, timeout=session.timeout * slow.args[0])
     created = request.node.stash[WORKDIR] = Workdir(machine, session, f"{session.folder}/{name}")
+    # The checks' own programs fault only on purpose, and most of their stops show a variable in passing.
+    created.provoked = {*KERNEL_FAULTS, "kernel-variables-unreadable"}
     return created
 
 

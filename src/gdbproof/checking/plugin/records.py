@@ -6,12 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from gdbproof.causes.explain import explain_text
 from gdbproof.checking import dejagnu
+from gdbproof.checking.plugin.blame import findings_in, machines_fault
 from gdbproof.checking.plugin.fixtures import (
     CHECK_ID,
     DEJAGNU_RUN,
     LIMITS,
+    MEMORY_AT_START,
     SESSION,
     SICK_GPU,
     WORKDIR,
@@ -20,16 +21,17 @@ from gdbproof.checking.plugin.fixtures import (
 )
 from gdbproof.checking.plugin.gdb import GdbCrash
 from gdbproof.checking.plugin.limits import Limit
+from gdbproof.checking.plugin.workdir import Workdir
 from gdbproof.checking.session import CheckRecord, Session
 from gdbproof.errors import GdbproofError, NotReady
 from gdbproof.gpu import health
 from gdbproof.results import Check, Failure, Status
 from gdbproof.support import secrets
-from gdbproof.support.machine import Machine
 from gdbproof.support.outputs import Outputs
 
 DETAIL_LINES = 60
 REASON_LENGTH = 500
+_WENT_WRONG = ("failed", "error")
 _NARROW_THE_LIMIT = "If it passes on every such GDB, narrow the limit in checks/known-limits.toml."
 _UNCONFIRMED = "no hardware has confirmed this expectation, so it may be the check that is wrong"
 
@@ -45,20 +47,20 @@ def record_of(
     status, text = _with_limits(item.stash[LIMITS], *_status(report, error))
     if status == "passed" and workdir and workdir.remark:
         text = f"{text}\n{workdir.remark}" if text else workdir.remark
-    # The simulator starts afresh for each command, and it is what the expectations were confirmed on.
-    if status == "failed" and workdir and on_gpu and session.gpu.kind != "simulator":
-        if sickness := _sick_gpu(workdir.machine, session):
-            error = item.config.stash[SICK_GPU] = sickness
-            status, text = "error", sickness.message
-        elif item.get_closest_marker("unconfirmed") and not isinstance(error, GdbCrash):
-            text = re.sub(r"(?m)$", f" ({_UNCONFIRMED})", text, count=1)
+    evidence = (workdir.evidence or transcript) if workdir else ""
+    if status in _WENT_WRONG and workdir and (fault := _testbeds_fault(item, workdir, error, text, evidence)):
+        error, status, text = fault, "error", fault.message
+    # The simulator is what the expectations were confirmed on.
+    doubtful = on_gpu and session.gpu.kind != "simulator" and item.get_closest_marker("unconfirmed")
+    if status == "failed" and doubtful and not isinstance(error, GdbCrash):
+        text = re.sub(r"(?m)$", f" ({_UNCONFIRMED})", text, count=1)
 
     reason, _, detail = text.partition("\n")
-    went_wrong = status in ("failed", "error")
-    evidence = (workdir.evidence or transcript) if workdir and went_wrong else ""
-    findings = explain_text(evidence) if evidence else []
-    if isinstance(error, GdbCrash) and not any(finding.effect == "fatal" for finding in findings):
-        findings = explain_text(reason)
+    findings = []
+    if status not in _WENT_WRONG:
+        evidence = ""
+    elif workdir and evidence:
+        findings = findings_in(evidence, reason, workdir.provoked)
     check = Check(
         id=item.stash[CHECK_ID],
         level=level,
@@ -67,7 +69,7 @@ def record_of(
         seconds=round(seconds, 2),
         detail=_clipped(detail or evidence),
         transcript=_save_transcript(session, item.stash[CHECK_ID], transcript) if transcript else None,
-        findings=tuple(finding for finding in findings if finding.effect != "harmless"),
+        findings=tuple(findings),
         results=dejagnu.Results.read(dejagnu_run.summary).by_name if dejagnu_run else {},
     )
     return CheckRecord(
@@ -110,12 +112,25 @@ def _with_limits(limits: Sequence[Limit], status: Status, text: str) -> tuple[St
     return status, text
 
 
-def _sick_gpu(machine: Machine, session: Session) -> NotReady | None:
+def _testbeds_fault(
+    item: pytest.Item, workdir: Workdir, error: BaseException | None, text: str, evidence: str
+) -> NotReady | None:
+    """Why a check that went wrong says nothing about GDB."""
+    stash, machine, session, level = item.config.stash, workdir.machine, workdir.session, level_of(item)
+    traced = level in ("host", "gpu") and bool(workdir.transcript)
     try:
-        sickness = health.gpu_fault(machine, session.folder, session.gpu, session.env)
+        fault = machines_fault(
+            machine, stash[MEMORY_AT_START], error, f"{evidence}\n{text}", workdir.provoked, traced=traced
+        )
+        # The simulator starts afresh for each command, so only another GPU can stay sick.
+        used_gpu = traced and level == "gpu" and session.gpu.kind != "simulator"
+        if fault or not used_gpu or isinstance(error, GdbproofError):
+            return fault
+        if sickness := health.gpu_fault(machine, session.folder, session.gpu, session.env):
+            stash[SICK_GPU] = NotReady(sickness, hint="reset the GPU, then run `gdbproof doctor`")
     except NotReady as dead_engine:
-        return dead_engine
-    return NotReady(sickness, hint="reset the GPU, then run `gdbproof doctor`") if sickness else None
+        stash[SICK_GPU] = dead_engine
+    return stash.get(SICK_GPU, None)
 
 
 def _clipped(text: str) -> str:

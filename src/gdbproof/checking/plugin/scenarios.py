@@ -7,6 +7,8 @@ from dataclasses import replace
 import pytest
 from msgspec import structs
 
+from gdbproof.causes.explain import explain_text
+from gdbproof.checking.plugin.blame import KERNEL_FAULTS, PROGRAM_KILLED
 from gdbproof.checking.plugin.gdb import Gdb
 from gdbproof.checking.plugin.workdir import BackgroundCommand, CompileError, Workdir
 from gdbproof.checking.scenario import BUILT_IN, FROM_HARDWARE, FROM_SIMULATOR, PORT, Remote, Scenario
@@ -23,6 +25,7 @@ _NO_PYTHON = re.compile(r"Python scripting is not supported|Python not initializ
 _NO_GPU = re.compile(
     r"^.*amd-dbgapi: unable to enable GPU debugging due to a restriction error\n", re.MULTILINE
 )
+_FAULT_SIGNAL = re.compile(r"received signal SIG(?:SEGV|BUS|ILL|FPE|ABRT)")
 _ACCEPTS_PENDING = re.compile(
     r"Make breakpoint pending on future shared library load\? \(y or \[n\]\)\s+[yY]"
 )
@@ -31,6 +34,7 @@ _ACCEPTS_PENDING = re.compile(
 def run_scenario(scenario: Scenario, gdb: Gdb) -> Recording:
     manifest = scenario.manifest
     gdb.workdir.need(*manifest.needs)
+    gdb.workdir.provoked = _provoked(scenario.expected)
     program = _prepare(scenario, gdb.workdir)
     if manifest.remote:
         return run_remotely(scenario, manifest.remote, gdb, program)
@@ -40,6 +44,14 @@ def run_scenario(scenario: Scenario, gdb: Gdb) -> Recording:
     gdb = replace(gdb, settings=settings)
     session = gdb.record(scenario.commands, scenario.script, [program, *manifest.arguments], manifest.env)
     return session if scenario.is_hip else replace(session, text=_NO_GPU.sub("", session.text))
+
+
+def _provoked(golden: str) -> set[str]:
+    """What the golden shows too is no cause of a difference from it."""
+    causes = {each.cause for each in explain_text(golden)}
+    if _FAULT_SIGNAL.search(golden):
+        causes |= KERNEL_FAULTS
+    return causes | ({PROGRAM_KILLED} if PROGRAM_KILLED in golden else set())
 
 
 def compare_with_golden(scenario: Scenario, session: Recording, workdir: Workdir) -> None:
@@ -69,7 +81,7 @@ def compare_with_golden(scenario: Scenario, session: Recording, workdir: Workdir
 
 
 def _cannot_record(scenario: Scenario, gpu: GpuSetup) -> str | None:
-    """Why a session at this level must not become the golden."""
+    """Why this run's session must not become the golden."""
     if not scenario.script:
         return "it is the scenario's script too; put its commands in a .gdb file first"
     if not scenario.is_hip or gpu.kind == "hardware":
@@ -84,6 +96,8 @@ def _cannot_record(scenario: Scenario, gpu: GpuSetup) -> str | None:
 def _proves_nothing(golden: str) -> str | None:
     if error := re.search(rf"{SCRIPT_ERROR}\n(.*)", golden):
         return f"the script stopped at an error: {error[1]}"
+    if PROGRAM_KILLED in golden:
+        return f"the program was {PROGRAM_KILLED}"
     comparison = compare(golden, golden)
     return None if comparison.golden_is_usable else comparison.summary
 

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import signal
 import threading
 import time
 import uuid
@@ -17,7 +18,7 @@ import pytest
 from gdbproof.cache import Cache
 from gdbproof.checking.session import Session
 from gdbproof.errors import NotReady
-from gdbproof.gpu.simulator import raise_fault
+from gdbproof.gpu.simulator import PROGRAM, raise_fault
 from gdbproof.support.files import MIB, sha256
 from gdbproof.support.machine import Completed, Files, Machine
 
@@ -95,6 +96,18 @@ class CompileError(NotReady):
     pass
 
 
+class Hang(pytest.fail.Exception):  # type: ignore[name-defined, misc]
+    """A command ran out of time, or printed without end."""
+
+
+def killed_from_outside(victim: str) -> NotReady:
+    """No crash gives SIGKILL."""
+    return NotReady(
+        f"{victim} was killed from outside, by SIGKILL",
+        hint="look in dmesg for a lack of memory, and for a job's time limit; then run it again",
+    )
+
+
 class Workdir:
     def __init__(self, machine: Machine, session: Session, folder: str) -> None:
         self.machine = machine
@@ -103,6 +116,8 @@ class Workdir:
         self.transcript = ""
         self.evidence: str | None = None
         """The part of the transcript in which to look for a failure's cause, if not all of it."""
+        self.provoked: set[str] = set()
+        """The causes that the check brings about on purpose, or that its GDB is known to have."""
         self.last_output = ""
         """Of the last command, even if that failed the check."""
         self.remark = ""
@@ -138,7 +153,7 @@ class Workdir:
         """
         limit = self._limit
         if self._seconds_left <= 0:
-            pytest.fail(f"the check did not finish in {limit:g} s")
+            raise Hang(f"the check did not finish in {limit:g} s")
         started = time.monotonic()
         result = self.machine.run(
             argv, cwd=self.folder, env=self._environment(env), stdin=stdin, timeout=self._seconds_left
@@ -147,9 +162,12 @@ class Workdir:
         self.last_output = result.output
         self._record(argv, result.output, cut_off=bool(result.stopped))
         raise_fault(result)
+        name = name or Path(argv[0]).name
         if result.stopped:
             why = f"did not finish in {limit:g} s" if self._seconds_left <= 0 else result.stopped
-            pytest.fail(f"{name or Path(argv[0]).name} {why}, and was killed with its children")
+            raise Hang(f"{name} {why}, and was killed with its children")
+        if result.exit_code == 128 + signal.SIGKILL:
+            raise killed_from_outside(f"{name} or its simulator" if Path(argv[0]).name == PROGRAM else name)
         return result
 
     @contextmanager
@@ -184,6 +202,8 @@ class Workdir:
     def compile(self, argv: Sequence[str], sources: Files, output: str = "program") -> str:
         """Put the sources in the folder and compile them, unless that is cached. Returns ./OUTPUT."""
         self.need(argv[0])
+        if Path(argv[0]).name == "hipcc":
+            argv = [*argv, *self.session.hipcc_flags]
         self.put(sources)
         inputs = {f"file {name}": sha256(content) for name, content in sources.items()}
         compiler = self.session.tools_id or _version_of(self.machine, argv[0])
