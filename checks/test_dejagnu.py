@@ -26,6 +26,7 @@ def test_dejagnu(
     request: pytest.FixtureRequest, dejagnu_test: DejagnuTest, gdb: Gdb, session: Session
 ) -> None:
     workdir = gdb.workdir
+    workdir.provoked |= {"ptrace-denied", "trace-failed"}  # Some tests attach where they may not.
     env = dejagnu.environment(gdb.installed_gdb, session.folder, session.gpu)
     if workdir.machine.run(["setarch", "--addr-no-randomize", "true"]).exit_code == 1:
         if dejagnu_test.needs_personality:

@@ -35,7 +35,11 @@ case "$*" in
 esac
 for word; do
     shift
-    case $word in --offload-arch=* | -mllvm) ;; -optimize-regalloc) set -- "$@" -DSPARED ;; *) set -- "$@" "$word" ;; esac
+    case $word in
+    --offload-arch=* | -mllvm) ;;
+    -optimize-regalloc) set -- "$@" -DSPARED ;;
+    *) set -- "$@" "$word" ;;
+    esac
 done
 exec g++ -x c++ "$@"
 """

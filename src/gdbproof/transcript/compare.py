@@ -19,7 +19,16 @@ from gdbproof.transcript.lines import (
 )
 from gdbproof.transcript.normalisers import LINE_RULES, NORMALISERS
 from gdbproof.transcript.scripts import Recording
-from gdbproof.transcript.shapes import BREAKPOINT_SET, FRAME, PROMPT, SOURCE, VALUE, VARIABLE
+from gdbproof.transcript.shapes import (
+    ADDRESS_MARK,
+    BREAKPOINT_SET,
+    FRAME,
+    ID_MARK,
+    PROMPT,
+    SOURCE,
+    VALUE,
+    VARIABLE,
+)
 
 CONTEXT = 2
 MAX_HUNKS = 3
@@ -72,6 +81,8 @@ def is_session(text: str) -> bool:
     last = lines[-1]
     if not (_GDBS_LINE.match(lines[0].text) or (not last.context.command and _EXIT.match(last.text))):
         return False
+    if ADDRESS_MARK in text or ID_MARK in text:  # Only a golden has these.
+        return True
     since_prompt = list(takewhile(lambda line: not line.is_command, reversed(lines)))[1:]
     if not since_prompt or _GDBS_LINE.match(last.text) or not _PROSE.match(last.text):
         return True

@@ -96,10 +96,12 @@ class Gdb:
             files[_START_LOG] = f"set logging file {_LOG}\nset logging {switch}\n"
             options = ["-ix", _START_LOG, *options]
         self.workdir.put({_LOG: b"", **{file: text.encode() for file, text in files.items()}})
-        result = self._start(options, program, env)
-        log = self.workdir.machine.run(["cat", _LOG], cwd=self.workdir.folder).output
+        try:
+            result = self._start(options, program, env)
+            log = self.workdir.machine.run(["cat", _LOG], cwd=self.workdir.folder).output
+        finally:  # The transcript of a crash or a hang shows its commands too.
+            self.workdir.transcript = recording_of(self.workdir.transcript, "", steps, name or "").text
         recording = recording_of(result.output, log, steps, name or "")
-        self.workdir.transcript = self.workdir.transcript.removesuffix(result.output) + recording.text
         if result.exit_code:
             pytest.fail(f"GDB exited with status {result.exit_code}")
         return recording

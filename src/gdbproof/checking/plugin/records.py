@@ -48,7 +48,7 @@ def record_of(
     if status == "passed" and workdir and workdir.remark:
         text = f"{text}\n{workdir.remark}" if text else workdir.remark
     evidence = (workdir.evidence or transcript) if workdir else ""
-    if status in _WENT_WRONG and workdir and (fault := _testbeds_fault(item, workdir, error, text, evidence)):
+    if status in _WENT_WRONG and workdir and (fault := _testbeds_fault(item, workdir, error, text)):
         error, status, text = fault, "error", fault.message
     # The simulator is what the expectations were confirmed on.
     doubtful = on_gpu and session.gpu.kind != "simulator" and item.get_closest_marker("unconfirmed")
@@ -59,7 +59,7 @@ def record_of(
     findings = []
     if status not in _WENT_WRONG:
         evidence = ""
-    elif workdir and evidence:
+    elif workdir and evidence and not isinstance(error, GdbproofError):
         findings = findings_in(evidence, reason, workdir.provoked)
     check = Check(
         id=item.stash[CHECK_ID],
@@ -113,14 +113,19 @@ def _with_limits(limits: Sequence[Limit], status: Status, text: str) -> tuple[St
 
 
 def _testbeds_fault(
-    item: pytest.Item, workdir: Workdir, error: BaseException | None, text: str, evidence: str
+    item: pytest.Item, workdir: Workdir, error: BaseException | None, text: str
 ) -> NotReady | None:
     """Why a check that went wrong says nothing about GDB."""
     stash, machine, session, level = item.config.stash, workdir.machine, workdir.session, level_of(item)
     traced = level in ("host", "gpu") and bool(workdir.transcript)
     try:
         fault = machines_fault(
-            machine, stash[MEMORY_AT_START], error, f"{evidence}\n{text}", workdir.provoked, traced=traced
+            machine,
+            stash[MEMORY_AT_START],
+            error,
+            f"{workdir.transcript}\n{text}",
+            workdir.provoked,
+            traced=traced,
         )
         # The simulator starts afresh for each command, so only another GPU can stay sick.
         used_gpu = traced and level == "gpu" and session.gpu.kind != "simulator"
