@@ -47,8 +47,8 @@ Options parse_options(std::span<char* const> arguments) {
       options.help = true;
       return options;
     }
-    if (argument == "--statistics") {
-      options.statistics = true;
+    if (argument == "--statistics" || argument == "--own-status") {
+      (argument == "--statistics" ? options.statistics : options.own_status) = true;
       continue;
     }
     const size_t equals = argument.find('=');

@@ -120,7 +120,7 @@ int run_session(const Options& options, const std::string& root, const sigset_t&
       kill(command, static_cast<int>(signal.ssi_signo));
     } else if (const auto status = reap(command)) {
       if (options.statistics) print_statistics();
-      return *status;
+      return server.has_ended_a_program() && !options.own_status ? options.fault_status : *status;
     }
   }
   return signal_status + SIGKILL;

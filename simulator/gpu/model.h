@@ -57,6 +57,8 @@ struct Model {
   bool debugs_many_processes = false;  // amdkfd's kfd_dbg_is_per_vmid_supported.
 
   [[nodiscard]] bool is_before_vega() const { return version < 90000; }
+  // As amdkfd's kfd_gws_init has it. A cooperative launch needs GWS.
+  [[nodiscard]] bool has_gws() const { return chip != nullptr && version < 120000; }
   [[nodiscard]] u32 simd_count() const { return compute_units * simds_per_unit; }
   [[nodiscard]] u32 max_waves() const { return simd_count() * waves_per_simd; }
   [[nodiscard]] u32 debug_properties() const;

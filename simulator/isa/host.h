@@ -20,6 +20,12 @@ struct AddressWatch {
   Mode mode = Mode::all;
 };
 
+struct GwsBarrier {
+  std::uint32_t awaited = 0;  // How many waves must arrive, less one.
+  std::uint32_t round = 0;
+};
+using GwsBarriers = std::array<GwsBarrier, 64>;
+
 // What the driver sets for a process, and may change between runs.
 struct Settings {
   std::uint64_t lds_aperture = 0;  // The base of 4 GiB of flat addresses.
@@ -29,6 +35,7 @@ struct Settings {
   bool debugging = false;       // Shown to the trap handler.
   bool precise_memory = false;  // These matter only with a seed: see LateTrap.
   bool precise_alu = false;
+  GwsBarriers* gws = nullptr;  // Once a queue has been given them.
   std::array<std::optional<AddressWatch>, trapsts::address_watch.size()> watches;
 };
 

@@ -7,10 +7,24 @@
 namespace isa {
 namespace {
 
+// What a programmer calls the features that are not simulated, by the start of their mnemonics.
+constexpr std::pair<std::string_view, const char*> missing_features[] = {
+    {"image_", "textures and images"}, {"v_cube", "cube-map textures"},
+    {"v_mfma", "matrix instructions"}, {"v_smfmac", "matrix instructions"},
+    {"v_wmma", "matrix instructions"}, {"v_swmmac", "matrix instructions"},
+    {"tbuffer_", "typed buffers"},     {"ds_gws_sema", "GWS semaphores"},
+};
+
 Action translate(Statement& statement) {
-  for (const auto family : {translate_vector_alu, translate_vector_memory, translate_scalar_alu,
-                            translate_control, translate_scalar_memory, translate_lds,
-                            translate_cross_lane, translate_hardware_register}) {
+  for (const auto& [start, feature] : missing_features) {
+    if (statement.mnemonic().starts_with(start)) {
+      throw Unsupported(std::string(feature) + " are not simulated");
+    }
+  }
+  for (const auto family :
+       {translate_vector_alu, translate_vector_memory, translate_scalar_alu, translate_control,
+        translate_scalar_memory, translate_lds, translate_cross_lane, translate_hardware_register,
+        translate_global_wave_sync}) {
     if (Action action = family(statement)) {
       statement.check_all_taken();
       return action;

@@ -38,5 +38,6 @@ Action translate_vector_alu(Statement& statement);
 Action translate_cross_lane(Statement& statement);
 Action translate_vector_memory(Statement& statement);
 Action translate_lds(Statement& statement);
+Action translate_global_wave_sync(Statement& statement);
 
 }  // namespace isa

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -78,6 +79,7 @@ struct Wave {
   std::uint32_t hardware_id = 0;   // What s_getreg reads as HW_ID, or HW_ID1 on gfx10.
   std::uint64_t flat_scratch = 0;  // With feature::flat_scratch_hwreg.
   bool ended = false;
+  std::optional<std::uint32_t> gws_round;  // While it waits at a GWS barrier.
   support::Chance chance;
 
   // A pair of scalar registers, such as sgpr::exec.

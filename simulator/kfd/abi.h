@@ -35,6 +35,7 @@ enum class Request : u8 {
   unmap_memory = 0x19,
   set_cu_mask = 0x1a,
   import_memory = 0x1d,
+  allocate_gws = 0x1e,
   shared_virtual_memory = 0x20,
   set_xnack_mode = 0x21,
   available_memory = 0x23,
@@ -123,6 +124,10 @@ struct CreateQueue {
 
 struct DestroyQueue {
   u32 queue_id, pad;
+};
+
+struct AllocateGws {
+  u32 queue_id, num_gws, first_gws;
 };
 
 struct UpdateQueue {

@@ -39,7 +39,10 @@ Process& find_target(Driver& driver, const Call& call, const abi::Debug& request
 void attach(const Driver& driver, const Process& caller, Process& target,
             abi::EnableDebugging& request) {
   require(!target.debugger, EALREADY);
-  for (const Device& device : target.devices) require(!device.model.is_before_vega(), ENODEV);
+  for (const Device& device : target.devices) {
+    require(!device.model.is_before_vega(), ENODEV);
+    require(!device.gws_queue || device.debugs_gws(), EBUSY);
+  }
 
   const std::string pipe = support::proc_path(caller.pid, "fd/" + std::to_string(request.dbg_fd));
   support::FileDescriptor notifier(open(pipe.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC));

@@ -13,6 +13,8 @@ bool Driver::start(Call& call) {
   } catch (const Refusal& refusal) {
     call.result = -refusal.error;
     return true;
+  } catch (const std::runtime_error& reason) {
+    throw Unsimulated(call.caller, reason);
   }
 }
 
@@ -24,6 +26,8 @@ bool Driver::try_to_finish(Call& call) {
     if (!call.try_to_finish()) return false;
   } catch (const Refusal& refusal) {
     call.result = -refusal.error;
+  } catch (const std::runtime_error& reason) {
+    throw Unsimulated(call.caller, reason);
   }
   call.try_to_finish = nullptr;  // Lets go of any events that it waited for.
   return true;
@@ -32,7 +36,12 @@ bool Driver::try_to_finish(Call& call) {
 u64 Driver::run() {
   u64 work = 0;
   for (auto next = processes_.begin(); next != processes_.end();) {
-    if (Process* process = find((next++)->first)) work += process->run();
+    const int pid = (next++)->first;
+    try {
+      if (Process* process = find(pid)) work += process->run();
+    } catch (const std::runtime_error& reason) {
+      throw Unsimulated(pid, reason);
+    }
   }
   return work;
 }

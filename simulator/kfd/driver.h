@@ -8,6 +8,13 @@
 
 namespace kfd {
 
+// A process has asked for something that is not simulated. The others can go on.
+struct Unsimulated : std::runtime_error {
+  Unsimulated(int pid, const std::runtime_error& reason) : std::runtime_error(reason), pid(pid) {}
+  int pid;
+};
+
+// Each way in may throw Unsimulated.
 class Driver {
  public:
   explicit Driver(std::vector<gpu::Model> gpus, support::Chance chance = {})
@@ -24,12 +31,11 @@ class Driver {
   Process* find(int pid);
   // Refuses with ESRCH if the process has ended.
   Process& find_or_add(int pid);
+  void remove(int pid);
 
   [[nodiscard]] const auto& processes() const { return processes_; }
 
  private:
-  void remove(int pid);
-
   const std::vector<gpu::Model> gpus_;
   const support::Chance chance_;  // The same for each process, whichever comes first.
   std::map<int, std::shared_ptr<Process>> processes_;

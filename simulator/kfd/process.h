@@ -28,6 +28,9 @@ class Device final : public gpu::Interrupts {
   // Stops the process's queues on this GPU for good, and tells the runtime why.
   void send_fault_to_runtime();
 
+  // amdkfd's kfd_dbg_has_gws_support: gfx11 cannot debug a cooperative launch.
+  [[nodiscard]] bool debugs_gws() const { return model.version / 10000 != 11; }
+
   const gpu::Model& model;
   PageTable memory;
   gpu::Context context;
@@ -35,6 +38,8 @@ class Device final : public gpu::Interrupts {
   u64 exceptions = 0;  // Raised, and not yet cleared by the debugger.
   std::optional<abi::MemoryException> fault;
   bool evicted = false;
+  isa::GwsBarriers gws;
+  std::optional<u32> gws_queue;  // The one queue that has them.
 
  private:
   Process& process_;

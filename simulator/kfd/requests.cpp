@@ -120,12 +120,28 @@ void create_queue(Process& process, abi::CreateQueue& request) {
   process.raise(process.queue(id).exceptions, abi::exception::queue_new);
 }
 
+void give_gws(Device& device, std::optional<u32> queue_id) {
+  device.gws_queue = queue_id;
+  device.context.settings.gws = queue_id ? &device.gws : nullptr;
+}
+
+void allocate_gws(Process& process, abi::AllocateGws& request) {
+  Device& device = process.queue(request.queue_id).device;
+  const bool wanted = request.num_gws != 0;
+  require(device.model.has_gws(), ENODEV);
+  require(!process.debugger || device.debugs_gws(), EBUSY);
+  require(wanted != device.gws_queue.has_value(), wanted ? EBUSY : EINVAL);
+  give_gws(device, wanted ? std::optional(request.queue_id) : std::nullopt);
+  request.first_gws = 0;
+}
+
 // A queue cannot vanish while a debugger is looking at it.
 void destroy_queue(Process& process, Call& call) {
   call.try_to_finish = [&process, id = call.arguments<abi::DestroyQueue>().queue_id] {
     UserQueue& queue = process.queue(id);
     if (queue.suspended) return false;
     process.raise(queue.device.exceptions, abi::exception::queue_deleted);
+    if (queue.device.gws_queue == id) give_gws(queue.device, std::nullopt);
     process.queues.erase(id);
     return true;
   };
@@ -246,6 +262,8 @@ void handle_request(Driver& driver, Process& process, Call& call) {
       return kfd::destroy_queue(process, call);
     case update_queue:
       return kfd::update_queue(process, call.arguments<abi::UpdateQueue>());
+    case allocate_gws:
+      return kfd::allocate_gws(process, call.arguments<abi::AllocateGws>());
 
     case create_event:
       return kfd::create_event(process, call.arguments<abi::CreateEvent>());

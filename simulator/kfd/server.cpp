@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
+#include <cstdio>
 
 namespace kfd {
 
@@ -53,12 +55,26 @@ int Server::serve_until_readable(std::initializer_list<int> files) {
       if ((event++)->revents != 0) return file;
     }
     const bool has_callers = (event++)->revents != 0;
-    for (Connection& connection : connections_) {
-      if ((event++)->revents != 0) receive(connection);
+    try {
+      for (Connection& connection : connections_) {
+        if ((event++)->revents != 0) receive(connection);
+      }
+      if (has_callers) accept_connections();
+      take_turn();
+    } catch (const Unsimulated& refusal) {
+      end_program(refusal);
     }
-    if (has_callers) accept_connections();
-    take_turn();
   }
+}
+
+// An errno or a page fault would be blamed on the program.
+void Server::end_program(const Unsimulated& refusal) {
+  std::fprintf(stderr, "gdbproof-simulator: error: ended %s (process %d): %s\n",
+               support::process_status(refusal.pid, "Name").c_str(), refusal.pid, refusal.what());
+  kill(refusal.pid, SIGKILL);
+  connections_.remove_if([&](const Connection& each) { return each.call.caller == refusal.pid; });
+  driver_.remove(refusal.pid);
+  has_ended_a_program_ = busy_ = true;
 }
 
 void Server::accept_connections() {

@@ -15,6 +15,8 @@ class Server {
   // Serves until one of the files can be read, and returns that one.
   int serve_until_readable(std::initializer_list<int> files);
 
+  [[nodiscard]] bool has_ended_a_program() const { return has_ended_a_program_; }
+
  private:
   struct Connection {
     support::FileDescriptor socket;
@@ -28,11 +30,13 @@ class Server {
   void receive(Connection& connection);
   static void reply(Connection& connection);
   void take_turn();
+  void end_program(const Unsimulated& refusal);
 
   Driver driver_;
   support::FileDescriptor listener_;
   std::list<Connection> connections_;
   bool busy_ = false;
+  bool has_ended_a_program_ = false;
   support::Nanoseconds last_active_ = 0;
 };
 

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "isa/host.h"
 #include "preload/protocol.h"
 #include "support/system.h"
 
@@ -18,6 +19,7 @@ constexpr u64 host_visible_gpu_heap = 1;
 constexpr u64 pci_express_link = 2;
 constexpr u64 gpu_data_cache = 9;
 constexpr u64 first_simd_id = 0x80001000;
+constexpr u64 engine_megahertz = 1000;  // A wave's cycle counter counts the host's nanoseconds.
 
 struct Property {
   const char* key;
@@ -54,12 +56,13 @@ void write_memory_bank(const std::string& node, u64 heap, u64 size, u64 width) {
                                                       {"mem_clk_max", 1000}});
 }
 
-void write_link(const std::string& node, size_t index, u64 from, u64 to) {
-  write_properties(node + "/io_links/" + std::to_string(index) + "/properties",
+// A link between two GPUs goes by way of the CPU, node 0, as in amdkfd's kfd_add_peer_prop.
+void write_link(const std::string& links, size_t index, u64 from, u64 to) {
+  write_properties(links + "/" + std::to_string(index) + "/properties",
                    {{"type", pci_express_link},
                     {"node_from", from},
                     {"node_to", to},
-                    {"weight", 20},
+                    {"weight", from == 0 || to == 0 ? 20U : 40U},
                     {"flags", 1}});
 }
 
@@ -88,10 +91,12 @@ void write_cpu(const std::string& node, size_t gpu_count) {
                     {"drm_render_minor", 0},
                     {"max_engine_clk_ccompute", 2000}});
   write_memory_bank(node, system_heap, system_memory_size(), 64);
-  for (size_t index = 0; index < gpu_count; ++index) write_link(node, index, 0, index + 1);
+  for (size_t index = 0; index < gpu_count; ++index) {
+    write_link(node + "/io_links", index, 0, index + 1);
+  }
 }
 
-void write_gpu(const std::string& node, size_t number, const gpu::Model& model) {
+void write_gpu(const std::string& node, size_t number, size_t gpu_count, const gpu::Model& model) {
   const u64 simd_id = first_simd_id + (number - 1) * gpu::compute_units;
   write_file(node + "/gpu_id", std::to_string(model.gpu_id) + "\n");
   write_file(node + "/name", model.name + "\n");
@@ -101,13 +106,13 @@ void write_gpu(const std::string& node, size_t number, const gpu::Model& model) 
                     {"mem_banks_count", 1},
                     {"caches_count", 2},
                     {"io_links_count", 1},
-                    {"p2p_links_count", 0},
+                    {"p2p_links_count", gpu_count - 1},
                     {"cpu_core_id_base", 0},
                     {"simd_id_base", simd_id},
                     {"max_waves_per_simd", model.waves_per_simd},
                     {"lds_size_in_kb", gpu::lds_size / kibibyte},
                     {"gds_size_in_kb", 0},
-                    {"num_gws", 0},
+                    {"num_gws", model.has_gws() ? isa::GwsBarriers().size() : 0},
                     {"wave_front_size", model.lanes},
                     {"array_count", model.shader_arrays},
                     {"simd_arrays_per_engine", model.shader_arrays},
@@ -125,7 +130,7 @@ void write_gpu(const std::string& node, size_t number, const gpu::Model& model) 
                     {"num_sdma_xgmi_engines", 0},
                     {"num_sdma_queues_per_engine", 8},
                     {"num_cp_queues", 24},
-                    {"max_engine_clk_fcompute", 1800},
+                    {"max_engine_clk_fcompute", engine_megahertz},
                     {"local_mem_size", 0},
                     {"fw_version", model.firmware_version},
                     {"capability", model.capability},
@@ -134,7 +139,10 @@ void write_gpu(const std::string& node, size_t number, const gpu::Model& model) 
                     {"unique_id", 0},
                     {"num_xcc", 1}});
   write_memory_bank(node, host_visible_gpu_heap, gpu::memory_size, 4096);
-  write_link(node, 0, number, 0);
+  write_link(node + "/io_links", 0, number, 0);
+  for (size_t peer = 1, index = 0; peer <= gpu_count; ++peer) {
+    if (peer != number) write_link(node + "/p2p_links", index++, number, peer);
+  }
   write_cache(node, 1, 16, simd_id);
   write_cache(node, 2, 4096, simd_id);
 }
@@ -148,7 +156,7 @@ void write_topology(const std::string& root, const std::vector<gpu::Model>& gpus
                    {{"platform_oem", 0}, {"platform_id", 0}, {"platform_rev", 0}});
   write_cpu(topology + "/nodes/0", gpus.size());
   for (size_t number = 1; const gpu::Model& model : gpus) {
-    write_gpu(topology + "/nodes/" + std::to_string(number), number, model);
+    write_gpu(topology + "/nodes/" + std::to_string(number), number, gpus.size(), model);
     write_render_node(root, model);
     ++number;
   }

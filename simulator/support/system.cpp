@@ -48,7 +48,8 @@ std::string proc_path(int pid, const std::string& name) {
 std::string process_status(int pid, const std::string& key) {
   const FileDescriptor file(open(proc_path(pid, "status").c_str(), O_RDONLY | O_CLOEXEC));
   std::string text(page_size, '\0');
-  if (!file || read(file.get(), text.data(), text.size()) <= 0) return "";
+  text.front() = '\n';
+  if (!file || read(file.get(), &text[1], text.size() - 1) <= 0) return "";
   const std::string label = "\n" + key + ":\t";
   const auto found = text.find(label);
   if (found == text.npos) return "";

@@ -40,6 +40,7 @@ TEST_CASE("requests have the kernel's numbers") {
   SAME_REQUEST(map_memory, MAP_MEMORY_TO_GPU);
   SAME_REQUEST(unmap_memory, UNMAP_MEMORY_FROM_GPU);
   SAME_REQUEST(set_cu_mask, SET_CU_MASK);
+  SAME_REQUEST(allocate_gws, ALLOC_QUEUE_GWS);
   SAME_REQUEST(shared_virtual_memory, SVM);
   SAME_REQUEST(set_xnack_mode, SET_XNACK_MODE);
   SAME_REQUEST(available_memory, AVAILABLE_MEMORY);
@@ -63,6 +64,7 @@ TEST_CASE("runtime structures have the kernel's layout") {
   SAME(AvailableMemory, kfd_ioctl_get_available_memory_args, gpu_id);
   SAME(CreateQueue, kfd_ioctl_create_queue_args, queue_id);
   SAME(CreateQueue, kfd_ioctl_create_queue_args, ctl_stack_size);
+  SAME(AllocateGws, kfd_ioctl_alloc_queue_gws_args, first_gws);
   SAME(UpdateQueue, kfd_ioctl_update_queue_args, queue_priority);
   SAME(CreateEvent, kfd_ioctl_create_event_args, event_slot_index);
   SAME(WaitEvents, kfd_ioctl_wait_events_args, wait_result);

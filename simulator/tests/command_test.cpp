@@ -68,6 +68,22 @@ TEST_CASE("a child cannot use the /dev/kfd that it inherits") {
            "9 served ");
 }
 
+TEST_CASE("a refusal ends only the program that met it") {
+  // 0xc0084b1f is AMDKFD_IOC_SMI_EVENTS.
+  const auto run = [](const std::string& options) {
+    return shell(R"(echo 'open K, "+<", "/dev/kfd"; ioctl K, 0xc0084b1f, $v; print "survived"' > ask
+        "$SIM" )" +
+                 options + R"( -- sh -c 'perl ask & wait; ls /dev/kfd; exit 3' 2>&1 |
+        sed 's/process [0-9]*/process N/'; "$SIM" )" +
+                 options + " -- sh -c 'perl ask; exit 3' 2>/dev/null; echo $?");
+  };
+  const std::string output =
+      "gdbproof-simulator: error: ended perl (process N): the KFD request 0x1f is not simulated\n"
+      "/dev/kfd\n";
+  CHECK_EQ(run(""), output + "125\n");
+  CHECK_EQ(run("--own-status"), output + "3\n");
+}
+
 TEST_CASE("runs from a path with a space") {
   CHECK_EQ(shell(R"(mkdir 'a b'; cp "$SIM" "${SIM%/*}"/libgdbproof-simulator.so 'a b'
                        'a b/gdbproof-simulator' -- ls /dev/kfd)"),

@@ -160,6 +160,16 @@ TEST_CASE("precise ALU exceptions are refused before gfx12") {
   CHECK((gpu::describe("gfx1201", 0).capability & gpu::capability::precise_alu) != 0);
 }
 
+TEST_CASE("one queue may have GWS") {
+  Debugger debugger;
+  const u32 first = debugger.create_queue(QueueType::aql).queue_id;
+  const u32 second = debugger.create_queue(QueueType::aql).queue_id;
+  CHECK_EQ(debugger.ask(Request::allocate_gws, AllocateGws{first, 1, 0}), 0);
+  CHECK_EQ(debugger.ask(Request::allocate_gws, AllocateGws{second, 1, 0}), -EBUSY);
+  debugger.ask(Request::destroy_queue, DestroyQueue{first, 0});
+  CHECK_EQ(debugger.ask(Request::allocate_gws, AllocateGws{second, 1, 0}), 0);
+}
+
 TEST_CASE("a dead process gives esrch") {
   Debugger debugger;
   int pid = 0;

@@ -114,3 +114,25 @@ TEST_CASE("what is not simulated is refused by name") {
   CHECK_THROWS_WITH(Machine().run("v_mov_b32 v16, 0"),
                     doctest::Contains("v16, 0`: it uses a vector register"));
 }
+
+TEST_CASE("a refusal names the feature") {
+  Machine machine;
+  CHECK_THROWS_WITH(machine.run("image_load v[0:3], v[0:3], s[0:7] dmask:0xf"),
+                    doctest::Contains("textures and images are not simulated"));
+}
+
+TEST_CASE("a GWS barrier holds a wave until the last one arrives") {
+  Machine machine;
+  GwsBarriers barriers;
+  machine.processor.settings.gws = &barriers;
+  machine.run("v_mov_b32 v1, 1\nds_gws_init v1 offset:2 gds");
+  machine.load("ds_gws_barrier v1 offset:2 gds");
+  Wave second = machine.wave;
+  machine.resume();
+  machine.resume();
+  CHECK(!machine.wave.ended);
+  machine.processor.run(second, machine, 10);
+  machine.resume();
+  CHECK((second.ended && machine.wave.ended));
+  CHECK_EQ(barriers[2].awaited, 1);
+}

@@ -32,8 +32,9 @@ class SimulatedGpus:
         result = self.container.run([*command, "-o", output or name], cwd=FOLDER)
         assert result.ok, result.output
 
-    def run(self, chip, *command, timeout=300):
-        return self.container.run([*self.wrappers[chip], *command], cwd=FOLDER, timeout=timeout)
+    def run(self, chip, *command, timeout=300, options=()):
+        prefix = [*self.wrappers[chip][:-1], *options, "--"]
+        return self.container.run([*prefix, *command], cwd=FOLDER, timeout=timeout)
 
     def check(self, *command, chips=CHIPS):
         """Run a self-checking program on each chip."""

@@ -38,6 +38,18 @@ def test_runtime_api(gpus, chips):
     gpus.check("./runtime", "module", chips=chips)
 
 
+@pytest.mark.parametrize(
+    "chip", [chip if chip == "gfx906" else pytest.param(chip, marks=pytest.mark.e2e) for chip in CHIPS]
+)
+def test_clocks_peers_and_cooperative_launch(gpus, chip):
+    gpus.compile("features", "-O2", chips=[chip])
+    # Linux 6.12 offers no cooperative launch on gfx12.
+    features = ["clocks", "peers", *([] if chip.startswith("gfx12") else ["cooperative"])]
+    for seed in ([], ["--seed=1"]):
+        result = gpus.run(chip, "./features", *features, options=[f"--arch={chip},{chip}", *seed])
+        assert result.ok, result.output
+
+
 @pytest.mark.parametrize("level", ["-O2", *OTHER_LEVELS])
 def test_printf_and_assert(gpus, level):
     gpus.compile("messages", level)
