@@ -102,16 +102,16 @@ def supply(builder: Builder, tree: PackagingTree) -> tuple[Builder, list[Path]]:
         return builder, []
     progress.warn(
         f"{in_suite.shortfall(tree.title, builder.platform.suite)}. gdbproof supplies "
-        f"{_newest_recipe().name}, but an upload will not build there until rocdbgapi is updated"
+        f"{_oldest_recipe().name}, but an upload will not build there until rocdbgapi is updated"
     )
     files = deliver(builder.workspace.outputs, _build(builder), "dbgapi")
     return replace(builder, extra_packages=[deb.path for deb in installable(files)]), files
 
 
 def _build(builder: Builder) -> Path:
-    """The .changes file of the newest amd-dbgapi that has a recipe, under Debian's package names."""
+    """The .changes file of the oldest amd-dbgapi that has a recipe, under Debian's package names."""
     workspace = builder.workspace
-    recipe = _newest_recipe()
+    recipe = _oldest_recipe()
     tarball = sources.from_origins(workspace, recipe.name, recipe.origins, builder.platform.suite).tarball
     name, _, release = recipe.name.rpartition("-")
     # The version sorts below any that Debian will give this release.
@@ -120,5 +120,6 @@ def _build(builder: Builder) -> Path:
     return builder.build(builder.source_package(packaging_tree(workspace.cache, files), tarballs))
 
 
-def _newest_recipe() -> DbgapiRecipe:
-    return max(map(load_dbgapi, dbgapi_names()), key=lambda each: version_key(each.version))
+def _oldest_recipe() -> DbgapiRecipe:
+    """It fits every GDB from 16 on, and asks least of the suite's own ROCm."""
+    return min(map(load_dbgapi, dbgapi_names()), key=lambda each: version_key(each.version))
