@@ -172,6 +172,7 @@ SAME = [
         "+------+\n| Find the GDB manual online at: |\n| For help, type |\n+------+\n"
         "warning: Error disabling address space randomization: Operation not permitted\n$1 = 1",
     ),
+    ("$1 = 1", "$1 = 1\nWarning: Resource leak detected by SharedSignalPool, 1 Signals leaked."),
 ]
 
 

@@ -56,6 +56,8 @@ harmless_warnings = drop(
     # Of a GPU that the program does not use, such as a processor's own.
     r"(?:amd-dbgapi: )?warning: (?:amd-dbgapi: )?"
     r"(?:os_agent_id \d++.*: architecture \S++|AMD GPU gpu_id \d++'s firmware version \d++) not supported\.?",
+    # At exit, ROCm 7.2's runtime leaks the signal of a queue of its own on each GPU. Debian's build says so.
+    r"Warning: Resource leak detected by SharedSignalPool, \d++ Signals leaked\.",
     r"Missing (?:separate debuginfos?|rpms), (?:use|try): .+",
 )
 
