@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from gdbproof.errors import BadInput, suggest
 from gdbproof.support.files import DATA
-from gdbproof.support.tomlfile import read_toml
+from gdbproof.support.tomlfile import convert_table, read_table, read_toml
 
 RECIPES = DATA / "recipes"
 
@@ -68,6 +68,19 @@ class Recipe(_Table, frozen=True):
     name: str = ""
     patches: tuple[FilePath, ...] = ()
     """Fixes that this GDB needs. In the file, their paths are relative to it; `load_recipe` resolves them."""
+    new_files: tuple[FilePath, ...] = ()
+    """Folders, laid out as the source is, whose files are added to it. Their paths are as for `patches`."""
+
+
+class _Variant(_Table, frozen=True):
+    """A recipe that adds to one of gdbproof's own."""
+
+    base: str
+    configure: tuple[str, ...] = ()
+    build_depends: tuple[Package, ...] = ()
+    name: str = ""
+    patches: tuple[FilePath, ...] = ()
+    new_files: tuple[FilePath, ...] = ()
 
 
 def kind_of(origin: Origin) -> str:
@@ -93,13 +106,33 @@ def recipe_path(name_or_path: str) -> Path:
 
 def load_recipe(name_or_path: str) -> Recipe:
     path = recipe_path(name_or_path)
-    recipe = read_toml(path, Recipe, "recipe")
+    table = read_table(path, "recipe")
+    if "base" in table:
+        recipe = _extend(convert_table(table, path, _Variant, "recipe"), path)
+    else:
+        recipe = convert_table(table, path, Recipe, "recipe")
     if recipe.dbgapi.source:
         load_dbgapi(recipe.dbgapi.source)
     # The name becomes that of a folder, a volume and a package.
     name = re.sub(r"[^\w.-]+", "-", recipe.name or path.stem, flags=re.ASCII).strip(".-")
     patches = tuple(str(path.absolute().parent / patch) for patch in recipe.patches)
-    return replace(recipe, name=name[:60] or "gdb", patches=patches)
+    new_files = tuple(str(path.absolute().parent / folder) for folder in recipe.new_files)
+    return replace(recipe, name=name[:60] or "gdb", patches=patches, new_files=new_files)
+
+
+def _extend(variant: _Variant, path: Path) -> Recipe:
+    if variant.base not in recipe_names():
+        hint = suggest(variant.base, recipe_names())
+        raise BadInput(f'{path}: there is no recipe "{variant.base}" to be its base', hint=hint)
+    base = load_recipe(variant.base)
+    return replace(
+        base,
+        name=variant.name,
+        configure=base.configure + variant.configure,
+        build_depends=base.build_depends + variant.build_depends,
+        patches=base.patches + variant.patches,
+        new_files=base.new_files + variant.new_files,
+    )
 
 
 def load_dbgapi(name: str) -> DbgapiRecipe:

@@ -1,10 +1,11 @@
 import base64
 import os
 import quopri
+import subprocess
 
 import pytest
 
-from gdbproof.build.patches import read_patches
+from gdbproof.build.patches import patch_adding, read_patches
 from gdbproof.build.plan import BuildOptions, make_plan
 from gdbproof.cache import Cache
 from gdbproof.errors import BadInput
@@ -115,3 +116,13 @@ def test_a_cover_letter_alone_is_refused(tmp_path):
     (tmp_path / "cover").write_bytes(COVER)
     with pytest.raises(BadInput, match="there is no patch"):
         read_patches([tmp_path / "cover"])
+
+
+def test_a_recipes_new_files_reach_the_source_as_they_are(tmp_path):
+    files = {"gdb/lane.c": b"--- a\n\x0c\n\tint x;\n", "gdb/mi/two words.h": b"+\n"}
+    for name, content in files.items():
+        (tmp_path / "new" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "new" / name).write_bytes(content)
+    patch = patch_adding(tmp_path / "new")
+    subprocess.run(["patch", "-p1"], input=patch.content, cwd=tmp_path, check=True)
+    assert {name: (tmp_path / name).read_bytes() for name in files} == files

@@ -14,6 +14,7 @@ def test_list_shows_each_recipe(gdbproof, empty_cache):
         ("gdb-16", "16.3", None),
         ("gdb-17", "17.2", None),
         ("gdb-18", "18.1", None),
+        ("gdb-18-symbolic", "18.1", None),
     ]
 
 
@@ -57,6 +58,8 @@ def test_one_patch_option_takes_several_files(toy_source, refusal, order):
         ('configure = "x"', "`configure`"),
         ('build_depends = ["a; rm -r /"]', "build_depends"),
         ('patches = ["gone.patch"]', "cannot read the patch"),
+        ('new_files = ["gone"]', "there are no files in"),
+        ('base = "gdb-18"', 'unknown key "version"'),
         ('patches = ["a\\u0000"]', "`patches[0]`"),
         ("configure = [", "not valid TOML"),
         ("# " + "x" * 2**20, "larger than 1 MiB"),
@@ -68,6 +71,19 @@ def test_a_bad_recipe_is_refused(toy_source, refusal, extra, expected):
     printed = refusal("toy.toml")
     assert expected in printed
     assert printed.count("error:") == 1
+
+
+def test_a_recipe_adds_to_its_base(tmp_path):
+    (tmp_path / "mine.toml").write_text('base = "gdb-16"\npatches = ["my.patch"]\nconfigure = ["--x"]\n')
+    base, mine = load_recipe("gdb-16"), load_recipe(str(tmp_path / "mine.toml"))
+    assert (mine.name, mine.origins, mine.dbgapi) == ("mine", base.origins, base.dbgapi)
+    assert mine.patches == (*base.patches, str(tmp_path / "my.patch"))
+    assert mine.configure == (*base.configure, "--x")
+
+
+def test_an_unknown_base_gets_a_suggestion(toy_source, refusal):
+    toy_source.recipe.write_text('base = "gdb16"')
+    assert 'did you mean "gdb-16"' in refusal("toy.toml")
 
 
 def test_a_recipe_saved_on_windows_is_the_same_recipe(toy_source):

@@ -1,5 +1,6 @@
 """Patches: reading them as users have them, and choosing which of a recipe's fit a source."""
 
+import difflib
 import email
 import os
 import re
@@ -47,6 +48,20 @@ def read_patches(paths: Iterable[Path]) -> tuple[Patch, ...]:
     if paths and not patches:
         raise BadInput(f"there is no patch in {paths[0]}", hint="name the patches themselves")
     return patches
+
+
+def patch_adding(folder: Path) -> Patch:
+    """A patch that adds the files under `folder`, which so reach a build and a source package as fixes do."""
+    files = sorted(file for file in folder.rglob("*") if file.is_file())
+    if not files:
+        raise BadInput(f"there are no files in {folder}", hint="correct new_files in the recipe")
+    lines = [b"Description: Add the new files of the recipe\nForwarded: no\n---\n"]
+    for file in files:
+        text = read_bytes(file, "source file", PATCH_LIMIT).removesuffix(b"\n")
+        added = [line + b"\n" for line in text.split(b"\n")]
+        name = os.fsencode(f"b/{file.relative_to(folder)}\t")
+        lines += difflib.diff_bytes(difflib.unified_diff, [], added, b"/dev/null", name)
+    return Patch(f"{folder.name}-files.patch", b"".join(lines))
 
 
 def _patch_files(path: Path) -> list[Path]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from gdbproof import sources
-from gdbproof.build.patches import Patch, choose_patches, digests, read_patches
+from gdbproof.build.patches import Patch, choose_patches, digests, patch_adding, read_patches
 from gdbproof.build.toolchain import Toolchain, toolchain
 from gdbproof.cache import digest
 from gdbproof.errors import BadInput
@@ -141,6 +141,7 @@ class Plan:
 
 def make_plan(workspace: Workspace, recipe: Recipe, options: BuildOptions) -> Plan:
     recipe_patches = read_patches(map(Path, recipe.patches))
+    recipe_patches += tuple(patch_adding(Path(folder)) for folder in recipe.new_files)
     user_patches = read_patches(options.patches)
     platform = Platform(options.suite or recipe.suite)
     dbgapi = _choose_dbgapi(recipe, options)

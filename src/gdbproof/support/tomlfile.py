@@ -17,11 +17,20 @@ T = TypeVar("T")
 
 
 def read_toml(path: Path, shape: type[T], kind: str) -> T:
+    return convert_table(read_table(path, kind), path, shape, kind)
+
+
+def read_table(path: Path, kind: str) -> dict[str, object]:
     text = read_text(path, kind, SIZE_LIMIT)
     try:
-        return msgspec.convert(tomllib.loads(text), shape)
+        return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise BadInput(f"{path} is not valid TOML: {error}", hint=f"correct the {kind} there") from error
+
+
+def convert_table(table: dict[str, object], path: Path, shape: type[T], kind: str) -> T:
+    try:
+        return msgspec.convert(table, shape)
     except msgspec.ValidationError as error:
         problem = str(error).replace("`$.", "`").replace("Object missing required field", "it lacks the key")
         if unknown := re.search(r"unknown field `(.*?)`(.*)", problem, re.DOTALL):

@@ -187,6 +187,7 @@ def _recipe_for(repository: Repository, commit: str) -> Recipe:
         raise BadInput(
             f"{repository.path} is not GDB: it has no gdb/version.in", hint="name a clone of binutils-gdb"
         )
-    recipes = sorted(map(load_recipe, recipe_names()), key=lambda recipe: version_key(recipe.version))
+    plain = (recipe for recipe in map(load_recipe, recipe_names()) if not recipe.new_files)
+    recipes = sorted(plain, key=lambda recipe: version_key(recipe.version))
     fitting = [each for each in recipes if version_key(each.version)[0] <= version_key(version.output)[0]]
     return fitting[-1] if fitting else recipes[0]

@@ -1,0 +1,32 @@
+/* The locations of variables in AMDGPU code.
+
+   Copyright (C) 2026 The gdbproof developers.
+
+   This file is part of GDB.
+
+   This program is free software; you can redistribute it and/or modify
+   it under the terms of the GNU General Public License as published by
+   the Free Software Foundation; either version 3 of the License, or
+   (at your option) any later version.
+
+   This program is distributed in the hope that it will be useful,
+   but WITHOUT ANY WARRANTY; without even the implied warranty of
+   MERCHANTABILITY or FITNESS FOR A PARTICULAR PURPOSE.  See the
+   GNU General Public License for more details.
+
+   You should have received a copy of the GNU General Public License
+   along with this program.  If not, see <http://www.gnu.org/licenses/>.  */
+
+#ifndef GDB_AMDGPU_LOCATION_H
+#define GDB_AMDGPU_LOCATION_H
+
+#include "frame.h"
+
+struct symbol;
+struct value;
+
+/* Implement simt_ops::read_variable.  */
+
+extern value *amdgpu_read_variable (symbol *var, const frame_info_ptr &frame);
+
+#endif /* GDB_AMDGPU_LOCATION_H */
