@@ -59,3 +59,13 @@ def test_no_other_limit_excuses_a_crash_or_a_hang():
 def test_limits_go_by_version_flavour_and_gpu(check, version, flavour, gpu, limited):
     gdb_info = GdbInfo(version=version, flavour=flavour, architectures=(), featureless=False)
     assert bool(known_limits(check, gdb_info, [gpu])) is limited
+
+
+@pytest.mark.parametrize(
+    "check", ["gpu/kernel-variables", "gpu/lanes", "gpu/finish", "gpu/backtrace-callers"]
+)
+def test_a_gdb_with_lanes_has_no_excuse_for_a_lost_variable_or_frame(check):
+    gpus = [GpuDevice("gfx906")]
+    (limit,) = known_limits(check, GdbInfo(version="18.1"), gpus)
+    assert "gdb-18-symbolic" in limit.reason
+    assert known_limits(check, GdbInfo(version="18.1", features=("lanes",)), gpus) == []

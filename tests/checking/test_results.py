@@ -27,7 +27,7 @@ def test_keywords_see_ids_alone_and_a_known_limit_is_no_failure(verify, fake_gdb
     run = verify(fake_gdb(), "-k", "GPU-commands or lane-commands or test_binary or unconfirmed")
     assert run.statuses == {"binary/gpu-commands-exist": "passed", "binary/lane-commands": "known-limit"}
     assert (run.code, run.report["verdict"]) == (0, "passed")
-    assert "only ROCgdb has lanes" in run.stdout
+    assert "gdb-18-symbolic has lanes" in run.stdout
 
 
 def test_skips_and_known_limits_alone_show_nothing(verify, fake_gdb):
@@ -42,16 +42,13 @@ def test_a_bad_expression_is_bad_input(verify):
     assert "is not an expression" in run.stderr
 
 
-def test_an_unexpected_pass_is_in_the_summary(verify, fake_gdb, tmp_path):
-    run = verify(fake_gdb(lanes=True), "-k", "lane-commands")
-    assert (run.code, run.statuses) == (0, {"binary/lane-commands": "passed"})
-    for text in (run.stdout, (tmp_path / "out/summary.txt").read_text()):
-        assert "unexpectedly passes, despite the known limit" in text
-
-
-def test_a_limit_of_upstream_does_not_excuse_rocgdb(verify, fake_gdb):
-    run = verify(fake_gdb("rocgdb"), "-k", "lane-commands or disassembly[gfx906]")
-    assert run.statuses == {"binary/lane-commands": "failed", "code-object/disassembly[gfx906]": "failed"}
+def test_limits_follow_what_a_gdb_can_do_and_not_its_name(verify, fake_gdb):
+    assert verify(fake_gdb("rocgdb"), "-k", "lane-commands").statuses == {
+        "binary/lane-commands": "known-limit"
+    }
+    run = verify(fake_gdb(lanes=True), "-k", "lane-commands or disassembly[gfx906]")
+    assert run.statuses == {"binary/lane-commands": "passed", "code-object/disassembly[gfx906]": "failed"}
+    assert run.checks["binary/lane-commands"]["reason"] == ""
     assert run.checks["code-object/disassembly[gfx906]"]["reason"] == "it names no AMD GPU architecture"
 
 

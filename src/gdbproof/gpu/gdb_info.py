@@ -10,6 +10,8 @@ from gdbproof.support.machine import Machine
 
 ANSWER_SECONDS = 30
 Flavour = Literal["upstream", "rocgdb"]
+Feature = Literal["lanes"]
+"""A GDB that has the commands for lanes is held to a kernel's variables and callers too."""
 
 
 class GdbInfo(Struct, frozen=True, kw_only=True):
@@ -24,6 +26,7 @@ class GdbInfo(Struct, frozen=True, kw_only=True):
     """The AMD GPU architectures that both GDB and its amd-dbgapi know."""
     all_architectures: tuple[str, ...] = ()
     """Everything that `set architecture` offers."""
+    features: tuple[Feature, ...] = ()
     featureless: bool = False
     """It answered, and has neither the AMD GPU commands nor an AMD GPU architecture."""
 
@@ -34,7 +37,14 @@ def ask_gdb(machine: Machine, path: str, timeout: float = ANSWER_SECONDS) -> Gdb
     if not (found := re.search(r"^GNU gdb .*", greeting.output, re.MULTILINE)):
         return GdbInfo(starts=greeting.ok, output=greeting.stopped or greeting.output.strip()[:300])
     banner = found[0].strip()
-    argv = [path, "-nx", "-batch", "-ex=set architecture", "-ex=complete show amdgpu"]
+    argv = [
+        path,
+        "-nx",
+        "-batch",
+        "-ex=set architecture",
+        "-ex=complete show amdgpu",
+        "-ex=complete info lanes",
+    ]
     answer = machine.run(argv, env={"LC_ALL": "C"}, timeout=timeout).output
     architectures = tuple(dict.fromkeys(re.findall(r"amdgcn:(gfx[\w-]+)", answer)))
     offered = re.search(r"Valid arguments are (.*?)\.?$", answer, re.MULTILINE)
@@ -46,5 +56,6 @@ def ask_gdb(machine: Machine, path: str, timeout: float = ANSWER_SECONDS) -> Gdb
         flavour="rocgdb" if "rocm" in names or "rocgdb" in names else "upstream",
         architectures=architectures,
         all_architectures=tuple(offered[1].split(", ")) if offered else (),
+        features=("lanes",) if "info lanes" in answer.splitlines() else (),
         featureless=bool(offered) and not architectures and "show amdgpu" not in answer,
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import pytest
 from msgspec import json
@@ -15,6 +15,7 @@ from gdbproof.checking.plugin.records import record_of
 from gdbproof.checking.plugin.scripts import ScriptCheck, all_scripts
 from gdbproof.checking.scenario import scenarios_of
 from gdbproof.checking.session import CheckRecord, Session
+from gdbproof.gpu.gdb_info import Feature
 from gdbproof.gpu.provider import GpuDevice
 from gdbproof.gpu.topology import Gpu
 from gdbproof.results import LEVELS, Level
@@ -24,6 +25,7 @@ pytest_plugins = ["gdbproof.checking.plugin.fixtures"]
 
 _ORDER = pytest.StashKey[int]()
 _SECONDS = pytest.StashKey[float]()
+_FEATURES = {*get_args(Feature)}
 _NAMING_PARAMETERS = ("scenario", "script_check")
 
 
@@ -61,7 +63,7 @@ def _script_checks(session: Session) -> Iterator[Any]:
         "several-processes": bool(gpus) and not any(gpu.single_debugger for gpu in gpus),
     }
     for script in all_scripts():
-        if all(offered[feature] for feature in script.only):
+        if all(offered[each] for each in script.only if each not in _FEATURES):
             for name in script.checks:
                 yield _case(ScriptCheck(script, name), script.level, unconfirmed=not script.confirmed)
 
@@ -112,6 +114,11 @@ def _is_wanted(item: pytest.Item, session: Session) -> bool:
     if session.keyword and not matches(session.keyword, check_id):
         return False
     if not _installed_gdb(item).expected and level_of(item) != "host":
+        return False
+    check = _parameters(item).get("script_check")
+    if isinstance(check, ScriptCheck) and {*check.script.only} & _FEATURES - {
+        *_installed_gdb(item).info.features
+    }:
         return False
     # A host scenario alone would pass on a GDB without the feature, so the binary level stays.
     asked_for = _parameters(item).keys() & {"scenario", "dejagnu_test"}

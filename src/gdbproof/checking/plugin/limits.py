@@ -6,7 +6,7 @@ from functools import cache
 from msgspec import Struct
 
 from gdbproof.checking.plugin.scripts import find_pattern
-from gdbproof.gpu.gdb_info import Flavour, GdbInfo
+from gdbproof.gpu.gdb_info import Feature, Flavour, GdbInfo
 from gdbproof.gpu.provider import GpuDevice
 from gdbproof.recipe import Version, version_key
 from gdbproof.support.files import DATA
@@ -23,6 +23,7 @@ class Limit(Struct, frozen=True, forbid_unknown_fields=True):
     symptoms: tuple[str, ...]
     """How the check may fail: patterns for the start of its reason, which may run on into the detail."""
     flavour: Flavour | None = None
+    without: Feature | None = None
     since: Version | None = None
     below: Version | None = None
     architectures: tuple[str, ...] = ()
@@ -34,6 +35,7 @@ class Limit(Struct, frozen=True, forbid_unknown_fields=True):
         version = version_key(gdb_info.version or "0")
         return (
             self.flavour in (None, gdb_info.flavour)
+            and self.without not in gdb_info.features
             and (not self.since or version >= version_key(self.since))
             and (not self.below or version < version_key(self.below))
             and (not self.architectures or any(gpu.arch in self.architectures for gpu in gpus))

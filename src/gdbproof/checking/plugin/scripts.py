@@ -83,7 +83,7 @@ class Script:
     needs: list[str] = field(default_factory=list)
     """Programs and files that the testbed must have."""
     only: list[str] = field(default_factory=list)
-    """What the GPUs must offer for its checks to exist."""
+    """What the GPUs, or the GDB, must offer for its checks to exist."""
     confirmed: list[str] = field(default_factory=list)
     """The hardware that it has passed on."""
     timeout: list[str] = field(default_factory=list)
