@@ -74,6 +74,12 @@ def mutants(session: nox.Session) -> None:
 
 
 @nox.session
+def matrix(session: nox.Session) -> None:
+    """Run GDBs against simulated chips and suites, going on where it stopped; writes out/matrix/."""
+    run(session, "python", "-m", "tools.matrix", *session.posargs)
+
+
+@nox.session
 def bench(session: nox.Session) -> None:
     """Time builds and verification against a plain configure and make; writes out/bench.json."""
     run(session, "python", "-m", "benchmarks", *session.posargs)

@@ -59,8 +59,9 @@ def run_script(script: Script, gdb: Gdb) -> ScriptRun:
     outputs = {number: text for number, text in split_at_markers(workdir.last_output) if number >= 0}
     if ended_by and outputs:
         outputs[max(outputs)] = without_flood(outputs[max(outputs)])
-    if script.level == "gpu" and session.gpu.kind == "hardware":
+    if script.level == "gpu" and session.gpu.has_device_nodes:
         folder = "-".join([gdb.installed_gdb.label or "gdb", gdb.version, session.gpu.architectures[0]])
+        folder += "" if session.gpu.kind == "hardware" else f"-{session.gpu.kind}"
         recorded = start + script.session(outputs)
         Outputs(Path(session.out), force=True).write(f"recorded/{folder}/{script.path.stem}.txt", recorded)
     return ScriptRun(start, outputs, ended_by)

@@ -21,6 +21,8 @@ class GdbproofError(Exception):
     """Ends a run. The message names the cause and the hint names the next step."""
 
     exit_code: ClassVar[ExitCode]
+    cause: ClassVar[str | None] = None
+    """The id of the known cause, for scripts. The hint is then its cure."""
 
     def __init__(self, message: str, *, hint: str, log: Path | None = None) -> None:
         super().__init__(message)

@@ -15,7 +15,7 @@ Status = Literal["passed", "failed", "skipped", "known-limit", "error"]
 Effect = Literal["fatal", "degrades", "harmless"]
 Outcome = Literal["passed", "built", "failed", "incomplete", "error", "interrupted"]
 Verdict = Literal["passed", "failed"]
-GpuKind = Literal["hardware", "simulator", "launcher", "none"]
+GpuKind = Literal["hardware", "simulator", "launcher", "stand-in", "none"]
 GpuUse = Literal["hardware", "emulated", "none"]
 
 LEVELS: tuple[Level, ...] = get_args(Level)
@@ -63,7 +63,18 @@ class Failure(Struct, frozen=True, kw_only=True):
     @classmethod
     def of(cls, error: GdbproofError) -> "Failure":
         log = str(error.log) if error.log else None
-        return cls(exit_code=int(error.exit_code), message=error.message, hint=error.hint, log=log)
+        causes = [error.cause] if error.cause else []
+        findings = tuple(
+            Finding(cause=each, effect="fatal", line=error.message, remedy=error.hint) for each in causes
+        )
+        return cls(
+            exit_code=int(error.exit_code), message=error.message, hint=error.hint, log=log, findings=findings
+        )
+
+    @property
+    def further_findings(self) -> list[Finding]:
+        """Those that say more than the message and the hint."""
+        return [finding for finding in self.findings if finding.remedy != self.hint]
 
 
 class Report(Struct, frozen=True, kw_only=True):
@@ -75,9 +86,11 @@ class Report(Struct, frozen=True, kw_only=True):
     exit_code: int
     gpu: GpuUse = "none"
     gpu_kind: GpuKind = "none"
-    """`gpu`, with gdbproof's simulator told from the user's emulator."""
+    """`gpu`, with the kinds of `emulated` told apart."""
     gpu_architectures: tuple[str, ...] = ()
     """The architectures of the GPUs that the gpu level ran on."""
+    debuggable_architectures: tuple[str, ...] = ()
+    """Those that the GDB and its amd-dbgapi both know."""
     gdb_version: str | None = None
     created: str = ""
     checks: tuple[Check, ...] = ()
@@ -128,7 +141,7 @@ def make_report(
         outcome=outcome,
         verdict="passed" if outcome == "passed" else "failed",
         exit_code=int(exit_code),
-        gpu="emulated" if gpu_kind == "simulator" or gpu_kind == "launcher" else gpu_kind,
+        gpu=gpu_kind if gpu_kind == "hardware" or gpu_kind == "none" else "emulated",
         gpu_kind=gpu_kind,
         checks=tuple(checks),
         error=error,

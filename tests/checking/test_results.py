@@ -124,10 +124,10 @@ def test_a_gpu_that_the_gdb_lacks_is_not_its_failure(verify, fake_gdb):
     gdb = fake_gdb(before='case "$*" in *"set architecture"*) exec echo amdgcn:gfx90a ;; esac')
     wished = verify(gdb, "--launcher=env", "--gpu=gfx942")
     assert (wished.code, wished.report["provenance"]["gpu"]) == (4, {"launcher": ["env"]})
-    assert "lacks gfx942" in wished.report["error"]["message"]
+    assert "gfx942" in wished.report["error"]["message"]
     found = verify(gdb, "--launcher=env", "-k", "gpu/waves")
     assert (found.code, found.statuses) == (77, {"gpu/waves": "skipped"})
-    assert "lacks gfx906" in found.checks["gpu/waves"]["reason"]
+    assert "knows gfx906, but its amd-dbgapi does not" in found.checks["gpu/waves"]["reason"]
 
 
 def test_a_gpu_that_falls_sick_is_not_waited_for_again(verify, fake_gdb, tmp_path):

@@ -58,7 +58,7 @@ def test_a_hang_that_leaves_the_gpu_sick_is_not(three_gpus, verify):
 
 def test_the_default_gpu_is_one_that_the_gdb_knows(three_gpus, verify):
     code, report, _ = verify("", knows="amdgcn:gfx90a")
-    assert (code, report["gpu"], report["gpu_architectures"]) == (0, "hardware", ["gfx90a"])
+    assert (code, report["gpu_kind"], report["gpu_architectures"]) == (0, "stand-in", ["gfx90a"])
 
 
 def test_a_launcher_wraps_gdb_and_a_retry_is_shown(verify):

@@ -16,6 +16,7 @@ from gdbproof.gpu.passthrough import KEEP_GROUPS, OPTIONS, Passthrough, parse_op
 from gdbproof.gpu.request import GpuRequest
 from gdbproof.gpu.simulator import Simulator
 from gdbproof.gpu.topology import NODES, Gpu, architecture, parse_node
+from gdbproof.support.machine import LocalMachine
 from gdbproof.testbed import provision
 
 
@@ -111,7 +112,7 @@ def test_a_gpu_that_cannot_be_locked_gives_a_warning(three_gpus, capsys):
 def test_precise_memory_needs_every_gpu_that_the_debugger_sees(three_gpus):
     def precise_memory():
         with claim("gfx90a") as access:
-            return access.set_up(None, "/", None).devices[0].precise_memory
+            return access.set_up(LocalMachine(), "/", None).devices[0].precise_memory
 
     assert precise_memory() is False
     for node in (1, 3):  # As the device cgroup hides them.

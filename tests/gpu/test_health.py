@@ -30,7 +30,7 @@ def test_stand_ins_are_never_healthy(three_gpus, workspace, tools_image):
             assert "not found" in gpu_fault(
                 testbed, "/tmp/probe", GpuSetup(wrapper=("absent-emulator",)), access.env
             )
-            with pytest.raises(NotReady, match="hipcc cannot compile for gfx1ff"):
+            with pytest.raises(NotReady, match="compiler lacks gfx1ff"):
                 install(testbed, workspace, ["gfx1ff"])
 
 

@@ -171,6 +171,21 @@ def test_bad_input_leaves_no_old_green_matrix(gdbproof, make_run, tmp_path, argu
     assert list((tmp_path / "out/report").glob("[!.]*")) == []
 
 
+def test_each_suite_has_its_rows_and_its_own_baseline(gdbproof, merged, make_run):
+    def run(folder, suite, check):
+        return make_run(
+            f"{folder}/{suite}", "binary/a passed", check, on="gfx90a", provenance={"suite": suite}
+        )
+
+    for folder in ("old", "new"):
+        run(folder, "trixie", "gpu/waves passed")
+        run(folder, "sid", "gpu/waves known-limit")
+    assert merged("new", "--baseline", "old")[::2] == (0, {})
+    rows = [line.split("   ")[0].strip() for line in gdbproof("report", "new").stdout.splitlines()[3:5]]
+    assert rows == ["gdb-16 on sid", "gdb-16 on trixie"]
+    assert "missing: gdb-16@gfx90a on sid" in gdbproof("report", "new/trixie", "--baseline", "old").stdout
+
+
 def test_a_runs_own_reports_are_never_overwritten(gdbproof, make_run):
     run = make_run("run", "host/a passed")
     assert gdbproof("report", run, "--out", run).returncode == 2

@@ -80,6 +80,11 @@ def test_only_hardware_shows_the_gpu_level(printed):
     assert "no gpu check passed" in "\n".join(printed("host/a passed", "gpu/a known-limit", on="gfx90a"))
 
 
+def test_the_cards_that_the_gdb_knows_are_named(printed):
+    lines = printed("binary/a passed", debuggable_architectures=("gfx1100", "gfx1250"))
+    assert "  gfx1100 (RX 7900)  gfx1250" in lines
+
+
 def test_a_retry_is_visible(printed):
     flaky = Check(id="waves", level="gpu", status="passed", attempts=3)
     assert "retried: waves passed on attempt 3" in printed(flaky, on="gfx90a")

@@ -18,7 +18,8 @@ from gdbproof.results import Failure, Finding
 def describe(error: BaseException) -> Failure:
     match error:
         case GdbproofError():
-            return replace(Failure.of(error), findings=_causes(error))
+            failure = Failure.of(error)
+            return replace(failure, findings=failure.findings or _causes(error))
         case KeyboardInterrupt() | click.Abort():
             hint = "run again; finished steps are kept"
             return Failure(exit_code=int(ExitCode.INTERRUPTED), message="interrupted", hint=hint)
@@ -49,7 +50,7 @@ def _causes(error: GdbproofError) -> tuple[Finding, ...]:
 def print_failure(failure: Failure, *, as_json: bool) -> None:
     failure = masked(failure)
     lines = [("error", failure.message)]
-    for finding in failure.findings[:3]:
+    for finding in failure.further_findings[:3]:
         lines += [("cause", f"{finding.cause}: {finding.summary or finding.line}"), ("cure", finding.remedy)]
     lines.append(("hint", failure.hint))
     if failure.log:

@@ -38,6 +38,7 @@ from gdbproof.workspace import Workspace
 
 _MACHINE_DRI = "/gdbproof/dri"
 """Where the probe has the machine's own /dev/dri."""
+_SIMULATOR_VARIABLE = "GDBPROOF_SIMULATOR_ROOT"  # From simulator/preload/protocol.h.
 _SWAPPED_ROOT = "/gdbproof/root"
 
 # The first versions of Podman whose Docker API reads these. Older ones ignore them without an error.
@@ -56,7 +57,11 @@ class Hardware(GpuProvider):
         # The driver turns precise memory on for all of a process's GPUs or for none.
         precise_memory = all(gpu.precise_memory for gpu in (*self.gpus, *self.others))
         devices = tuple(GpuDevice(gpu.arch, precise_memory) for gpu in self.gpus)
-        return GpuSetup(kind="hardware", devices=devices, provenance=self.provenance)
+        # Made-up nodes, or a run that is itself under the simulator, must never be reported as hardware.
+        is_real = gpu_root() == Path("/") and not machine.run(["printenv", _SIMULATOR_VARIABLE]).ok
+        return GpuSetup(
+            kind="hardware" if is_real else "stand-in", devices=devices, provenance=self.provenance
+        )
 
 
 @contextmanager

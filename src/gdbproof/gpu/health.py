@@ -7,6 +7,7 @@ from gdbproof.cache import Cache
 from gdbproof.errors import NotReady
 from gdbproof.gpu.provider import GpuSetup
 from gdbproof.gpu.simulator import raise_fault
+from gdbproof.gpu.unsupported import rocm_lacks
 from gdbproof.support.files import sha256
 from gdbproof.support.logs import why_failed
 from gdbproof.support.machine import Completed, Machine
@@ -17,6 +18,11 @@ _SOURCE = Path(__file__).with_name("known_good.hip")
 _PROGRAM = _SOURCE.stem
 _NOT_FOUND = 127
 _UNKNOWN_TARGET = ("invalid target ID", "unsupported HIP gpu architecture", "cannot find ROCm device library")
+_LIBRARIES_WITHOUT = """
+for library in $(ldd "./$1" 2>/dev/null | grep -oE '/[^ ]*lib(hsa-runtime64|amdhip64)[^ ]*'); do
+    grep -qF -- "$2" "$library" || echo "$library"
+done
+"""
 
 
 def install_known_good_kernel(
@@ -29,7 +35,7 @@ def install_known_good_kernel(
     def compile_program() -> None:
         machine.put(folder, {_SOURCE.name: _SOURCE})
         if not (compiled := machine.run(argv, cwd=folder, timeout=COMPILE_SECONDS)).ok:
-            raise _compile_error(compiled, " and ".join(architectures) or "the GPU")
+            raise _compile_error(compiled, architectures)
 
     def make(entry: Path) -> None:
         compile_program()
@@ -57,19 +63,24 @@ def gpu_fault(machine: Machine, folder: str, gpu: GpuSetup, env: Mapping[str, st
     return f"a known-good kernel failed with no debugger: {_in_one_line(result)}"
 
 
-def _compile_error(compiled: Completed, architectures: str) -> NotReady:
+def require_runtime_support(machine: Machine, folder: str, architecture: str) -> None:
+    """Once the known-good kernel has failed: raise if the runtime's libraries lack the architecture."""
+    result = machine.run(["sh", "-c", _LIBRARIES_WITHOUT, "sh", _PROGRAM, architecture], cwd=folder)
+    if libraries := result.output.split():
+        raise rocm_lacks(architecture, "runtime", f"{Path(libraries[0]).name} does not name it")
+
+
+def _compile_error(compiled: Completed, architectures: Sequence[str]) -> NotReady:
     if compiled.exit_code == _NOT_FOUND:
         return NotReady(
             "the testbed has a GPU, but no hipcc to compile for it",
             hint="put hipcc on its PATH (ROCm has it in /opt/rocm/bin), or leave out --testbed",
         )
     if any(message in compiled.output for message in _UNKNOWN_TARGET):
-        return NotReady(
-            f"the testbed's hipcc cannot compile for {architectures}: {_in_one_line(compiled)}",
-            hint="use an image with a newer ROCm (--testbed IMAGE), or another GPU (--gpu)",
-        )
+        named = next((arch for arch in architectures if arch in _in_one_line(compiled)), architectures[0])
+        return rocm_lacks(named, "compiler", _in_one_line(compiled))
     return NotReady(
-        f"the testbed's hipcc failed on a known-good kernel for {architectures}: {_in_one_line(compiled)}",
+        f"the testbed's hipcc failed on a known-good kernel: {_in_one_line(compiled)}",
         hint="repair its HIP installation, or leave out --testbed",
     )
 

@@ -2,10 +2,10 @@
 
 import errno
 import os
-import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
+from gdbproof.cards import ARCHITECTURES, is_debuggable_card
 from gdbproof.gpu.system import KFD, SELINUX, SELINUX_DEVICES, Device, GpuSystem
 from gdbproof.gpu.topology import DEBUG_FIRMWARE, NODES, TRAP_DEBUG, Gpu
 
@@ -13,17 +13,6 @@ OLDEST_KFD = (1, 13)
 FIRST_UNKNOWN_KFD = (2, 0)
 UNMAPPED_GROUP = 65534
 """How a group of the machine shows in a rootless container."""
-
-# The architectures in amd-dbgapi 0.77.4's architecture.cpp. Most integrated GPUs are not among them.
-_DEBUGGABLE = re.compile(r"gfx(90[068a]|94[012]|950|101[012]|103[012]|110[012]|115[01]|120[01])")
-# The PCI device ids of the cards with those architectures, from pci.ids: Vega 20, Vega 10, and from
-# Navi 10 on all but Navi 24.
-_DEBUGGABLE_CARDS = (
-    range(0x66A0, 0x66B0),
-    range(0x6860, 0x6880),
-    range(0x7310, 0x7420),
-    range(0x7440, 0x7600),
-)
 
 
 @dataclass(frozen=True)
@@ -41,13 +30,11 @@ WSL = Obstacle("wsl-no-kfd", "this is WSL, which offers GPUs through /dev/dxg an
 def debuggable_card(system: GpuSystem, known: Collection[str] = ()) -> str | None:
     """Names a GPU of a kind that can be debugged, within reach or not. `known` is what the GDB knows."""
     for gpu in system.exposed:
-        if gpu.has(TRAP_DEBUG) is not False and (
-            gpu.arch in known if known else _DEBUGGABLE.fullmatch(gpu.arch)
-        ):
+        if gpu.has(TRAP_DEBUG) is not False and gpu.arch in (known or ARCHITECTURES):
             return str(gpu)
     described = {gpu.pci_device for gpu in system.exposed}
     for card in system.cards or ():
-        if card not in described and any(card in ids for ids in _DEBUGGABLE_CARDS):
+        if card not in described and is_debuggable_card(card):
             return f"the card 1002:{card:04x}"
     # The driver withholds the properties of a GPU that a container was not given, so only the bus could tell.
     withheld = (gpu for gpu in system.gpus if gpu not in system.exposed and not system.cards)

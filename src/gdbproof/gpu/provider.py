@@ -12,7 +12,7 @@ from gdbproof.provenance import GpuRecord
 from gdbproof.results import GpuKind
 from gdbproof.support.machine import Machine
 
-_REMARKS = {"simulator": " (simulated, not hardware)", "launcher": " (emulated, not hardware)"}
+_REMARKS = {"hardware": "", "simulator": " (simulated, not hardware)"}
 
 
 class GpuDevice(Struct, frozen=True):
@@ -38,7 +38,12 @@ class GpuSetup(Struct, frozen=True, kw_only=True):
         if not self.devices:
             return f"none ({self.reason})"
         names = ", ".join(device.arch for device in self.devices)
-        return names + self.provenance.with_seed + _REMARKS.get(self.kind, "")
+        return names + self.provenance.with_seed + _REMARKS.get(self.kind, " (emulated, not hardware)")
+
+    @property
+    def has_device_nodes(self) -> bool:
+        """It was found, locked and passed through as hardware is."""
+        return self.kind in ("hardware", "stand-in")
 
     @property
     def architectures(self) -> list[str]:

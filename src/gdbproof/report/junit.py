@@ -18,7 +18,7 @@ def suite_of(report: Report, name: str) -> Element:
     summary = Summary(report)
     cases = [_check_case(name, check, summary.gpu_caveat) for check in report.checks]
     if error := report.error:
-        text = "\n".join([error.message, *_cures(error.findings), f"hint: {error.hint}"])
+        text = "\n".join([error.message, *_cures(error.further_findings), f"hint: {error.hint}"])
         cases.append(error_case(name, "run", error.message, text))
     elif summary.tone != "good" and not summary.failures:
         cases.append(error_case(name, "run", summary.headline))

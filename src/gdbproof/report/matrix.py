@@ -49,7 +49,7 @@ class Cell:
 class Regression:
     """Checks of one cell that regressed in the same way."""
 
-    place: Place
+    shard: Shard
     checks: list[str]
     before: str
     status: str
@@ -75,15 +75,24 @@ class Matrix:
     def gpus(self) -> list[str]:
         return sorted({cell.shard.place.gpu for cell in self.cells})
 
-    def at(self, gdb: str, gpu: str) -> list[Cell]:
-        return self._by_place.get(Place(gdb, gpu), [])
+    @cached_property
+    def suites(self) -> list[str]:
+        return sorted({cell.shard.suite for cell in self.cells if cell.shard.suite})
 
     @cached_property
-    def _by_place(self) -> dict[Place, list[Cell]]:
-        by_place: dict[Place, list[Cell]] = {}
+    def rows(self) -> dict[str, dict[str, list[Cell]]]:
+        """The cells by the row's title, then by GPU. If the runs are of several suites, each has its rows."""
+        rows: dict[str, dict[str, list[Cell]]] = {}
         for cell in self.cells:
-            by_place.setdefault(cell.shard.place, []).append(cell)
-        return by_place
+            gdb, gpu = cell.shard.place
+            rows.setdefault(gdb + self._on_suite(cell.shard.suite), {}).setdefault(gpu, []).append(cell)
+        return dict(sorted(rows.items()))
+
+    def title(self, shard: Shard) -> str:
+        return f"{shard.place}{self._on_suite(shard.suite)}"
+
+    def _on_suite(self, suite: str | None) -> str:
+        return f" on {suite}" if suite and len(self.suites) > 1 else ""
 
     @property
     def failures(self) -> list[Cell]:
@@ -124,7 +133,7 @@ class Matrix:
             reason = (
                 first.reason.removeprefix(f"{first.summary.subject}: ") if first.summary else first.reason
             )
-            return f"{len(self.failures)} of {runs} did not pass; {first.shard.place}: {reason}"
+            return f"{len(self.failures)} of {runs} did not pass; {self.title(first.shard)}: {reason}"
         if self.regressions:
             lost = counted(sum(len(regression.checks) for regression in self.regressions), "check")
             return f"{lost} regressed since the baseline"
@@ -144,6 +153,11 @@ def merge(shards: Sequence[Shard], expected: Sequence[Place], baseline: Sequence
         Shard(place, problem=f"no report, though {why}")
         for place, why in wanted.items()
         if place not in present
+    ]
+    missing += [
+        Shard(earlier.place, problem="no report, though the baseline has it", missing_suite=earlier.suite)
+        for earlier in baseline
+        if earlier.place in present and not any(earlier in _earlier_runs(shard, baseline) for shard in shards)
     ]
     cells = [Cell(shard) for shard in sorted([*shards, *missing], key=lambda shard: shard.place)]
     regressions = [regression for shard in shards for regression in _regressions(shard, baseline)]
@@ -173,10 +187,18 @@ def _followed_to_simulator(earlier: Shard, shards: Sequence[Shard]) -> Shard:
     )
 
 
+def _earlier_runs(shard: Shard, baseline: Sequence[Shard]) -> list[Shard]:
+    """The baseline's runs in the same cell: those of the same suite, if it has several suites there."""
+    earlier = [each for each in baseline if each.place == shard.place]
+    if shard.suite and len({each.suite for each in earlier}) > 1:
+        return [each for each in earlier if each.suite == shard.suite]
+    return earlier
+
+
 def _regressions(shard: Shard, baseline: Sequence[Shard]) -> Iterator[Regression]:
     if not (report := shard.report):
         return
-    earlier = [each.report for each in baseline if each.report and each.place == shard.place]
+    earlier = [each.report for each in _earlier_runs(shard, baseline) if each.report]
     if not earlier:
         return
     # Of several earlier runs in one cell, a pass in any counts.
@@ -196,4 +218,4 @@ def _regressions(shard: Shard, baseline: Sequence[Shard]) -> Iterator[Regression
             reason = change.reason.strip().partition("\n")[0] if change.after else why_absent
             alike.setdefault((change.before or "absent", status, reason), []).append(change.id)
     for way, ids in alike.items():
-        yield Regression(shard.place, ids, *way)
+        yield Regression(shard, ids, *way)

@@ -46,10 +46,12 @@ def matrix_document(matrix: Matrix) -> dict[str, Any]:
         "exit_code": int(matrix.exit_code),
         "gdbs": matrix.gdbs,
         "gpus": matrix.gpus,
+        "suites": matrix.suites,
         "notes": matrix.gpu_caveats,
         "cells": [
             {
                 **cell.shard.place._asdict(),
+                "suite": cell.shard.suite,
                 "verdict": cell.verdict,
                 "outcome": cell.outcome,
                 "reason": cell.reason,
@@ -61,7 +63,13 @@ def matrix_document(matrix: Matrix) -> dict[str, Any]:
             for cell in matrix.cells
         ],
         "regressions": [
-            {**each.place._asdict(), "check": check, "status": each.status, "reason": each.reason}
+            {
+                **each.shard.place._asdict(),
+                "suite": each.shard.suite,
+                "check": check,
+                "status": each.status,
+                "reason": each.reason,
+            }
             for each in matrix.regressions
             for check in each.checks
         ],
@@ -75,10 +83,10 @@ def matrix_lines(matrix: Matrix) -> Iterator[Line]:
     yield Line()
     yield from (Line(caveat, tone="unsure") for caveat in matrix.gpu_caveats)
     for cell in matrix.failures:
-        yield Line(f"{cell.verdict}: {cell.shard.place}", tone="bad")
+        yield Line(f"{cell.verdict}: {matrix.title(cell.shard)}", tone="bad")
         yield Line(cell.reason, 2)
     for regression in matrix.regressions:
-        yield Line(f"regressed: {regression.place}: {some_ids(regression.checks)}", tone="bad")
+        yield Line(f"regressed: {matrix.title(regression.shard)}: {some_ids(regression.checks)}", tone="bad")
         yield Line(_change(regression), 2)
     if matrix.has_baseline and not matrix.regressions:
         yield Line("no check that has a report regressed since the baseline")
@@ -87,9 +95,9 @@ def matrix_lines(matrix: Matrix) -> Iterator[Line]:
 
 def _table(matrix: Matrix) -> Iterator[Line]:
     rows = [["", *matrix.gpus]]
-    for gdb in matrix.gdbs:
-        labels = ([cell.label for cell in matrix.at(gdb, gpu)] or [NOT_EXPECTED] for gpu in matrix.gpus)
-        rows += map(list, zip_longest([gdb], *labels, fillvalue=""))
+    for title, cells in matrix.rows.items():
+        labels = ([cell.label for cell in cells.get(gpu, ())] or [NOT_EXPECTED] for gpu in matrix.gpus)
+        rows += map(list, zip_longest([title], *labels, fillvalue=""))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         yield Line("   ".join(map(str.ljust, row, widths)).rstrip(), 2)
@@ -101,14 +109,14 @@ def _change(regression: Regression) -> str:
 
 def _suites(matrix: Matrix) -> Iterator[Element]:
     for cell in matrix.cells:
-        name = str(cell.shard.place)
+        name = matrix.title(cell.shard)
         if cell.shard.report:
             yield junit.suite_of(cell.shard.report, name)
         else:
             yield junit.suite(name, [junit.error_case(name, "run", f"missing: {cell.reason}")])
     if matrix.regressions:
         cases = [
-            junit.error_case(f"{regression.place}.baseline", check, _change(regression))
+            junit.error_case(f"{matrix.title(regression.shard)}.baseline", check, _change(regression))
             for regression in matrix.regressions
             for check in regression.checks
         ]

@@ -65,6 +65,11 @@ class Shard:
     report: Report | None = None
     problem: str = ""
     """Why there is no report."""
+    missing_suite: str | None = None
+
+    @property
+    def suite(self) -> str | None:
+        return self.report.provenance.suite if self.report else self.missing_suite
 
     def fills(self, place: Place) -> bool:
         return self.place == place or bool(self.report and place.describes_gpu and place.fits(self.report))

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 import msgspec
 
+from gdbproof.cards import with_cards
 from gdbproof.report.characters import clipped
 from gdbproof.results import LEVELS, Check, Finding, Level, Report, Status
 
@@ -181,7 +182,7 @@ class Summary:
 
     @property
     def gpu_kind(self) -> str:
-        return {"simulator": "simulated", "launcher": "emulated"}.get(self.report.gpu_kind, self.report.gpu)
+        return "simulated" if self.report.gpu_kind == "simulator" else self.report.gpu
 
     @property
     def gpu_use(self) -> str:
@@ -235,6 +236,11 @@ class Summary:
         if self.report.name == f"apt-{suite}" and ("binary" in levels or "frame-without-cfa-rule" in causes):
             return f"this is Debian's own gdb: `gdbproof debdiff {suite}` writes the change to its packaging"
         return ""
+
+    @property
+    def cards(self) -> list[str]:
+        """The architectures that the GDB can debug, with their cards."""
+        return list(map(with_cards, self.report.debuggable_architectures))
 
     @property
     def patches(self) -> list[str]:

@@ -47,7 +47,7 @@ def render_plain(report: Report) -> str:
     lines = [Line(summary.headline), *_result_lines(summary)]
     if error := report.error:
         lines += [Line(line) for line in f"error: {error.message}".splitlines()]
-        lines += [*_finding_lines(error.findings), Line(f"hint: {error.hint}", 2), Line()]
+        lines += [*_finding_lines(error.further_findings), Line(f"hint: {error.hint}", 2), Line()]
     lines += [_verdict_line(summary), Line()]
     lines.append(Line(f"{summary.subject}, by gdbproof {__version__} at {report.created}"))
     lines += [Line(f"{fact.name}: {fact.text}", 2) for fact in summary.facts]
@@ -108,6 +108,9 @@ def _result_lines(summary: Summary) -> Iterator[Line]:
         )
     if patches := _patch_lines(summary):
         yield from (Line(), *patches)
+    if summary.cards:
+        yield from (Line(), Line("this GDB and its amd-dbgapi know:"))
+        yield from (Line("  ".join(summary.cards[at : at + 3]), 2) for at in range(0, len(summary.cards), 3))
     if summary.not_shown:
         yield Line()
         yield Line("not shown:", tone="unsure")

@@ -76,10 +76,10 @@ class Testbed:
     """The target with only its declared dependencies. The compilers' libraries could hide a missing one."""
 
     @property
-    def known_architectures(self) -> set[str]:
+    def known_architectures(self) -> tuple[str, ...]:
         """Those that all the GDBs with AMD GPU support have."""
-        lists = [set(gdb.info.architectures) for gdb in self.gdbs if gdb.expected and gdb.info.architectures]
-        return set.intersection(*lists) if lists else set()
+        lists = [gdb.info.architectures for gdb in self.gdbs if gdb.expected and gdb.info.architectures]
+        return tuple(arch for arch in lists[0] if all(arch in each for each in lists)) if lists else ()
 
     @property
     def unknown_architecture(self) -> str | None:
@@ -175,7 +175,7 @@ def open_testbed(
             )
 
     with attempt(()) as testbed:
-        if not (testbed.gpu.kind == "hardware" and testbed.unknown_architecture and not request.gpu.gpus):
+        if not (testbed.gpu.has_device_nodes and testbed.unknown_architecture and not request.gpu.gpus):
             yield testbed
             return
     # A GDB can be asked only in a testbed, which has its GPU by then. Try again for one that it knows.

@@ -4,7 +4,6 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from gdbproof.causes.catalogue import finding
 from gdbproof.checking import dejagnu
 from gdbproof.checking.dejagnu_tests import tests_of
 from gdbproof.checking.options import Selection, VerifyOptions
@@ -13,6 +12,7 @@ from gdbproof.checking.session import CheckRecord, DejagnuTest, Place, Session
 from gdbproof.errors import Incomplete, NotReady
 from gdbproof.gpu import health
 from gdbproof.gpu.provider import GpuSetup
+from gdbproof.gpu.unsupported import debugger_lacks
 from gdbproof.report.files import DEJAGNU_FILES
 from gdbproof.results import Failure, Report, make_report
 from gdbproof.support import progress
@@ -63,17 +63,21 @@ def _usable_gpu(workspace: Workspace, testbed: Testbed, *, required: bool) -> Gp
     if not gpu.devices:
         return gpu
     if arch := testbed.unknown_architecture:
-        lack = f"this GDB, or its amd-dbgapi, lacks {arch}, the architecture of the GPU"
-        cure = finding("gpu-arch-unsupported", lack).remedy
+        about = testbed.provenance.dbgapi
+        gdb = next(
+            gdb.info for gdb in testbed.gdbs if gdb.info.architectures and arch not in gdb.info.architectures
+        )
+        lack = debugger_lacks(arch, gdb, about.version if about else None)
         if required:
-            raise NotReady(lack, hint=cure)
-        return GpuSetup(reason=lack, cure=cure.rstrip("."))
+            raise lack
+        return GpuSetup(reason=lack.message, cure=lack.hint)
     with progress.step("running a known-good kernel"):
         machine, folder = testbed.machine, testbed.folder
         health.install_known_good_kernel(
             machine, folder, gpu.architectures, workspace.cache, testbed.tools_id
         )
         if fault := health.gpu_fault(machine, folder, gpu, testbed.env):
+            health.require_runtime_support(machine, folder, gpu.devices[0].arch)
             raise NotReady(fault, hint="the GPU or its set-up is at fault, not GDB: run `gdbproof doctor`")
     return gpu
 
@@ -128,6 +132,7 @@ def _report(
         verified=True,
         gpu_kind=testbed.gpu.kind if used_gpu else "none",
         gpu_architectures=tuple(testbed.gpu.architectures[:1] if used_gpu else ()),
+        debuggable_architectures=testbed.known_architectures,
         gdb_version=testbed.gdbs[0].info.version or target.provenance.gdb_version,
         provenance=testbed.provenance,
     )
