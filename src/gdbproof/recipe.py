@@ -32,6 +32,8 @@ class DebianOrigin(_Table, frozen=True, tag_field="kind", tag="debian"):
 class GnuOrigin(_Table, frozen=True, tag_field="kind", tag="gnu"):
     url: str
     sha256: Sha256
+    mirrors: tuple[str, ...] = ()
+    """More addresses of the same file."""
 
 
 class GitOrigin(_Table, frozen=True, tag_field="kind", tag="git"):

@@ -206,3 +206,10 @@ def test_the_compiler_cache_travels_as_a_file(toy):
     assert "restoring the compiler cache" in toy.build("--compiler-cache", saved).stderr
     statistics = toy.run("shell", toy.recipe, "--build", stdin="ccache --print-stats\n")
     assert re.search(r"^direct_cache_hit\t2$", statistics.stdout, re.MULTILINE)
+
+
+def test_a_users_own_tar_file_is_not_taken_for_a_compiler_cache(toy):
+    toy.git("archive", f"--output={toy.folder}/mine.tar", "HEAD")
+    before = (toy.folder / "mine.tar").read_bytes()
+    assert "it is left as it is" in toy.build("--compiler-cache", "mine.tar").stderr
+    assert (toy.folder / "mine.tar").read_bytes() == before

@@ -29,3 +29,15 @@ def test_a_context_whose_engine_is_down_is_named(add_context, tmp_path):
     with pytest.raises(NotReady, match="No such file") as caught:
         connect(find_engine(None))
     assert 'Docker context "desktop-linux"' in caught.value.hint
+
+
+@pytest.mark.parametrize(
+    ("named", "used"),
+    [
+        ("tcp://ci:s3c@ret@lab:2376", "tcp://lab:2376"),
+        ("ssh://ci:s3cret@lab", "ssh://ci@lab"),
+        ("ssh://ci@lab:22",) * 2,
+    ],
+)
+def test_an_engines_password_is_dropped_before_its_address_is_stored(named, used):
+    assert find_engine(named) == used

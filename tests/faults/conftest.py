@@ -18,6 +18,7 @@ from types import SimpleNamespace
 import pytest
 
 from gdbproof.containers import images
+from gdbproof.engine.podman import runtime_folder
 from gdbproof.platform import Platform
 from gdbproof.report.files import write_reports
 from gdbproof.results import Check, make_report
@@ -185,8 +186,9 @@ class Site:
 
     @property
     def runtime_folder(self):
-        owner = self.cache.stat().st_uid
-        return Path(f"/tmp/gdbproof-{owner}-{sha256(os.fsencode(self.cache))[:10]}")
+        """That of its storage, or of the storage that it last had."""
+        self._runtime_folder = runtime_folder(self.cache) or self._runtime_folder
+        return self._runtime_folder
 
     def service(self):
         found = processes_with(str(self.runtime_folder))

@@ -73,7 +73,8 @@ def test_a_disk_that_fills_under_the_engine(new_site, small_disk, toy_source):
 
 def test_clean_removes_storage_that_the_engine_cannot_read(new_site, tmp_path, good_gdb):
     with new_site(tmp_path / "cache") as site:
-        (site.cache / "podman/libpod").mkdir(parents=True)
+        site.import_base()
+        site.assert_nothing_is_left()
         for name in ("libpod/bolt_state.db", "db.sql"):
             (site.cache / "podman" / name).write_text("rot" * 10_000)
         result = site.run(*good_gdb)
@@ -82,3 +83,42 @@ def test_clean_removes_storage_that_the_engine_cannot_read(new_site, tmp_path, g
         assert site.run("clean", "--all").returncode == 0
         assert not (site.cache / "podman").exists()
         site.assert_nothing_is_left()
+
+
+def test_storage_from_0_1_0_is_recognised_and_a_users_file_in_it_stays(new_site, tmp_path, good_gdb):
+    with new_site(tmp_path / "cache") as site:
+        site.import_base()
+        (site.cache / "podman/gdbproof-runtime-folder").unlink()
+        (site.cache / "podman/notes").write_text("mine")
+        assert site.run(*good_gdb).returncode == 0
+        assert site.run("clean", "--all").returncode == 0
+        assert sorted(path.name for path in site.cache.glob("podman/*")) == [
+            "gdbproof-runtime-folder",
+            "notes",
+        ]
+
+
+def test_a_folder_that_cannot_be_listed_does_not_outlast_its_run(new_site, open_folder):
+    """Rootless Podman 5 leaves one when an image's build is interrupted."""
+    with new_site(open_folder / "cache") as site:
+        if os.geteuid() == 0:
+            localtools.require({"newuidmap": "uidmap"}, "to test as an ordinary user")
+            as_nobody(site, open_folder)
+        site.import_base()
+        leave = (
+            "import os, sys; os.makedirs(sys.argv[1] + '/mnt/rootfs'); os.chmod(sys.argv[1] + '/mnt', 0o100)"
+        )
+        subprocess.run([*site.python, "-c", leave, site.runtime_folder / "runs/dead/buildah1"], check=True)
+        assert site.run("clean", "--all").returncode == 0
+        assert not (site.cache / "podman").exists()
+        site.assert_nothing_is_left()
+
+
+def test_the_engine_of_another_root_with_the_same_paths_is_spared(site, good_gdb):
+    marked = {"CONTAINERS_CONF": f"{site.runtime_folder}/runs/other/containers.conf", "PATH": os.defpath}
+    script = 'mount -t tmpfs none /tmp && mkdir "$0" && echo ready && exec cat'
+    argv = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, site.runtime_folder]
+    with subprocess.Popen(argv, env=marked, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
+        assert other.stdout.readline() == b"ready\n"
+        assert site.run(*good_gdb).returncode == 0
+        assert other.communicate(b"alive")[0] == b"alive"

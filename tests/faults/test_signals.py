@@ -116,8 +116,9 @@ def test_an_engine_that_dies_during_the_checks(site, start, fake_gdb, pause, tmp
 def test_an_engine_that_dies_during_an_image_build(site, start, server, toy_source):
     run = start("build", toy_source.recipe, *stalling_image(server, toy_source), env=site.env)
     run.until(lambda: server.stalling)
-    os.kill(*site.service(), signal.SIGKILL)
+    os.kill(*site.service(), signal.SIGSEGV)
     assert run.wait() == 4
     assert "does not answer" in run.output
+    assert "its log: SIGSEGV" in run.output
     site.assert_nothing_is_left()
     assert server.stalling == 0

@@ -91,6 +91,7 @@ def test_the_merge_fails_when_no_job_delivered(jobs, gdbproof, system):
         ("gdbproof", "./gdbproof"),
         ("it's $HOME: é #1", "./it's $HOME: é #1"),
         ("https://example.org/gdbproof.git@v1", "git+https://example.org/gdbproof.git@v1"),
+        ("ssh://git@example.org/gdbproof.git@v1", "git+ssh://git@example.org/gdbproof.git@v1"),
         ("https://example.org/gdbproof-1-py3-none-any.whl",) * 2,
     ],
 )
@@ -99,6 +100,35 @@ def test_gdbproof_is_installed_from_where_the_user_said(jobs, source, requiremen
         assert ["pip", "install", "--quiet", requirement] in commands(
             jobs(system, "--install", source)["report"]
         )
+
+
+@pytest.mark.parametrize("system", [*SYSTEMS, "salsa"])
+@pytest.mark.parametrize("login", ["https://ci:s3cret@", "https://s3cret@", "ssh://git:s3cret@"])
+def test_a_token_stays_out_of_the_pipeline(gdbproof, system, login):
+    result = gdbproof("ci", system, "--install", f"{login}example.org/gdbproof.git")
+    assert "s3cret" not in result.stdout + result.stderr
+    assert "${GDBPROOF_SOURCE:?" in result.stdout
+    assert ("secrets.GDBPROOF_SOURCE" in result.stdout) == (system == "github")
+    assert "secret variable GDBPROOF_SOURCE" in result.stderr
+
+
+@pytest.mark.parametrize("system", [*SYSTEMS, "salsa"])
+def test_each_job_clears_its_results_before_anything_can_fail(jobs, system):
+    for job in jobs(system, "--runner", "gfx90a").values():
+        first, *_, last = commands(job)
+        assert first == ["rm", "-rf", "--", last[last.index("--out") + 1]]
+
+
+def test_only_an_unedited_pipeline_is_replaced(gdbproof, tmp_path):
+    path = tmp_path / "ci.yml"
+    for recipe in ("gdb-16", "gdb-17"):
+        assert gdbproof("ci", "gitlab", recipe, "--out", path).returncode == 0
+    for own in ("stages: [test]\n", path.read_text().replace("trixie", "sid")):
+        path.write_text(own)
+        result = gdbproof("ci", "gitlab", "--out", path)
+        assert (result.returncode, "--force" in result.stderr, path.read_text()) == (2, True, own)
+    assert gdbproof("ci", "gitlab", "--out", path, "--force").returncode == 0
+    assert "gdb-18" in path.read_text()
 
 
 @pytest.mark.parametrize("system", SYSTEMS)

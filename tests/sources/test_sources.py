@@ -2,13 +2,15 @@
 
 import io
 import tarfile
+from functools import partial
+from http.server import SimpleHTTPRequestHandler
 
 import pytest
 
 from gdbproof import sources
 from gdbproof.build.artifact import Artifact
 from gdbproof.errors import BadInput, NotReady
-from gdbproof.recipe import DebianOrigin, GitOrigin, GnuOrigin
+from gdbproof.recipe import DebianOrigin, GitOrigin, GnuOrigin, load_recipe, recipe_names
 from gdbproof.support.archive import Archive
 from gdbproof.support.files import sha256
 from gdbproof.workspace import Workspace
@@ -55,6 +57,50 @@ def test_a_failure_lists_what_was_tried(fetch, server, toy_source):
         fetch(DebianOrigin("pool/gone.tar.xz", "0" * 64), GitOrigin(str(toy_source.repository), "v2"))
     assert f"debian: {server}/pool/gone.tar.xz: the server answered 404" in failure.value.message
     assert 'has no commit "v2"' in failure.value.message
+
+
+def test_mirrors_follow_their_origin_and_a_web_page_is_no_tarball(fetch, server, tarball):
+    mirrors = (f"{server}/", f"{server}/toy.tar.gz")
+    assert fetch(GnuOrigin(f"{server}/gone.tar.gz", sha256(tarball), mirrors)).origin["url"] == mirrors[1]
+
+
+@pytest.mark.parametrize("name", recipe_names())
+def test_every_recipe_has_mirrors_of_its_own_release(name):
+    recipe = load_recipe(name)
+    (origin,) = (each for each in recipe.origins if isinstance(each, GnuOrigin))
+    assert {url.rpartition("/")[2] for url in (origin.url, *origin.mirrors)} == {
+        f"gdb-{recipe.version}.tar.xz"
+    }
+    assert len(origin.mirrors) == 3
+
+
+def test_with_no_origin_left_the_hint_names_tarball(toy_source, server):
+    toy_source.write_recipe(origins=[{"kind": "gnu", "url": f"{server}/gone.tar", "sha256": "0" * 64}])
+    assert "--tarball FILE" in toy_source.build().stderr
+
+
+def test_a_tag_over_dumb_http_from_a_busy_server_leaves_no_token(
+    fetch, serve, toy_source, empty_cache, monkeypatch
+):
+    refusals = [429]
+
+    class Busy(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            return self.send_error(refusals.pop()) if refusals else super().do_GET()
+
+    monkeypatch.setattr(sources.git, "BACKOFF_SECONDS", 0)
+    toy_source.git("update-server-info")
+    url = (
+        serve(partial(Busy, directory=toy_source.repository)).replace("://", "://ci:glpat-s3cret@") + "/.git"
+    )
+    commit = toy_source.git("rev-parse", "v1")
+    assert fetch(GitOrigin(url, "v1")).digest == f"git:{commit}"
+    assert sources.from_git(empty_cache, url, commit[:8]).digest == f"git:{commit}"
+    with pytest.raises(BadInput, match='has no commit "v2"'):
+        sources.from_git(empty_cache, url, "v2")
+    assert not [
+        path for path in empty_cache.root.rglob("*") if path.is_file() and b"s3cret" in path.read_bytes()
+    ]
 
 
 def test_a_wrong_checksum_is_bad_input_and_is_not_cached(toy_source, server, tarball):

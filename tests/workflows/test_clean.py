@@ -87,7 +87,13 @@ def test_a_killed_write_is_never_trusted_and_is_cleaned(user, clean, tmp_path):
 def test_a_users_own_files_in_the_caches_folder_stay(clean, tmp_path):
     own = [
         tmp_path / "cache" / name / "notes"
-        for name in ("git/gdb", "entries/2024/may", "partial/a-b", "podman")
+        for name in (
+            "git/gdb",
+            "entries/2024/may",
+            f"entries/commits/{'ab' * 20}",
+            "partial/a-b",
+            "podman/libpod",
+        )
     ]
     for path in own:
         path.parent.mkdir(parents=True)
@@ -147,3 +153,11 @@ def test_an_engine_that_is_not_the_chosen_one_is_only_named(toy):
     assert not (toy.cache / "podman").exists()
     assert "build tree" in toy.run("clean", "--all").stdout
     assert "another engine" not in toy.run("clean", "--all", "--engine", "embedded").stdout
+
+
+@pytest.mark.engine
+def test_the_embedded_engine_does_not_move_into_a_users_folder(toy_source):
+    (toy_source.cache / "podman/libpod").mkdir(parents=True)
+    result = toy_source.build("--engine", "embedded")
+    assert (result.returncode, "podman is not gdbproof's" in result.stderr) == (2, True)
+    assert [path.name for path in toy_source.cache.glob("podman/**/*")] == ["libpod"]

@@ -5,8 +5,10 @@
 starts afresh after one that was killed.
 """
 
+import re
+import tarfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gdbproof.build import history
@@ -15,6 +17,7 @@ from gdbproof.engine import Container, ContainerOptions
 from gdbproof.errors import BadInput
 from gdbproof.recipe import load_recipe
 from gdbproof.support import progress
+from gdbproof.support.files import replacing
 from gdbproof.support.machine import Machine
 from gdbproof.workspace import Workspace
 
@@ -81,12 +84,15 @@ def open_last_tree(workspace: Workspace, recipe: str) -> Iterator[Container]:
 @contextmanager
 def saved_compiler_cache(file: Path | None, machine: Machine) -> Iterator[None]:
     """Restore ccache's files from `file` if that exists, and save them there after a build that succeeds."""
-    if file and file.is_file():
+    if file and file.exists() and not _is_compiler_cache(file):
+        progress.warn(f"{file} is not a whole compiler cache; it is left as it is, and not saved to")
+        file = None
+    if file and file.exists():
         with progress.step("restoring the compiler cache"):
             machine.put("/tmp", {"ccache.tar": file})
             # ccache checks each entry as it reads it, so a damaged file cannot spoil the build.
             if not machine.run(["tar", "-xf", "/tmp/ccache.tar", "-C", COMPILER_CACHE, "--no-same-owner"]).ok:
-                progress.warn(f"{file} is not a whole compiler cache; it is left as it is, and not saved to")
+                progress.warn(f"could not unpack {file}; it is left as it is, and not saved to")
                 file = None
     yield
     if file:
@@ -95,7 +101,12 @@ def saved_compiler_cache(file: Path | None, machine: Machine) -> Iterator[None]:
             if machine.run(["tar", "-cf", "/tmp/ccache.tar", "-C", COMPILER_CACHE, "."]).exit_code > 1:
                 progress.warn("could not pack the compiler cache; is the engine's disk full?")
                 return
-            file.parent.mkdir(parents=True, exist_ok=True)
-            partial = file.with_name(f".{file.name}.partial")
-            machine.get("/tmp/ccache.tar", partial)
-            partial.replace(file)
+            with replacing(file) as partial:
+                machine.get("/tmp/ccache.tar", partial)
+
+
+def _is_compiler_cache(file: Path) -> bool:
+    """Any other tar file is the user's own, and must not be replaced."""
+    with suppress(OSError, EOFError, tarfile.TarError), tarfile.open(file, "r:") as tar:
+        return any(re.fullmatch(r"\./[0-9a-f]/(?:[0-9a-f]/)?stats", member.name) for member in tar)
+    return False

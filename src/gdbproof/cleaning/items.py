@@ -19,7 +19,7 @@ from gdbproof.support.files import write_atomically
 
 Kind = Literal["leftover", "entry", "git copy", "build tree", "compiler cache", "image"]
 MEASURE_EVERY_SECONDS = 3600
-_DIGEST = "[0-9a-f]" * 16 + "*"
+_HEX = "[0-9a-f]"
 
 
 @dataclass(frozen=True)
@@ -43,15 +43,15 @@ def local_items(cache: Cache) -> Iterator[Item]:
             remove = partial(shutil.rmtree, folder)
             yield Item(kind, title, folder_size(folder), use, remove, folder.stat().st_mtime)
 
-    for folder in cache.root.glob(f"partial/*-{_DIGEST}/"):
+    for folder in cache.root.glob(f"partial/*-{_HEX * 20}/"):
         yield from item("leftover", f"unfinished {folder.name}", folder, folder.name)
-    for folder in cache.root.glob(f"entries/*/{_DIGEST}/"):
+    for folder in cache.root.glob(f"entries/*/{_HEX * 20}/"):
         name = f"{folder.parent.name}-{folder.name}"
         if entry := Entry.read(folder):
             yield from item("entry", entry.manifest.title, folder, name)
         else:
             yield from item("leftover", f"damaged {name}", folder, name)
-    for folder in cache.root.glob(f"git/git-{_DIGEST}/"):
+    for folder in cache.root.glob(f"git/git-{_HEX * 16}/"):
         yield from item("git copy", folder.name, folder, folder.name)
 
 

@@ -4,11 +4,13 @@ from pathlib import Path
 
 import click
 
-from gdbproof.cli.options import group, json_option
+from gdbproof.cli.options import force_option, group, json_option
 from gdbproof.cli.output import print_json
+from gdbproof.errors import BadInput
 from gdbproof.gpu.simulator import DEFAULT_CHIP
+from gdbproof.pipelines.render import is_unedited
 from gdbproof.support import progress
-from gdbproof.support.files import write_atomically
+from gdbproof.support.files import MIB, read_bytes, write_atomically
 from gdbproof.workflows.ci import DEFAULT_RUNNER, CiOptions, ci
 
 
@@ -49,8 +51,9 @@ from gdbproof.workflows.ci import DEFAULT_RUNNER, CiOptions, ci
 @click.option(
     "--out", type=click.Path(dir_okay=False, path_type=Path), help="The file to write. Default: print it."
 )
+@force_option
 @json_option
-def command(system: str, options: CiOptions, out: Path | None, as_json: bool) -> int:
+def command(system: str, options: CiOptions, out: Path | None, force: bool, as_json: bool) -> int:
     """Write a pipeline for Salsa, GitLab or GitHub.
 
     salsa writes jobs to include beside Salsa CI's own pipeline; they verify the packages of its build job.
@@ -60,6 +63,11 @@ def command(system: str, options: CiOptions, out: Path | None, as_json: bool) ->
     """
     pipeline = ci(system, options)
     if out:
+        if not (force or _may_replace(out)):
+            raise BadInput(
+                f"{out} would be replaced, and it is not a pipeline as gdbproof wrote it",
+                hint="choose another --out, and merge the jobs by hand; --force replaces it",
+            )
         write_atomically(out, pipeline.text)
         progress.say(f"wrote {out}")
     if as_json:
@@ -75,3 +83,11 @@ def command(system: str, options: CiOptions, out: Path | None, as_json: bool) ->
     elif not out:
         click.echo(pipeline.text, nl=False)
     return 0
+
+
+def _may_replace(path: Path) -> bool:
+    if not path.exists():
+        return True
+    return path.is_file() and (
+        not (content := read_bytes(path, "pipeline", 16 * MIB)) or is_unedited(content)
+    )

@@ -11,6 +11,7 @@ from gdbproof.diagnose.doctor.observation import load, save
 from gdbproof.diagnose.doctor.observe import observe
 from gdbproof.errors import BadInput
 from gdbproof.support import progress
+from gdbproof.support.outputs import packaging_tree_around
 
 
 @click.command("doctor")
@@ -36,6 +37,11 @@ def command(
 
     if copy and copy.exists() and any(copy.iterdir()):
         raise BadInput(f"{copy} is not empty", hint="give --save a new folder")
+    if copy and (tree := packaging_tree_around(copy)):
+        raise BadInput(
+            f"{copy} is in the packaging tree {tree}, whose source package would no longer build",
+            hint="give --save a folder outside the tree",
+        )
     seen = load(root) if root else observe(engine)
     if copy:
         save(seen, copy)

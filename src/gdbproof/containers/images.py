@@ -278,6 +278,7 @@ def _bootstrapped(workspace: Workspace, image: BaseImage) -> Path:
     def bootstrap(folder: Path) -> None:
         tools = {"mmdebstrap": "mmdebstrap"} | ({"newuidmap": "uidmap"} if os.geteuid() != 0 else {})
         localtools.require(tools, "to make a base image")
+        localtools.require_subordinate_ids()
         (folder / "date").write_text(_today())
         with workspace.step(f"bootstrapping {image.title}", "bootstrap") as log:
             if not _mmdebstrap(image, folder / "base.tar", log.write).ok:

@@ -20,6 +20,8 @@ from gdbproof.support import localtools
 
 # Committing or importing a large layer is one silent request.
 REQUEST_SECONDS = 900
+# In one folder, so that any process of the run can find the log from the address.
+EMBEDDED_SOCKET, EMBEDDED_LOG = "embedded.sock", "service.log"
 
 _TLS_SETUP = "set DOCKER_TLS_VERIFY=1, and DOCKER_CERT_PATH to a folder with ca.pem, cert.pem and key.pem"
 
@@ -114,7 +116,13 @@ def engine_errors(url: str) -> Iterator[None]:
 def _unreachable(url: str, cause: str) -> NotReady:
     problem = f"the container engine at {url} does not answer"
     hint = "start it and check that you may use it, or let gdbproof run its own: --engine embedded"
-    if is_frozen(url):
+    if url.endswith(f"/{EMBEDDED_SOCKET}"):
+        problem = "the embedded container engine does not answer"
+        cause += _end_of_log(Path(url.removeprefix("unix://")).with_name(EMBEDDED_LOG))
+        hint = (
+            "run again; dmesg says if it was killed for memory, and `gdbproof clean --all` renews its storage"
+        )
+    elif is_frozen(url):
         hint = "restart the engine; its log, or dmesg on its machine, may say why it froze"
     elif "CERTIFICATE_VERIFY_FAILED" in cause:
         problem = f"the certificate of the container engine at {url} is not trusted"
@@ -130,3 +138,14 @@ def _unreachable(url: str, cause: str) -> NotReady:
     if context := _context_of(url):
         hint += f'; the address comes from the Docker context "{context.name}"'
     return NotReady(f"{problem}: {cause}", hint=hint)
+
+
+def _end_of_log(log: Path) -> str:
+    with suppress(OSError):
+        lines = log.read_text(errors="replace").strip().splitlines()
+        # A Go panic gives its cause first, and then every thread's stack.
+        start = next(
+            (n for n, line in enumerate(lines) if line.startswith(("panic:", "fatal error:", "SIG"))), -8
+        )
+        return "".join(f"\nits log: {line[:300]}" for line in lines[start:][:8]) or "\nits log is empty"
+    return ""

@@ -1,6 +1,7 @@
 """Choosing the engine: the one named, else the Docker context's, else a local one, else the embedded one."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -21,9 +22,9 @@ DISCOVERY_SECONDS = 20
 def find_engine(named: str | None) -> str:
     """The address of the engine that a run would use, or EMBEDDED."""
     if named := named or os.environ.get("DOCKER_HOST"):
-        return named
+        return _without_password(named)
     if context := current_context():
-        return context.url
+        return _without_password(context.url)
     sockets = ["/var/run/docker.sock", "/run/podman/podman.sock"]
     if runtime := os.environ.get("XDG_RUNTIME_DIR"):
         sockets += [f"{runtime}/docker.sock", f"{runtime}/podman/podman.sock"]
@@ -35,18 +36,30 @@ def find_engine(named: str | None) -> str:
     return EMBEDDED
 
 
+def _without_password(url: str) -> str:
+    """No engine takes one, and the address is stored in the cache."""
+    return re.sub(r"^(ssh://[^:@/]*):.*@", r"\1@", re.sub(r"^(tcp|https?)://.*@", r"\1://", url))
+
+
+def _records(cache: Cache) -> dict[Path, str]:
+    paths = cache.root.glob("engines/" + "[0-9a-f]" * 16)
+    return {path: _without_password(path.read_text(encoding="utf-8", errors="replace")) for path in paths}
+
+
 def _record(cache: Cache, url: str) -> Path:
     return cache.root / "engines" / sha256(os.fsencode(url))[:16]
 
 
 def used_engines(cache: Cache) -> list[str]:
     """The engines that may hold something of this cache's."""
-    addresses = sorted(os.fsdecode(path.read_bytes()) for path in cache.root.glob("engines/[0-9a-f]*"))
+    addresses = sorted(set(_records(cache).values()))
     return [EMBEDDED, *addresses] if has_storage(cache) else addresses
 
 
 def forget_engine(cache: Cache, url: str) -> None:
-    _record(cache, url).unlink(missing_ok=True)
+    for path, address in _records(cache).items():
+        if address == url:
+            path.unlink(missing_ok=True)
 
 
 @contextmanager

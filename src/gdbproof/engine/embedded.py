@@ -1,6 +1,5 @@
 """A private Podman service for the length of one run."""
 
-import os
 import socket
 import subprocess
 import time
@@ -9,12 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from gdbproof.cache import Cache
-from gdbproof.engine.podman import Podman, needed_programs
+from gdbproof.engine.api import EMBEDDED_LOG, EMBEDDED_SOCKET
+from gdbproof.engine.podman import Podman, needed_programs, runtime_folder
 from gdbproof.engine.runs import Run
 from gdbproof.errors import NotReady
 from gdbproof.support import localtools
 from gdbproof.support.interrupts import uninterrupted
-from gdbproof.support.machine import LocalMachine
 
 __all__ = ["embedded_engine", "has_storage", "needed_programs", "remove_storage"]
 
@@ -25,13 +24,15 @@ _LOCK = "embedded-engine"
 @contextmanager
 def embedded_engine(run: Run, *, tidy: bool = True) -> Iterator[str]:
     """Start the service and give its address; with `tidy`, end what killed runs left running."""
-    podman = Podman(run.cache.root, run.id)
-    address, log = podman.folder / "api.sock", podman.folder / "service.log"
+    with run.cache.lock(_LOCK):
+        localtools.require(needed_programs(), "to run containers")
+        localtools.require_subordinate_ids()
+        podman = Podman.of(run.cache.root, run.id)
+    address, log = podman.folder / EMBEDDED_SOCKET, podman.folder / EMBEDDED_LOG
     service = None
     ended_well = False
     try:
         with run.cache.lock(_LOCK):
-            localtools.require(needed_programs(), "to run containers")
             podman.prepare()
             if tidy:
                 _stop_dead(run, podman)
@@ -60,7 +61,7 @@ def embedded_engine(run: Run, *, tidy: bool = True) -> Iterator[str]:
                     service.wait()
                 if tidy:
                     _stop_dead(run, podman)
-                if not podman.others():
+                if all(run.has_ended(other.run_id) and tidy for other in podman.others()):
                     podman.shut_down()
                 podman.forget()
 
@@ -88,20 +89,15 @@ def _wait_until_listening(service: "subprocess.Popen[bytes]", address: Path, log
 
 
 def has_storage(cache: Cache) -> bool:
-    return (Podman(cache.root, "").storage / "libpod").exists()
+    return runtime_folder(cache.root) is not None
 
 
-def remove_storage(cache: Cache) -> None:
-    """Remove the embedded engine's images and volumes, unless a run has it open."""
-    podman = Podman(cache.root, "")
-    with cache.lock(_LOCK):
-        if podman.others():
-            return
-        # An ordinary user's images hold files that belong to the user's subordinate ids.
-        as_owner = ["unshare", "--map-auto", "--map-root-user"] if os.geteuid() != 0 else []
-        removal = LocalMachine().run([*as_owner, "rm", "-rf", "--", str(podman.storage)])
-    if not removal.ok:
-        raise NotReady(
-            f"cannot remove the embedded engine's storage: {removal.output.strip()[:400]}",
-            hint=f"as root, remove {podman.storage}",
-        )
+def remove_storage(cache: Cache) -> bool:
+    """Remove the embedded engine's images and volumes. Returns False if a run has the engine open."""
+    with Run.begin(cache) as run, cache.lock(_LOCK):
+        podman = Podman.of(cache.root, run.id)
+        _stop_dead(run, podman)
+        if any(not run.has_ended(other.run_id) for other in podman.others()):
+            return False
+        podman.remove_storage()
+    return True

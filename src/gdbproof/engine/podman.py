@@ -6,19 +6,26 @@ configuration file; the file's path, in their environment, marks the processes t
 
 import os
 import re
-import shutil
 import subprocess
+import uuid
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gdbproof.engine import processes
 from gdbproof.engine.runs import RUN_LABEL
-from gdbproof.errors import NotReady
-from gdbproof.support.files import sha256
+from gdbproof.errors import BadInput, NotReady
+from gdbproof.support.files import write_atomically
+from gdbproof.support.machine import Completed, LocalMachine
 
 STORAGE = "podman"
 REMOVAL_SECONDS = 30
+_MARKER = "gdbproof-runtime-folder"
+_RUNTIME_FOLDER = re.compile(rb"/tmp/gdbproof-[0-9]+-[0-9a-f]{10}(?=/root|\n)")
+_PODMANS_FILES = re.compile(
+    r"overlay(-containers|-images|-layers)?|libpod|volumes|mounts|networks|secrets|cache|tmp"
+    r"|db\.sql(-\w+)?|(storage|userns)\.lock|defaultNetworkBackend"
+)
 
 # crun refuses hybrid cgroups, there may be no systemd, and Podman's own limits can exceed the hard ones.
 _CONFIGURATION = """\
@@ -50,27 +57,59 @@ def needed_programs() -> dict[str, str]:
     )
 
 
+def runtime_folder(cache_root: Path) -> Path | None:
+    """The folder in /tmp that goes with the cache's storage. None if there is no storage of gdbproof's."""
+    for name in (_MARKER, "libpod/bolt_state.db", "db.sql"):  # Storage from 0.1.0 has no marker.
+        with suppress(OSError):
+            if found := _RUNTIME_FOLDER.search((cache_root / STORAGE / name).read_bytes()):
+                return Path(found[0].decode())
+    return None
+
+
+def _claim_storage(cache_root: Path) -> Path:
+    """Mark the storage as gdbproof's, and return its runtime folder."""
+    storage = cache_root / STORAGE
+    if not (shared := runtime_folder(cache_root)):
+        if storage.exists() and (not storage.is_dir() or any(storage.iterdir())):
+            raise BadInput(
+                f"{storage} is not gdbproof's, and the embedded engine would write into it",
+                hint="set GDBPROOF_CACHE to a folder of its own",
+            )
+        # Podman records this path in its storage, and a socket's path must be short: hence not TMPDIR.
+        # It is random because two chroots may share /tmp, and each have a cache at the same path.
+        shared = Path(f"/tmp/gdbproof-{os.geteuid()}-{uuid.uuid4().hex[:10]}")
+    storage.mkdir(mode=0o700, exist_ok=True)
+    if not (storage / _MARKER).exists():
+        write_atomically(storage / _MARKER, f"{shared}\n")
+    return shared
+
+
+def remove_trees(*paths: Path) -> Completed:
+    """An ordinary user's Podman leaves files of subordinate ids, and folders that nobody may list."""
+    as_owner = ["unshare", "--map-auto", "--map-root-user"] if os.geteuid() != 0 else []
+    remove = ["rm", "-rf", "--", *map(str, paths)]
+    result = LocalMachine().run(remove)
+    return LocalMachine().run([*as_owner, *remove]) if as_owner and not result.ok else result
+
+
 @dataclass(frozen=True)
 class Podman:
     """The embedded Podman, as one run sees it."""
 
-    cache_root: Path
+    storage: Path
+    shared: Path
+    """The runtime folder of all the runs on this storage."""
     run_id: str
 
-    @property
-    def storage(self) -> Path:
-        return self.cache_root / STORAGE
+    @classmethod
+    def of(cls, cache_root: Path, run_id: str) -> "Podman":
+        return cls(cache_root / STORAGE, _claim_storage(cache_root), run_id)
 
     @property
     def storage_alias(self) -> Path:
         """Podman writes this into mount options unquoted, so an unusual path is reached through a link."""
         plain = re.fullmatch(r"[\w./-]+", str(self.storage), re.ASCII)
         return self.storage if plain else self.shared / "storage"
-
-    @property
-    def shared(self) -> Path:
-        # Podman records this path in its storage, and a socket's path must be short: hence not TMPDIR.
-        return Path(f"/tmp/gdbproof-{os.geteuid()}-{sha256(os.fsencode(self.cache_root))[:10]}")
 
     @property
     def folder(self) -> Path:
@@ -104,7 +143,6 @@ class Podman:
         if self.shared.lstat().st_uid != os.geteuid():
             raise NotReady(f"{self.shared} belongs to another user", hint="have it removed, then run again")
         self.folder.mkdir(parents=True)
-        self.storage.mkdir(mode=0o700, exist_ok=True)
         if not self.storage_alias.exists():
             self.storage_alias.symlink_to(self.storage)
         self.configuration.write_text(_CONFIGURATION.format(runtime=_runtime()))
@@ -112,21 +150,21 @@ class Podman:
     def others(self) -> list["Podman"]:
         """The other runs' services on this storage, both live ones and those that killed runs left."""
         names = (folder.name for folder in self.shared.glob("runs/*"))
-        return [Podman(self.cache_root, name) for name in names if name != self.run_id]
+        return [replace(self, run_id=name) for name in names if name != self.run_id]
 
     def remove_containers(self) -> None:
         self._attempt("rm", "--force", "--time=0", f"--filter=label={RUN_LABEL}={self.run_id}")
 
     def kill(self) -> None:
         """Besides the service, each exec leaves a conmon that would linger for five minutes."""
-        marked = processes.marked_with(f"CONTAINERS_CONF={self.configuration}")
+        marked = processes.marked_with(f"CONTAINERS_CONF={self.configuration}", self.shared)
         with suppress(OSError, ValueError):
             # This one holds a rootless engine's namespaces, for all its runs.
             marked.discard(int((self.shared / "libpod/tmp/pause.pid").read_text()))
         processes.kill(marked)
 
     def forget(self) -> None:
-        shutil.rmtree(self.folder, ignore_errors=True)
+        remove_trees(self.folder)
 
     def shut_down(self) -> None:
         """Remove the processes, mounts and files that all runs share. The last run to end calls this."""
@@ -136,9 +174,24 @@ class Podman:
             listing = self._attempt("ps", "--all", "--external", "--format={{.State}} {{.ID}}").splitlines()
             if unfinished := [line.split()[1] for line in listing if line.lower().startswith("storage ")]:
                 self._attempt("rm", "--force", *unfinished)
-        processes.kill(processes.marked_with(f"CONTAINERS_CONF={self.shared}/"))
+        processes.kill(processes.marked_with(f"CONTAINERS_CONF={self.shared}/", self.shared))
         processes.unmount_below(self.storage, self.shared)
-        shutil.rmtree(self.shared, ignore_errors=True)
+        remove_trees(self.shared)
+
+    def remove_storage(self) -> None:
+        """Anything that the user has put beside Podman's files stays."""
+        removal = remove_trees(
+            *(path for path in self.storage.iterdir() if _PODMANS_FILES.fullmatch(path.name))
+        )
+        if not removal.ok:
+            raise NotReady(
+                f"cannot remove the embedded engine's storage: {removal.output.strip()[:400]}",
+                hint=f"as root, remove {self.storage}",
+            )
+        if [path.name for path in self.storage.iterdir()] == [_MARKER]:
+            (self.storage / _MARKER).unlink()
+            with suppress(OSError):  # It may be a mount point or a link.
+                self.storage.rmdir()
 
     def _attempt(self, *arguments: str) -> str:
         # Tidying goes on without Podman if that cannot work, on a full disk say.

@@ -9,15 +9,19 @@ from contextlib import suppress
 from pathlib import Path
 
 
-def marked_with(variable: str) -> set[int]:
-    """The processes that have a variable which starts like this, and their descendants."""
+def marked_with(variable: str, shared: Path) -> set[int]:
+    """The processes that have a variable which starts like this, and their descendants.
+
+    Only those count that see our folder `shared`: in another chroot, the same path is another engine's.
+    """
     found = set()
     children: dict[int, list[int]] = {}
     for folder in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
             parent = int((folder / "stat").read_bytes().rpartition(b")")[2].split()[1])
             children.setdefault(parent, []).append(int(folder.name))
-            if b"\0" + os.fsencode(variable) in b"\0" + (folder / "environ").read_bytes():
+            is_marked = b"\0" + os.fsencode(variable) in b"\0" + (folder / "environ").read_bytes()
+            if is_marked and shared.samefile(f"{folder}/root{shared}"):
                 found.add(int(folder.name))
     waiting = list(found)
     while waiting:
@@ -33,11 +37,13 @@ def kill(processes: Iterable[int]) -> None:
 
 
 def rooted_in(storage: Path) -> set[int]:
-    """The processes of the containers whose files lie in this storage."""
+    """The processes of the containers whose files lie in this storage, and not in another chroot's."""
+    layer = re.compile(f"upperdir=({re.escape(str(storage))}/[^,]+)")
     found = set()
     for folder in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
-            if any(point == Path("/") and f"upperdir={storage}/" in how for point, how in _mounts(folder)):
+            roots = (layer.search(options) for point, options in _mounts(folder) if point == Path("/"))
+            if any(root and Path(root[1]).exists() for root in roots):
                 found.add(int(folder.name))
     return found
 

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from gdbproof.pipelines.plan import IMAGE, KEPT, MATRIX, RESULTS, Build, Plan, Verify
+from gdbproof.pipelines.plan import IMAGE, KEPT, MATRIX, RESULTS, SOURCE_VARIABLE, Build, Plan, Verify
 
 Table = dict[str, Any]
 
@@ -41,7 +41,7 @@ def _build_job(plan: Plan, build: Build) -> Table:
         "steps": [
             _checkout(),
             {"uses": "actions/cache@v5", "with": cache},
-            _run(f"Build {build.name}", plan.script(build)),
+            _run(plan, f"Build {build.name}", plan.script(build)),
             _upload(build.id, build.folder),
         ],
     }
@@ -54,7 +54,7 @@ def _verify_job(plan: Plan, job: Verify) -> Table:
         "steps": [
             _checkout(),
             _download({"name": job.build.id, "path": job.build.folder}),
-            _run(f"Verify {job.build.name} on {job.runner.label}", plan.script(job)),
+            _run(plan, f"Verify {job.build.name} on {job.runner.label}", plan.script(job)),
             _upload(job.id, RESULTS),
         ],
     }
@@ -68,7 +68,7 @@ def _report_job(plan: Plan) -> Table:
         "steps": [
             _checkout(),
             _download({"pattern": "verify-*", "merge-multiple": True, "path": RESULTS}),
-            _run("Merge the reports", plan.merge_script),
+            _run(plan, "Merge the reports", plan.merge_script),
             _upload("report", f"{MATRIX}\n{RESULTS}\n"),
         ],
     }
@@ -83,8 +83,9 @@ def _checkout() -> Table:
     return {"uses": "actions/checkout@v6", "with": {"persist-credentials": False}}
 
 
-def _run(name: str, script: list[str]) -> Table:
-    return {"name": name, "run": "".join(f"{command}\n" for command in script)}
+def _run(plan: Plan, name: str, script: list[str]) -> Table:
+    secret = {} if plan.requirement else {"env": {SOURCE_VARIABLE: f"${{{{ secrets.{SOURCE_VARIABLE} }}}}"}}
+    return {"name": name, **secret, "run": "".join(f"{command}\n" for command in script)}
 
 
 def _download(inputs: Table) -> Table:

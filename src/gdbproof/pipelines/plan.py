@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from gdbproof.errors import BadInput
 from gdbproof.platform import Platform
 from gdbproof.recipe import load_recipe
+from gdbproof.support import progress
+from gdbproof.support.secrets import mask
 
 IMAGE = "debian:trixie"
 KEPT = ".gdbproof-kept"
@@ -91,14 +93,16 @@ class Verify:
 class Plan:
     builds: list[Build]
     verifications: list[Verify]
-    requirement: str
-    """What pip installs gdbproof from."""
+    requirement: str | None
+    """What pip installs gdbproof from. None stands for the CI system's variable."""
     build_runner: str | None
 
     def script(self, job: Build | Verify) -> list[str]:
         # One runner may take both kinds of job, and a build's cache links into a checkout that is then gone.
         return [
-            *install_commands(self.requirement, "build-cache" if isinstance(job, Build) else "cache"),
+            *first_commands(
+                job.folder, self.requirement, "build-cache" if isinstance(job, Build) else "cache"
+            ),
             *job.commands,
         ]
 
@@ -107,7 +111,7 @@ class Plan:
         """Every folder is named, so one that a job never delivered fails the merge."""
         folders = [job.folder for job in self.verifications]
         return [
-            *install_commands(self.requirement, "cache"),
+            *first_commands(MATRIX, self.requirement, "cache"),
             shlex.join(["gdbproof", "report", "--out", MATRIX, *folders]),
         ]
 
@@ -130,10 +134,12 @@ def make_plan(
     return Plan(builds, verifications, requirement_of(source), build_runner)
 
 
-def install_commands(requirement: str | None, cache: str) -> list[str]:
+def first_commands(results: str, requirement: str | None, cache: str) -> list[str]:
     """The start of every job. The venv and the cache lie beside the checkout, which runners wipe."""
     from_variable = f'"${{{SOURCE_VARIABLE}:?set it to git+URL of gdbproof}}"'
     return [
+        # Whatever fails from here on, an earlier job's results are not handed on as this one's.
+        shlex.join(["rm", "-rf", "--", results]),
         "if ! { python3 -m ensurepip --version && git --version; }; then apt-get update"
         " && apt-get install --yes --no-install-recommends ca-certificates git python3-venv; fi",
         'python3 -m venv --clear "$PWD.venv"',
@@ -167,9 +173,19 @@ def _job_id(*words: str) -> str:
     return "-".join(words).replace(".", "_")
 
 
-def requirement_of(source: str) -> str:
-    """What pip installs. Never a bare name, which pip would look up in an index that lacks gdbproof."""
+def requirement_of(source: str) -> str | None:
+    """What pip installs. Never a bare name, which pip would look up in an index that lacks gdbproof.
+
+    None if the address has a secret, which must come from the CI system's variable.
+    """
     _check_text(source)
+    anonymous = re.sub(r"ssh://[\w.-]+@", "ssh://", source)
+    if mask(anonymous) != anonymous:
+        progress.warn(
+            "the address of --install has a login or a token, so it is left out of the pipeline; "
+            f"store it, as git+URL, in the CI system's secret variable {SOURCE_VARIABLE}"
+        )
+        return None
     if not source or re.match(r"[\w.-]+@[\w.-]+:", source):
         raise BadInput(
             f'pip cannot install from "{source}"', hint="name a path, or a URL such as ssh://git@HOST/PATH"

@@ -4,6 +4,8 @@ from typing import Any
 
 import yaml
 
+from gdbproof.support.files import sha256
+
 _WHERE = {
     "salsa": "save it as debian/gdbproof-ci.yml, and add that to `include` in debian/salsa-ci.yml",
     "gitlab": "it belongs in .gitlab-ci.yml",
@@ -24,4 +26,15 @@ def render(system: str, pipeline: dict[str, Any]) -> str:
         )
         for key, value in pipeline.items()
     )
-    return "\n".join([f"# Written by `gdbproof ci {system}`; {_WHERE[system]}\n", *sections])
+    text = "\n".join([f"# Written by `gdbproof ci {system}`; {_WHERE[system]}\n", *sections])
+    return text + _checksum_line(text)
+
+
+def is_unedited(content: bytes) -> bool:
+    """Whether this is a pipeline as `render` gave it, though git may have changed its line ends."""
+    *lines, last = content.decode(errors="replace").replace("\r\n", "\n").splitlines(keepends=True)
+    return last == _checksum_line("".join(lines))
+
+
+def _checksum_line(text: str) -> str:
+    return f"# gdbproof replaces this file only while it has the checksum {sha256(text.encode())[:16]}\n"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from gdbproof.pipelines.plan import Runner, install_commands
+from gdbproof.pipelines.plan import Runner, first_commands
 
 # A job with no engine is its own testbed: it needs g++, make and what dockerfiles/tools.j2 installs.
 TOOLS = ("bsdutils", "g++", "hipcc", "make", "ocl-icd-opencl-dev", "pocl-opencl-icd", "procps", "tmux")
@@ -47,7 +47,7 @@ def _job(runner: Runner, requirement: str | None) -> dict[str, Any]:
         ],
         **({} if needs_checkout else {"variables": {"GIT_STRATEGY": "none"}}),
         "script": [
-            *install_commands(requirement, "cache"),
+            *first_commands(out, requirement, "cache"),
             *([] if in_container else _INSTALL_PACKAGES),
             f'gdbproof verify "$WORKING_DIR"/*.changes {options} ${{SALSA_CI_GDBPROOF_ARGS:-}}',
         ],

@@ -1,9 +1,9 @@
 """Reading a local or remote git repository, without changing it."""
 
-import os
 import re
 import shutil
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,11 +12,14 @@ from pathlib import Path
 from gdbproof.cache import Cache
 from gdbproof.errors import BadInput, GdbproofError, NotReady
 from gdbproof.support import localtools, progress
-from gdbproof.support.download import SILENCE_SECONDS, Unavailable
+from gdbproof.support.archive import without_login
+from gdbproof.support.download import ATTEMPTS, SILENCE_SECONDS, Unavailable
 from gdbproof.support.files import sha256
-from gdbproof.support.machine import Completed, LocalMachine, as_text
+from gdbproof.support.machine import Completed, LocalMachine
+from gdbproof.support.secrets import learn, mask
 
 FETCH_SECONDS = 3600
+BACKOFF_SECONDS = 2
 _ENVIRONMENT = {
     "LC_ALL": "C",
     "GIT_TERMINAL_PROMPT": "0",
@@ -91,7 +94,7 @@ def is_url(location: str) -> bool:
 
 def shown(url: str) -> str:
     """The URL for a report, without the access token that CI systems put in it."""
-    return re.sub(r"^(https?://)[^/]*@", r"\1", as_text(url))
+    return mask(without_login(url)) if url.startswith("http") else re.sub(r"(://[^/:@]*):[^/]*@", r"\1@", url)
 
 
 def local_repository(location: str) -> Repository:
@@ -108,8 +111,9 @@ def local_repository(location: str) -> Repository:
 @contextmanager
 def fetched(cache: Cache, url: str, ref: str) -> Iterator[tuple[Repository, str]]:
     """The cache's copy of a remote repository, and the commit that `ref` is there now."""
-    name = f"git-{sha256(os.fsencode(url))[:16]}"
+    name = f"git-{sha256(shown(url).encode())[:16]}"
     repository = Repository(cache.root / "git" / name)
+    learn([url])
     with cache.lock(name, shown(url)):
         with progress.step(f"fetching {ref} from {shown(url)}"):
             try:
@@ -139,21 +143,36 @@ def _fetch(repository: Repository, url: str, ref: str) -> str:
     repository.git("init", "--quiet", "--bare")
     for stale in repository.path.rglob("*.lock"):  # Left by a fetch that was killed.
         stale.unlink()
-    fetch = ("-c", "gc.auto=0", "fetch", "--quiet", "--force")
-    result = repository.attempt(*fetch, "--depth=1", "--", url, ref)
-    if result.ok:
-        return repository.require_commit("FETCH_HEAD")
-    if not re.search(
-        r"couldn't find remote ref|not our ref|unadvertised|invalid refspec|dumb http", result.output
-    ):
+    try:
+        result = _git_fetch(repository, url, ref, depth=1)
+        if result.ok:
+            return repository.require_commit("FETCH_HEAD")
+        if re.search(r"couldn't find remote ref|not our ref|unadvertised|invalid refspec", result.output):
+            # A short commit id, or an expression such as main~3, needs the history.
+            result = _git_fetch(repository, url, "refs/heads/*:refs/heads/*", "refs/tags/*:refs/tags/*")
+    finally:
+        (repository.path / "FETCH_HEAD").unlink(
+            missing_ok=True
+        )  # It has the URL, whose query may be a token.
+    if not result.ok:
         raise Unavailable(_complaint(result))
-    # A short commit id, or an expression such as main~3, needs the history.
-    result = repository.attempt(
-        *fetch, f"--depth={2**31 - 1}", "--tags", "--", url, "refs/heads/*:refs/heads/*"
-    )
-    if commit := result.ok and repository.commit(ref):
+    if commit := repository.commit(ref):
         return commit
     raise BadInput(f'{shown(url)} has no commit "{ref}"', hint="name a tag, a branch or a commit that it has")
+
+
+def _git_fetch(repository: Repository, url: str, *refspecs: str, depth: int = 2**31 - 1) -> Completed:
+    """A server that is busy gets another try. The default depth is git's own for the whole history."""
+    options = ["--quiet", "--force", f"--depth={depth}"]
+    for attempt in range(1, ATTEMPTS + 1):
+        result = repository.attempt("-c", "gc.auto=0", "fetch", *options, "--", url, *refspecs)
+        if "dumb http" in result.output:  # It has no shallow fetch.
+            options.pop()
+        elif attempt < ATTEMPTS and re.search(r"(?:returned error:|HTTP) (?:429|5\d\d)\b", result.output):
+            time.sleep(attempt * BACKOFF_SECONDS)
+        else:
+            break
+    return result
 
 
 def _complaint(result: Completed) -> str:

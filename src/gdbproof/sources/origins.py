@@ -43,22 +43,26 @@ def from_origins(workspace: Workspace, title: str, origins: Sequence[Origin], su
     for origin in origins:
         if folder := workspace.cache.find(KIND, _identity(origin)):
             return Source.read(folder)
-    tried = []
+    tried: list[str] = []
     for origin in origins:
-        if isinstance(origin, DebianOrigin):
-            url = f"{images.pool_mirror(workspace, Platform(suite))}/{origin.path}"
-        else:
-            url = origin.url
-        try:
-            return _fetch(workspace.cache, title, origin, url)
-        except Unavailable as error:
-            tried.append(f"{kind_of(origin)}: {url}: {error}")
-            if origin != origins[-1]:
+        for url in _addresses(workspace, origin, suite):
+            if tried:
                 progress.warn(f"{tried[-1]}; trying the next origin")
+            try:
+                return _fetch(workspace.cache, title, origin, url)
+            except Unavailable as error:
+                tried.append(f"{kind_of(origin)}: {git.shown(url)}: {error}")
+    own = ", or build your own copy of GDB: --tarball FILE, or --git PATH --ref REF" if "GDB" in title else ""
     raise NotReady(
         "\n".join([f"no origin has {title}; tried", *tried]),
-        hint="check the network, name another mirror with --mirror, or build a clone: --git PATH --ref REF",
+        hint=f"check the network, or name another Debian mirror with --mirror{own}",
     )
+
+
+def _addresses(workspace: Workspace, origin: Origin, suite: str) -> tuple[str, ...]:
+    if isinstance(origin, DebianOrigin):
+        return (f"{images.pool_mirror(workspace, Platform(suite))}/{origin.path}",)
+    return (origin.url,) if isinstance(origin, GitOrigin) else (origin.url, *origin.mirrors)
 
 
 def from_git(cache: Cache, location: str, ref: str) -> Source:
@@ -105,7 +109,7 @@ def _from_commit(cache: Cache, repository: git.Repository, commit: str, url: str
 
 def _identity(origin: Origin) -> Inputs:
     if isinstance(origin, GitOrigin):
-        return {"url": origin.url, "tag": origin.tag}
+        return {"url": git.shown(origin.url), "tag": origin.tag}
     return {"sha256": origin.sha256.lower()}
 
 

@@ -30,7 +30,11 @@ class _Retry(urllib3.Retry):
 
 
 def download(url: str, destination: Path) -> None:
-    with progress.step(f"downloading {url}") as step, _body(url) as body, destination.open("wb") as file:
+    with (
+        progress.step(f"downloading {url}") as step,
+        _body(url, is_archive=True) as body,
+        destination.open("wb") as file,
+    ):
         _receive(url, body, file, step)
 
 
@@ -43,7 +47,7 @@ def read(url: str) -> bytes:
 
 
 @contextmanager
-def _body(url: str) -> Iterator[urllib3.HTTPResponse]:
+def _body(url: str, *, is_archive: bool = False) -> Iterator[urllib3.HTTPResponse]:
     # A server that is busy gets another try. One that is silent does not: the next origin is quicker.
     busy = (429, *range(500, 600))
     retry = _Retry(
@@ -57,6 +61,9 @@ def _body(url: str) -> Iterator[urllib3.HTTPResponse]:
             with session.get(url, stream=True, timeout=SILENCE_SECONDS, headers=headers) as response:
                 if not response.ok:
                     raise Unavailable(f"the server answered {response.status_code} {response.reason}")
+                # A bot check or a captive portal, which must not be taken for a file with a wrong checksum.
+                if is_archive and response.headers.get("Content-Type", "").startswith("text/html"):
+                    raise Unavailable("the server sent a web page in place of the file")
                 yield response.raw
         except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
             cause = root_cause(error)

@@ -2,11 +2,13 @@
 
 import fcntl
 import os
+import pwd
 import shlex
 import shutil
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from gdbproof.errors import NotReady
@@ -30,11 +32,35 @@ def require(programs: Mapping[str, str], purpose: str) -> None:
     apt += ["-o", "DPkg::Lock::Timeout=300"]
     with Path(apt_get).open("rb") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # Two first runs take turns: `apt-get update` does not wait.
+        before = _installed_packages()
         _as_root([*apt, "update"])  # One broken third-party source must not stop the installation.
         if not _as_root([*apt, "install", "--no-install-recommends", *packages]):
             raise NotReady(f"{names}: needed {purpose}, and could not be installed", hint=hint)
-    for package in packages:
-        _disable_services(package)
+        for package in sorted(_installed_packages() - before):  # Podman's dependencies have services too.
+            _disable_services(package)
+
+
+def require_subordinate_ids() -> None:
+    """Podman and mmdebstrap need them, unless they run as root."""
+    if (uid := os.geteuid()) == 0:
+        return
+    user = str(uid)
+    with suppress(KeyError):
+        user = pwd.getpwuid(uid).pw_name
+    for path in (Path("/etc/subuid"), Path("/etc/subgid")):
+        lines = path.read_text(errors="replace").splitlines() if path.exists() else []
+        if not any(line.startswith((f"{user}:", f"{uid}:")) for line in lines):
+            raise NotReady(
+                f"no subuid ranges found for user {user} in {path}",
+                hint=f"as root, run: usermod --add-subuids FIRST-LAST --add-subgids FIRST-LAST {user}, "
+                "with 65536 ids that no other user has",
+            )
+
+
+def _installed_packages() -> set[str]:
+    query = ["dpkg-query", "--show", "--showformat=${db:Status-Status} ${binary:Package}\n"]
+    lines = subprocess.run(query, capture_output=True, text=True).stdout.splitlines()
+    return {line.split()[1] for line in lines if line.startswith("installed ")}
 
 
 def _disable_services(package: str) -> None:
@@ -43,8 +69,12 @@ def _disable_services(package: str) -> None:
     paths = [Path(line) for line in listing.stdout.splitlines()]
     for script in (path for path in paths if path.match("/etc/init.d/*")):
         _as_root(["update-rc.d", script.name, "disable"])
-    if units := [path.name for path in paths if path.match("systemd/system/*") and "@" not in path.name]:
-        _as_root(["env", f"DPKG_MAINTSCRIPT_PACKAGE={package}", "deb-systemd-helper", "disable", *units])
+    for kind, options in ("system", []), ("user", ["--user"]):
+        if units := [
+            path.name for path in paths if path.match(f"systemd/{kind}/*.*") and "@" not in path.name
+        ]:
+            helper = ["env", f"DPKG_MAINTSCRIPT_PACKAGE={package}", "deb-systemd-helper", *options]
+            _as_root([*helper, "disable", *units])
 
 
 def _as_root(argv: Sequence[str]) -> bool:

@@ -19,7 +19,7 @@ from gdbproof.cleaning.sweep import keep_within_limit
 from gdbproof.errors import BadInput, BuildFailed, ExitCode, NotReady
 from gdbproof.platform import Platform
 from gdbproof.recipe import Recipe, load_recipe, recipe_names, version_key
-from gdbproof.report.files import stamped, write_reports
+from gdbproof.report.files import check_room_for_reports, remove_reports, stamped, write_reports
 from gdbproof.report.regressions import compare_checks
 from gdbproof.results import Check, Report
 from gdbproof.sources.git import Repository, first_bad_commits, local_repository
@@ -99,6 +99,7 @@ class _Tester:
 
     def test(self, commit: str, baseline: Report) -> Trial:
         with self.workspace_for(commit) as workspace:
+            check_room_for_reports(workspace.outputs)  # This refusal is no reason to skip the commit.
             try:
                 artifact = self._build(workspace, commit, retry=False)
             except (BuildFailed, BadInput) as error:
@@ -123,6 +124,7 @@ class _Tester:
 
     def _build(self, workspace: Workspace, commit: str, *, retry: bool) -> Artifact:
         """Unless `retry` is set, a build that has failed before is not run again."""
+        remove_reports(workspace.outputs)  # An earlier bisection's pass must not outlive a failed build.
         options = replace(self.options.build, git=str(self.repository.path), ref=commit)
         plan = make_plan(workspace, self.recipe, options)
         if not retry and (known := workspace.cache.find("build-failure", plan.inputs)):

@@ -70,8 +70,9 @@ def _remove_everything(cache: Cache, addresses: list[str]) -> list[Swept]:
                 raise
             progress.warn(f"{error.message}; removing its storage whole")
             emptied = True
-        if emptied and address == EMBEDDED:
-            embedded.remove_storage(cache)
+        if address == EMBEDDED:
+            if not (emptied and embedded.remove_storage(cache)):
+                progress.say("the embedded engine's storage stays: a run is using it, or it has your images")
         elif emptied:
             forget_engine(cache, address)
     return results

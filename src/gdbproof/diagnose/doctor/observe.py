@@ -22,7 +22,9 @@ from gdbproof.gpu.obstacles import NO_DRIVER, NO_GPU, WSL
 from gdbproof.gpu.passthrough import UserOptions
 from gdbproof.gpu.system import KERNEL, gpu_root, read_files, read_local_system
 from gdbproof.platform import Platform
+from gdbproof.support import localtools
 from gdbproof.support.archive import Archive
+from gdbproof.support.secrets import mask
 
 _TRACE_ME = """
 import ctypes
@@ -39,9 +41,10 @@ def observe(engine_name: str | None) -> Observation:
         return replace(seen, engine=EngineFacts(f"not installed: {missing}", "missing"))
     try:
         with open_engine(address, cache) as engine:
+            localtools.require_subordinate_ids()  # On any engine, mmdebstrap makes the base image here.
             return _add_engine(seen, engine)
     except NotReady as error:
-        return replace(seen, engine=EngineFacts(error.message, "failed", error.hint))
+        return replace(seen, engine=EngineFacts(mask(error.message), "failed", mask(error.hint)))
 
 
 def _observe_locally(cache: Cache) -> Observation:
@@ -56,7 +59,7 @@ def _observe_locally(cache: Cache) -> Observation:
         variables={name: os.environ[name] for name in HIDING if name in os.environ} | disguises(os.environ),
         ptrace_error=_try_ptrace(),
         free_bytes={"the cache": _free_bytes(cache.root)},
-        debuggers=try_debuggers(),
+        debuggers={name: replace(each, session=mask(each.session)) for name, each in try_debuggers().items()},
     )
 
 
