@@ -14,8 +14,8 @@ from typing import Any
 
 from benchmarks.meter import Meter
 from gdbproof.build.plan import BuildOptions, Plan, make_plan
+from gdbproof.build.toolchain import job_count
 from gdbproof.containers import images
-from gdbproof.containers.jobs import job_count
 from gdbproof.recipe import load_recipe
 from gdbproof.support import localtools
 from gdbproof.support.files import MIB

@@ -22,8 +22,7 @@ from filelock import FileLock, Timeout
 
 from gdbproof.errors import BadInput
 from gdbproof.support import progress
-from gdbproof.support.files import GIB, sha256, write_atomically
-from gdbproof.support.machine import as_text
+from gdbproof.support.files import GIB, require_utf8, sha256, write_atomically
 
 Inputs = Mapping[str, str]
 MANIFEST = "manifest.json"
@@ -48,8 +47,8 @@ class Entry:
     @classmethod
     def read(cls, folder: Path) -> "Entry | None":
         try:
-            return cls(folder, msgspec.convert(json.loads((folder / MANIFEST).read_bytes()), Manifest))
-        except (OSError, ValueError, msgspec.ValidationError):
+            return cls(folder, msgspec.json.decode((folder / MANIFEST).read_bytes(), type=Manifest))
+        except (OSError, ValueError, msgspec.DecodeError):
             return None
 
     @property
@@ -102,10 +101,7 @@ class Cache:
         root = os.environ.get("GDBPROOF_CACHE") or platformdirs.user_cache_path("gdbproof")
         limit = os.environ.get("GDBPROOF_CACHE_LIMIT")
         folder = Path(root).expanduser().resolve()
-        if as_text(str(folder)) != str(folder):  # An engine's settings and API are UTF-8.
-            raise BadInput(
-                f"the cache's path {as_text(str(folder))} is not UTF-8", hint="set GDBPROOF_CACHE to another"
-            )
+        require_utf8([str(folder)])
         return cls(folder, _parse_limit(limit) if limit else DEFAULT_LIMIT)
 
     @cached_property
@@ -195,9 +191,8 @@ class Cache:
             partial.mkdir(parents=True)
             try:
                 make(partial)
-                manifest = Manifest(as_text(title), dict(inputs), _digests(partial))
-                # Unlike msgspec, json can write and read back a file name that is not UTF-8.
-                (partial / MANIFEST).write_text(json.dumps(msgspec.structs.asdict(manifest)))
+                manifest = Manifest(title, dict(inputs), _digests(partial))
+                (partial / MANIFEST).write_bytes(msgspec.json.encode(manifest))
                 folder.parent.mkdir(parents=True, exist_ok=True)
                 partial.rename(folder)
             finally:

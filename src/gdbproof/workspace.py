@@ -12,6 +12,7 @@ from gdbproof.engine import Engine, open_engine
 from gdbproof.report.files import adopt_results
 from gdbproof.support import progress
 from gdbproof.support.archive import Archive
+from gdbproof.support.logs import count_compiles
 from gdbproof.support.outputs import Outputs
 from gdbproof.support.secrets import mask
 
@@ -61,18 +62,25 @@ class Workspace:
         return self._resources.enter_context(open_engine(self.engine_name, self.cache))
 
     @contextmanager
-    def step(self, title: str, log_name: str) -> Iterator[Log]:
-        """A long step whose output goes to logs/NAME.log, and whose latest line shows as progress."""
+    def step(self, title: str, log_name: str, *, compiles: bool = False) -> Iterator[Log]:
+        """A long step whose output goes to logs/NAME.log.
+
+        Its progress is its latest line or, if it `compiles`, a count of the files.
+        """
         name = f"logs/{log_name}.log"
         with self.outputs.open_log(name) as file, progress.step(title) as current:
-            unfinished = ""
+            unfinished, count = "", 0
 
             def write(text: str) -> None:
                 # Only whole lines are written, as a secret could be split between two pieces of output.
-                nonlocal unfinished
+                nonlocal unfinished, count
                 lines, newline, unfinished = (unfinished + text).rpartition("\n")
                 file.write(mask(lines + newline))
-                current.show(lines)
+                if compiles:
+                    count += count_compiles(lines)
+                    current.latest = f"{count} files so far; log: {self.out / name}"
+                else:
+                    current.show(lines)
 
             try:
                 yield Log(self.out / name, write)

@@ -1,13 +1,12 @@
 import io
-import os
 import tarfile
 import threading
 from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
-from gdbproof.build import history
 from gdbproof.build.builder import KIND, last_artifact
+from gdbproof.build.tree import LastBuild, record_build
 from gdbproof.errors import BadInput
 
 INPUTS = {"image": "any"}
@@ -18,7 +17,7 @@ def test_a_build_in_progress_is_waited_for(empty_cache):
     started, may_finish = threading.Event(), threading.Event()
 
     def build(folder):
-        history.remember(empty_cache, "gdb-16", history.LastBuild(INPUTS, "tree", keep=False))
+        record_build(empty_cache, "gdb-16", LastBuild(INPUTS, "tree", keep=False))
         started.set()
         may_finish.wait()
         with tarfile.open(folder / "gdb.tar.gz", "w:gz") as tar:
@@ -39,12 +38,6 @@ def test_a_build_in_progress_is_waited_for(empty_cache):
 def test_a_build_that_left_nothing_is_named(empty_cache):
     with pytest.raises(BadInput, match="has not been built"):
         last_artifact(empty_cache, "gdb-16")
-    history.remember(empty_cache, "gdb-16", history.LastBuild(INPUTS, "tree", keep=False))
+    record_build(empty_cache, "gdb-16", LastBuild(INPUTS, "tree", keep=False))
     with pytest.raises(BadInput, match="its last build failed"):
         last_artifact(empty_cache, "gdb-16")
-
-
-def test_the_cache_keeps_names_that_are_not_utf8(empty_cache):
-    odd = os.fsdecode(b"caf\xe9")
-    folder = empty_cache.get("kind", odd, {odd: odd}, lambda folder: (folder / odd).touch())
-    assert empty_cache.find("kind", {odd: odd}) == folder

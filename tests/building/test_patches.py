@@ -80,7 +80,7 @@ def test_debians_patches_are_not_ignored_in_silence(plan, toy_source, capsys, co
 
 
 def test_a_tarball_is_a_source(plan, toy_source):
-    tarball = toy_source.folder / os.fsdecode(b"snapshot-\xe9.tgz")
+    tarball = toy_source.folder / "snapshot-é.tgz"
     toy_source.git("archive", "--prefix=gdb-15.1/", f"--output={tarball}", "HEAD")
     assert plan(tarball=tarball) == (["fix.patch"], [])
     with pytest.raises(BadInput, match="cannot use the source"):
@@ -126,3 +126,9 @@ def test_a_recipes_new_files_reach_the_source_as_they_are(tmp_path):
     patch = patch_adding(tmp_path / "new")
     subprocess.run(["patch", "-p1"], input=patch.content, cwd=tmp_path, check=True)
     assert {name: (tmp_path / name).read_bytes() for name in files} == files
+
+
+def test_a_folder_with_a_name_that_is_not_utf8_is_refused(tmp_path):
+    (tmp_path / os.fsdecode(b"caf\xe9.patch")).write_text("@@ -1 +1 @@")
+    with pytest.raises(BadInput, match="is not UTF-8"):
+        read_patches([tmp_path])

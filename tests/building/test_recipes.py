@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from gdbproof.build.toolchain import jobs_within
 from gdbproof.cli.commands import run
-from gdbproof.containers.jobs import jobs_within
 from gdbproof.recipe import DbgapiRange, load_recipe, recipe_names
 
 

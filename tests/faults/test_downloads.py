@@ -41,20 +41,20 @@ def test_a_failing_server_ends_the_run_with_the_cause(faults, cause, requests, t
 def test_a_server_that_stalls_is_given_up(fault, server, tmp_path, monkeypatch):
     monkeypatch.setattr(download, "SILENCE_SECONDS", 0.5)
     server.content, server.faults = b"x" * 100, [fault]
-    with pytest.raises(download.Unavailable, match="the server was silent"):
+    with pytest.raises(download.FetchFailed, match="the server was silent"):
         download.download(f"{server.url}/file", tmp_path / "file")
 
 
 def test_a_server_that_only_drips_is_given_up(server, tmp_path, monkeypatch):
     monkeypatch.setattr(download, "SILENCE_SECONDS", 1)
     server.content, server.faults = b"x" * 10_000, ["drip"]
-    with pytest.raises(download.Unavailable, match="slower than"):
+    with pytest.raises(download.FetchFailed, match="slower than"):
         download.download(f"{server.url}/file", tmp_path / "file")
 
 
 def test_a_closed_port(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with socket.socket() as bound, pytest.raises(download.Unavailable, match="Connection refused"):
+    with socket.socket() as bound, pytest.raises(download.FetchFailed, match="Connection refused"):
         bound.bind(("127.0.0.1", 0))
         download.download(f"http://127.0.0.1:{bound.getsockname()[1]}/file", tmp_path / "file")
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 import yaml
 
-from gdbproof.pipelines.salsa import TOOLS
+from gdbproof.pipelines.gitlab import TOOLS
 from gdbproof.support.files import DATA
 
 FLEET = ("--runner", "gfx90a", "--host-runner", "lab")

@@ -7,15 +7,13 @@ from pathlib import Path
 import msgspec
 
 from gdbproof import __version__
-from gdbproof.build import history
 from gdbproof.build.artifact import PROVENANCE, TOP, Artifact
 from gdbproof.build.compilation import Compilation
 from gdbproof.build.plan import PREFIX, BuildOptions, Plan
-from gdbproof.build.toolchain import PRIVATE_DBGAPI, installed_dbgapi, installed_packages
-from gdbproof.build.tree import STAGE, open_tree, saved_compiler_cache
+from gdbproof.build.toolchain import PRIVATE_DBGAPI, installed_dbgapi, installed_packages, job_count
+from gdbproof.build.tree import STAGE, LastBuild, last_build, open_tree, record_build, saved_compiler_cache
 from gdbproof.cache import Cache, Inputs
 from gdbproof.containers import images
-from gdbproof.containers.jobs import job_count
 from gdbproof.errors import BadInput
 from gdbproof.provenance import ImageRecord, Provenance
 from gdbproof.recipe import load_recipe
@@ -37,22 +35,22 @@ def build_artifact(
     """`remember` makes this the recipe's last build."""
     cache, name = workspace.cache, plan.recipe.name
     title = f"GDB {plan.gdb_version} ({plan.profile})"
-    this_build = history.LastBuild(plan.inputs, tree_name(plan), options.keep)
+    this_build = LastBuild(plan.inputs, tree_name(plan), options.keep)
     compiled = False
 
     def compile_into(folder: Path) -> None:
         nonlocal compiled
         compiled = True
         if remember:  # With the entry's lock held, so that `last_artifact` can wait for it.
-            progress.say(f"building {name}: {_why(history.last_build(cache, name), plan.inputs)}")
-            history.remember(cache, name, this_build)
+            progress.say(f"building {name}: {_why(last_build(cache, name), plan.inputs)}")
+            record_build(cache, name, this_build)
         _compile(workspace, plan, options, title, folder / _FILE)
 
     artifact = _artifact_in(cache.get(KIND, title, plan.inputs, compile_into), name)
     if not compiled:
         progress.say(f"{title} is cached: nothing to compile")
         if remember:
-            history.remember(cache, name, this_build)
+            record_build(cache, name, this_build)
     if objects := artifact.provenance.compiler_fallbacks:
         some = ", ".join(objects[:3]) + (f" and {len(objects) - 3} more" if objects[3:] else "")
         progress.warn(f"g++ compiled {some}, as {plan.compiler} could not with the precompiled headers")
@@ -65,7 +63,7 @@ def build_artifact(
 def last_artifact(cache: Cache, recipe: str) -> Artifact:
     """The result of the last build of a recipe, by its name or path. A build in progress is waited for."""
     name = load_recipe(recipe).name
-    last = history.last_build(cache, name)
+    last = last_build(cache, name)
     if last and not last.superseded and (folder := cache.wait_for(KIND, f"the build of {name}", last.inputs)):
         return _artifact_in(folder, name)
     why = "its last build failed, or has left the cache" if last else "it has not been built"
@@ -83,7 +81,7 @@ def _artifact_in(folder: Path, recipe_name: str) -> Artifact:
     return replace(artifact, provenance=artifact.provenance | Provenance(recipe=recipe_name))
 
 
-def _why(previous: history.LastBuild | None, inputs: Inputs) -> str:
+def _why(previous: LastBuild | None, inputs: Inputs) -> str:
     if not previous:
         return "this is its first build"
     changed = [name for name, value in inputs.items() if previous.inputs.get(name) != value]
@@ -103,7 +101,7 @@ def _compile(workspace: Workspace, plan: Plan, options: BuildOptions, title: str
         jobs = options.jobs or job_count(container)
         with (
             saved_compiler_cache(options.compiler_cache, container),
-            workspace.step(f"compiling {title} with -j{jobs}", "build") as log,
+            workspace.step(f"compiling {title} with -j{jobs}", "build", compiles=True) as log,
         ):
             compilation = Compilation(container, plan, jobs, log)
             compilation.bring_up_to_date()

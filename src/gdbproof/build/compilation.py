@@ -11,7 +11,7 @@ from gdbproof.build.patches import Patch
 from gdbproof.build.plan import SCRIPTS, Plan
 from gdbproof.build.tree import BUILD, SOURCE
 from gdbproof.cache import digest
-from gdbproof.causes.explain import explain_text
+from gdbproof.causes.explain import lacks_disk_or_memory
 from gdbproof.errors import BadInput, BuildFailed, GdbproofError, NotReady
 from gdbproof.support.logs import why_failed
 from gdbproof.support.machine import Completed, Machine
@@ -31,7 +31,6 @@ _MAKEFILES = {
 # A warning, with the source that GCC quotes under it.
 _WARNING = re.compile(r"^(\S+?)(:[0-9]+:(?:[0-9]+:)? )warning: (.*(?:\n *[0-9]* \|.*)*)", re.MULTILINE)
 _MOST_WARNINGS = 50
-_MACHINE_FAULTS = {"build-oom", "disk-full"}
 
 
 class _State(msgspec.Struct, frozen=True):
@@ -116,7 +115,7 @@ class Compilation:
             self.machine.put("/tmp", files)
         argv = ["sh", "/gdbproof/sync-source.sh", *(f"/tmp/{name}" for name in files)]
         result = self.machine.run(argv, watch=self.log.write)
-        if 100 < result.exit_code <= 100 + len(patches) and "No space left" not in result.output:
+        if 100 < result.exit_code <= 100 + len(patches) and not lacks_disk_or_memory(result.output):
             raise BadInput(
                 f"{patches[result.exit_code - 101].name} does not apply to GDB {self.plan.gdb_version}:\n"
                 + "\n".join(result.output.splitlines()[-8:]),
@@ -145,8 +144,7 @@ class Compilation:
 
     def _failure(self, doing: str, result: Completed) -> GdbproofError:
         message = f"{doing} failed:\n{why_failed(result)}"
-        causes = {finding.cause for finding in explain_text(result.output)}
-        if causes & _MACHINE_FAULTS or result.exit_code > 128:
+        if lacks_disk_or_memory(result.output) or result.exit_code > 128:
             hint = "the machine is at fault, not the source: free disk or memory, or pass a lower --jobs"
             return NotReady(message, hint=hint, log=self.log.path)
         hint = f"`gdbproof shell {self.plan.recipe.name} --build` opens the build tree"

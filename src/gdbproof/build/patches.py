@@ -2,7 +2,6 @@
 
 import difflib
 import email
-import os
 import re
 import shutil
 import tarfile
@@ -19,8 +18,8 @@ from gdbproof.errors import BadInput
 from gdbproof.provenance import LeftOut
 from gdbproof.sources import Source
 from gdbproof.support import localtools, progress
-from gdbproof.support.files import MIB, read_bytes, sha256
-from gdbproof.support.machine import LocalMachine, as_text
+from gdbproof.support.files import MIB, read_bytes, read_text, require_utf8, sha256
+from gdbproof.support.machine import LocalMachine
 
 PATCH_LIMIT = 64 * MIB
 _SUFFIXES = (".patch", ".diff", ".eml", ".mbox")
@@ -38,7 +37,7 @@ class Patch:
     @property
     def files(self) -> set[str]:
         """The paths that it changes, from the top of the source."""
-        return {os.fsdecode(name.rstrip()) for name in _FILE_NAME.findall(self.content)}
+        return {name.rstrip().decode(errors="replace") for name in _FILE_NAME.findall(self.content)}
 
 
 def read_patches(paths: Iterable[Path]) -> tuple[Patch, ...]:
@@ -70,6 +69,7 @@ def _patch_files(path: Path) -> list[Path]:
     if (path / "series").exists():
         return _read_series(path / "series")
     if files := sorted(file for file in path.iterdir() if file.suffix in _SUFFIXES):
+        require_utf8(map(str, files))
         return files
     raise BadInput(
         f"the folder {path} holds no patch", hint=f"it needs a file named series, or {', '.join(_SUFFIXES)}"
@@ -78,11 +78,11 @@ def _patch_files(path: Path) -> list[Path]:
 
 def _read_series(series: Path) -> list[Path]:
     files = []
-    for line in os.fsdecode(_read(series)).splitlines():
+    for line in read_text(series, "series", MIB).splitlines():
         match re.sub(r"(?:^|\s)#.*", "", line).split():
             case []:
                 pass
-            case [name] | [name, "-p1"] if "\0" not in name:
+            case [name] | [name, "-p1"]:
                 files.append(series.parent / name)
             case _:
                 raise BadInput(f"cannot use this line of {series}: {line!r}", hint="only -p1 is supported")
@@ -100,7 +100,7 @@ def _read_file(path: Path) -> Iterator[Patch]:
     diffs = [diff for diff in map(_decoded, parts, mails) if _HUNK.search(diff)]
     if not diffs and not _COVER_LETTER.search(str(mails[0].get("Subject", ""))):
         raise BadInput(f"{path} is not a patch", hint="make one with `git diff` or `diff -u`, saved as UTF-8")
-    name = as_text(path.name)
+    name = path.name
     for number, diff in enumerate(diffs, 1):
         # patch(1) copes with CRLF, but takes a missing last line end for damage.
         whole = diff if diff.endswith(b"\n") else diff + b"\n"

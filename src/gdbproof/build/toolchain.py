@@ -1,15 +1,26 @@
-"""The image that GDB is compiled in."""
+"""The image that GDB is compiled in, and what a container of it has: versions, cores and memory."""
 
+import math
 from dataclasses import dataclass
 
 from gdbproof import sources
 from gdbproof.containers import images
 from gdbproof.platform import Platform
 from gdbproof.recipe import DbgapiRecipe
+from gdbproof.support.files import GIB
 from gdbproof.support.machine import Machine
 from gdbproof.workspace import Workspace
 
 PRIVATE_DBGAPI = "/opt/amd-dbgapi"
+MEMORY_PER_JOB = GIB
+
+# cgroup v2's files, then v1's. grep names the file of each line, and passes over those that are missing.
+_LIMITS = """
+echo "cores:$(nproc)"
+grep MemAvailable /proc/meminfo
+cd /sys/fs/cgroup && grep -sH . cpu.max memory.max \
+    cpu/cpu.cfs_quota_us cpu/cpu.cfs_period_us memory/memory.limit_in_bytes
+"""
 
 
 @dataclass(frozen=True)
@@ -46,3 +57,22 @@ def installed_dbgapi(machine: Machine) -> str:
 def installed_packages(machine: Machine) -> dict[str, str]:
     listing = machine.run(["dpkg-query", "--show", "--showformat=${Package} ${Version}\n"]).output
     return dict(line.partition(" ")[::2] for line in listing.splitlines())
+
+
+def job_count(machine: Machine) -> int:
+    return jobs_within(machine.run(["sh", "-c", _LIMITS]).output)
+
+
+def jobs_within(limits: str) -> int:
+    numbers = {
+        name: [int(word) for word in value.split() if word.isdecimal()]
+        for name, _, value in (line.partition(":") for line in limits.splitlines())
+    }
+    allowed = [*numbers["cores"], *(kib * 1024 // MEMORY_PER_JOB for kib in numbers.get("MemAvailable", []))]
+    for name in ("memory.max", "memory/memory.limit_in_bytes"):
+        allowed += [size // MEMORY_PER_JOB for size in numbers.get(name, [])]
+    v1_share = numbers.get("cpu/cpu.cfs_quota_us", []) + numbers.get("cpu/cpu.cfs_period_us", [])
+    match numbers.get("cpu.max", v1_share):
+        case [quota, period]:
+            allowed.append(math.ceil(quota / period))
+    return max(1, min(allowed))

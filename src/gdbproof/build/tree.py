@@ -1,4 +1,4 @@
-"""The kept build tree: a volume in which make compiles only what changed.
+"""The kept build tree, a volume in which make compiles only what changed, and the record of its last build.
 
 /work/pristine is the unpacked source, /work/src the same with patches, and /work/build the objects.
 /work/state.json says what they were made from. It is absent while they change, so the next build
@@ -11,13 +11,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gdbproof.build import history
+import msgspec
+
 from gdbproof.build.plan import SCRIPTS
+from gdbproof.cache import Cache
 from gdbproof.engine import Container, ContainerOptions
 from gdbproof.errors import BadInput
 from gdbproof.recipe import load_recipe
 from gdbproof.support import progress
-from gdbproof.support.files import replacing
+from gdbproof.support.files import replacing, write_atomically
 from gdbproof.support.machine import Machine
 from gdbproof.workspace import Workspace
 
@@ -36,6 +38,47 @@ CCACHE_ENVIRONMENT = {"CCACHE_DIR": COMPILER_CACHE, "CCACHE_MAXSIZE": "5G"}
 _ENVIRONMENT = SCRIPTS_ENVIRONMENT | CCACHE_ENVIRONMENT | {"CCACHE_COMPILERCHECK": "cat /gdbproof/compilers"}
 # Dependency lists leave out system headers, so their packages' versions count as part of the compiler's.
 _LIST_COMPILERS = "dpkg-query --show '*-dev' 'binutils*' 'clang*' 'g++*' 'gcc*' >/gdbproof/compilers"
+
+
+class LastBuild(msgspec.Struct, frozen=True):
+    """For `verify RECIPE`, `shell --build` and the reason for a rebuild."""
+
+    inputs: dict[str, str]
+    """The key of its artifact, which is in the cache only if the build succeeded."""
+    tree: str
+    keep: bool
+    superseded: bool = False
+    """A later build began, and ended before it knew its inputs: its patch was refused, say."""
+
+    @property
+    def image(self) -> str:
+        return self.inputs["image"]
+
+
+def _record(cache: Cache, recipe_name: str) -> Path:
+    return cache.root / "last" / f"{recipe_name}.json"
+
+
+def last_build(cache: Cache, recipe_name: str) -> LastBuild | None:
+    try:
+        return msgspec.json.decode(_record(cache, recipe_name).read_bytes(), type=LastBuild)
+    except (OSError, ValueError, msgspec.DecodeError):
+        return None
+
+
+def last_builds(cache: Cache) -> dict[str, LastBuild]:
+    names = sorted(path.stem for path in cache.root.glob("last/*.json"))
+    return {name: build for name in names if (build := last_build(cache, name))}
+
+
+def record_build(cache: Cache, recipe_name: str, build: LastBuild) -> None:
+    write_atomically(_record(cache, recipe_name), msgspec.json.encode(build).decode())
+
+
+def supersede_last_build(cache: Cache, recipe_name: str) -> None:
+    """A new build begins. However it ends, the earlier one's artifact must not pass for its result."""
+    if last := last_build(cache, recipe_name):
+        record_build(cache, recipe_name, msgspec.structs.replace(last, superseded=True))
 
 
 @contextmanager
@@ -67,7 +110,7 @@ def open_last_tree(workspace: Workspace, recipe: str) -> Iterator[Container]:
     """The tree of the recipe's last build, for an interactive shell."""
     name = load_recipe(recipe).name
     missing = BadInput(f"there is no build tree of {name}", hint=f"run `gdbproof build {recipe} --keep`")
-    last = history.last_build(workspace.cache, name)
+    last = last_build(workspace.cache, name)
     if not (last and workspace.engine.image_id(last.image)):
         raise missing
     with open_tree(workspace, last.tree, last.image) as container:

@@ -40,6 +40,11 @@ def explain_text(text: str) -> list[Finding]:
     return _explain(_chunks(io.BytesIO(text.encode(errors="replace")))).findings
 
 
+def lacks_disk_or_memory(output: str) -> bool:
+    """Whether a command's output shows that the machine failed it, and not its input."""
+    return any(finding.cause in ("build-oom", "disk-full") for finding in explain_text(output))
+
+
 def explain_file(path: Path) -> list[Finding]:
     """The findings in one of gdbproof's own logs, whatever a program may have printed into it."""
     with path.open("rb") as stream:

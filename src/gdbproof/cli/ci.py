@@ -8,10 +8,9 @@ from gdbproof.cli.options import force_option, group, json_option
 from gdbproof.cli.output import print_json
 from gdbproof.errors import BadInput
 from gdbproof.gpu.simulator import DEFAULT_CHIP
-from gdbproof.pipelines.render import is_unedited
+from gdbproof.pipelines.generate import DEFAULT_RUNNER, CiOptions, ci, is_unedited
 from gdbproof.support import progress
 from gdbproof.support.files import MIB, read_bytes, write_atomically
-from gdbproof.workflows.ci import DEFAULT_RUNNER, CiOptions, ci
 
 
 @click.command("ci")

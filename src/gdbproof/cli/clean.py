@@ -3,11 +3,10 @@ import shlex
 import click
 
 from gdbproof.cache import Cache
-from gdbproof.cleaning.sweep import Swept
+from gdbproof.cleaning import Swept, clean
 from gdbproof.cli.options import engine_option, json_option
 from gdbproof.cli.output import print_json, print_table
 from gdbproof.support.files import human_size
-from gdbproof.workflows.clean import clean
 
 
 @click.command("clean")

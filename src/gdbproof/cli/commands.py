@@ -15,6 +15,7 @@ from gdbproof import __version__
 from gdbproof.cli.streams import protect_standard_streams
 from gdbproof.errors import BadInput, ExitCode, suggest
 from gdbproof.support import secrets
+from gdbproof.support.files import require_utf8
 from gdbproof.support.interrupts import interruptible, uninterrupted
 
 COMMANDS = {
@@ -98,7 +99,7 @@ def run(arguments: Sequence[str]) -> int:
     secrets.learn([*arguments, *settings])
     try:
         with interruptible():
-            _require_utf8([*own_arguments, str(Path.cwd()), *settings])
+            require_utf8([*own_arguments, str(Path.cwd()), *settings])
             code = cli.main(list(arguments) or ["--help"], prog_name="gdbproof", standalone_mode=False)
     except (Exception, KeyboardInterrupt) as error:
         if os.environ.get("GDBPROOF_DEBUG"):
@@ -108,10 +109,3 @@ def run(arguments: Sequence[str]) -> int:
         failures.print_failure(failure, as_json="--json" in own_arguments)
         code = failure.exit_code
     return int(code or ExitCode.PASSED)
-
-
-def _require_utf8(names: Sequence[str]) -> None:
-    """An engine's API and the reports carry only UTF-8."""
-    for name in names:
-        if (spelt_out := os.fsencode(name).decode(errors="backslashreplace")) != name:
-            raise BadInput(f'the name "{spelt_out}" is not UTF-8', hint="rename it, with convmv say")

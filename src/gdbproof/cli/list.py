@@ -1,7 +1,7 @@
 import click
 
 from gdbproof.build.builder import cached_artifact
-from gdbproof.build.history import last_build
+from gdbproof.build.tree import last_build
 from gdbproof.cache import Cache
 from gdbproof.cli.options import json_option
 from gdbproof.cli.output import print_json, print_table

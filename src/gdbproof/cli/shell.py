@@ -11,7 +11,7 @@ from gdbproof.build.tree import BUILD, SOURCE, open_last_tree
 from gdbproof.cli.output import print_json
 from gdbproof.cli.run_options import RunOptions, run_options, testbed_group, testbed_options
 from gdbproof.engine import Container
-from gdbproof.engine.terminal import interact
+from gdbproof.engine.container import interact
 from gdbproof.errors import BadInput
 from gdbproof.support import progress
 from gdbproof.support.interrupts import run_in_foreground

@@ -1,18 +1,24 @@
-"""apt in an image: its repositories, keys and local packages, and the state of the archive that it reads."""
+"""Debian in an image: its bootstrap, apt's repositories, keys and logins, and the state of the archive."""
 
+import os
 import re
-from collections.abc import Sequence
+import stat
+import tempfile
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from debian.deb822 import Deb822
 
 from gdbproof.errors import BadInput, NotReady
+from gdbproof.platform import Platform
 from gdbproof.support import download
 from gdbproof.support.archive import Archive, without_login
 from gdbproof.support.debfile import read_deb
 from gdbproof.support.files import MIB, read_bytes, sha256
-from gdbproof.support.machine import Files
+from gdbproof.support.machine import Completed, Files, LocalMachine
 
+BOOTSTRAP_SECONDS = 1800
+AUTH_CONF = "/etc/apt/auth.conf.d/gdbproof.conf"
 KEY_LIMIT = 16 * MIB
 _ARMOUR = b"-----BEGIN PGP PUBLIC KEY BLOCK-----"
 # The first byte of a public-key packet, in the old format with its three lengths and in the new one.
@@ -91,9 +97,35 @@ def index_digest(source_line: str, cpu: str) -> str:
     for name in ("InRelease", "Release"):
         try:
             return sha256(b"".join(re.findall(indices.encode(), download.read(folder + name), re.MULTILINE)))
-        except download.Unavailable as error:
+        except download.FetchFailed as error:
             failures.append(error)
     raise NotReady(
         f"cannot read today's archive at {without_login(folder)}InRelease: {failures[0]}",
         hint="check the suite's name and the network; --mirror chooses another Debian mirror",
     )
+
+
+def bootstrap(platform: Platform, archive: Archive, tarball: Path, watch: Callable[[str], None]) -> Completed:
+    """Make a minimal Debian with mmdebstrap."""
+    options = ['Acquire::Retries "3"', 'Acquire::http::Timeout "60"', 'APT::Update::Error-Mode "any"']
+    options.append('Acquire::Languages "none"')  # The packages' long descriptions take 33 MiB in an image.
+    if archive.allow_expired:
+        options.append('Acquire::Check-Valid-Until "false"')
+    argv = ["mmdebstrap", "--variant=apt", "--verbose", *(f"--aptopt={option}" for option in options)]
+    argv += [f"--architectures={platform.cpu}", "--dpkgopt=force-unsafe-io"]
+    env = {}
+    if logins := archive.auth_conf():
+        env["GDBPROOF_LOGINS"] = logins
+        argv.append('--setup-hook=mkdir -p "$1/etc/apt/auth.conf.d"')
+        argv.append(f'--setup-hook=printenv GDBPROOF_LOGINS >"$1{AUTH_CONF}"')
+        argv.append(f'--customize-hook=rm "$1{AUTH_CONF}"')
+    argv += ["--", platform.suite, str(tarball)]
+    if mirror := archive.known_mirror():
+        argv.append(without_login(mirror))
+    if os.geteuid() != 0 and not _is_open_to_all(Path(tempfile.gettempdir())):
+        env["TMPDIR"] = "/tmp"  # It works there as the user's subordinate ids.
+    return LocalMachine().run(argv, cwd="/", env=env, timeout=BOOTSTRAP_SECONDS, watch=watch)
+
+
+def _is_open_to_all(folder: Path) -> bool:
+    return all(each.stat().st_mode & stat.S_IXOTH for each in (folder, *folder.resolve().parents))

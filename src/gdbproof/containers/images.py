@@ -6,11 +6,9 @@ The calendar month is one of those inputs. What must be as new as the archive ge
 import os
 import re
 import shlex
-import stat
 import tarfile
-import tempfile
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -30,11 +28,8 @@ from gdbproof.support import localtools, progress
 from gdbproof.support.archive import Archive, without_login
 from gdbproof.support.files import DATA, sha256
 from gdbproof.support.logs import errors_in_log
-from gdbproof.support.machine import Completed, Files, LocalMachine
+from gdbproof.support.machine import Files
 from gdbproof.workspace import Workspace
-
-BOOTSTRAP_SECONDS = 1800
-_AUTH_CONF = "/etc/apt/auth.conf.d/gdbproof.conf"
 
 
 @cache
@@ -191,7 +186,7 @@ def apt_container(
     """A container with the network, whose apt can log in to the archive."""
     with workspace.engine.container(tag, replace(options or ContainerOptions(), network=True)) as container:
         if logins := workspace.archive.auth_conf():
-            container.put("/", {_AUTH_CONF: f"{logins}\n".encode()})
+            container.put("/", {apt.AUTH_CONF: f"{logins}\n".encode()})
         yield container
 
 
@@ -281,35 +276,10 @@ def _bootstrapped(workspace: Workspace, image: BaseImage) -> Path:
         localtools.require_subordinate_ids()
         (folder / "date").write_text(_today())
         with workspace.step(f"bootstrapping {image.title}", "bootstrap") as log:
-            if not _mmdebstrap(image, folder / "base.tar", log.write).ok:
+            if not apt.bootstrap(image.platform, image.archive, folder / "base.tar", log.write).ok:
                 raise _image_failure(f"the base image of {image.title}", log.path)
 
     return workspace.cache.get("base", f"base image of {image.title}", image.inputs, bootstrap)
-
-
-def _mmdebstrap(image: BaseImage, tarball: Path, watch: Callable[[str], None]) -> Completed:
-    options = ['Acquire::Retries "3"', 'Acquire::http::Timeout "60"', 'APT::Update::Error-Mode "any"']
-    options.append('Acquire::Languages "none"')  # The packages' long descriptions take 33 MiB in an image.
-    if image.archive.allow_expired:
-        options.append('Acquire::Check-Valid-Until "false"')
-    argv = ["mmdebstrap", "--variant=apt", "--verbose", *(f"--aptopt={option}" for option in options)]
-    argv += [f"--architectures={image.platform.cpu}", "--dpkgopt=force-unsafe-io"]
-    env = {}
-    if logins := image.archive.auth_conf():
-        env["GDBPROOF_LOGINS"] = logins
-        argv.append('--setup-hook=mkdir -p "$1/etc/apt/auth.conf.d"')
-        argv.append(f'--setup-hook=printenv GDBPROOF_LOGINS >"$1{_AUTH_CONF}"')
-        argv.append(f'--customize-hook=rm "$1{_AUTH_CONF}"')
-    argv += ["--", image.platform.suite, str(tarball)]
-    if mirror := image.archive.known_mirror():
-        argv.append(without_login(mirror))
-    if os.geteuid() != 0 and not _is_open_to_all(Path(tempfile.gettempdir())):
-        env["TMPDIR"] = "/tmp"  # It works there as the user's subordinate ids.
-    return LocalMachine().run(argv, cwd="/", env=env, timeout=BOOTSTRAP_SECONDS, watch=watch)
-
-
-def _is_open_to_all(folder: Path) -> bool:
-    return all(each.stat().st_mode & stat.S_IXOTH for each in (folder, *folder.resolve().parents))
 
 
 _APT_CURES = {

@@ -14,11 +14,11 @@ from pathlib import Path
 
 from debian.deb822 import Deb822, Dsc
 
+from gdbproof.build.toolchain import job_count
 from gdbproof.build.tree import CCACHE_ENVIRONMENT
 from gdbproof.causes.explain import explain_file
 from gdbproof.containers import images
 from gdbproof.containers.apt import repository_files
-from gdbproof.containers.jobs import job_count
 from gdbproof.deb import shortcuts
 from gdbproof.deb.settings import BuildSettings
 from gdbproof.deb.source import SourcePackage, read_source_package, source_failure

@@ -1,9 +1,10 @@
-"""The docker SDK's client for an engine, and what its failures mean."""
+"""The docker SDK's client for an engine: its address, its Docker context and TLS, and what failures mean."""
 
 import os
 import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from http.client import HTTPException
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -11,12 +12,13 @@ from urllib.parse import urlsplit
 import docker
 import docker.errors
 import docker.utils
+import msgspec
 import urllib3.exceptions
 
-from gdbproof.engine.contexts import Context, current_context, docker_folder
 from gdbproof.engine.transport import Endpoint, EngineAdapter, is_frozen
 from gdbproof.errors import BadInput, NotReady, root_cause
 from gdbproof.support import localtools
+from gdbproof.support.files import sha256
 
 # Committing or importing a large layer is one silent request.
 REQUEST_SECONDS = 900
@@ -26,18 +28,38 @@ EMBEDDED_SOCKET, EMBEDDED_LOG = "embedded.sock", "service.log"
 _TLS_SETUP = "set DOCKER_TLS_VERIFY=1, and DOCKER_CERT_PATH to a folder with ca.pem, cert.pem and key.pem"
 
 
+@dataclass(frozen=True)
+class Context:
+    name: str
+    url: str
+    certificates: Path | None
+    """The folder of its ca.pem, cert.pem and key.pem."""
+
+
+class _Config(msgspec.Struct, rename="camel"):
+    current_context: str = ""
+
+
+class _Endpoint(msgspec.Struct, rename="pascal"):
+    host: str = ""
+
+
+class _Metadata(msgspec.Struct, rename="pascal"):
+    endpoints: dict[str, _Endpoint]
+
+
 def connect(url: str, seconds: float | None = None) -> docker.APIClient:
-    """`seconds` limits the wait for the engine's first answer."""
+    """`seconds` limits the wait for the engine's first response."""
     _check_address(url)
     if url.startswith("ssh:"):
         localtools.require({"ssh": "openssh-client"}, "to reach the engine")
     endpoint = find_endpoint(url)
     with engine_errors(url):
         # The SDK would ask /version, which Podman answers only after querying dpkg.
-        answer, body = endpoint.ping(seconds)
-        if not (version := answer.headers.get("Api-Version")):
-            said = " ".join(body.decode(errors="replace").split())
-            raise docker.errors.DockerException(f"HTTP {answer.status} with no API version: {said}")
+        response, body = endpoint.ping(seconds)
+        if not (version := response.headers.get("Api-Version")):
+            text = " ".join(body.decode(errors="replace").split())
+            raise docker.errors.DockerException(f"HTTP {response.status} with no API version: {text}")
         # Given an ssh address, the SDK would log in with a transport of its own.
         address = "unix:///ssh" if url.startswith("ssh:") else url
         client = docker.APIClient(address, version=version, timeout=REQUEST_SECONDS)
@@ -149,3 +171,37 @@ def _end_of_log(log: Path) -> str:
         )
         return "".join(f"\nits log: {line[:300]}" for line in lines[start:][:8]) or "\nits log is empty"
     return ""
+
+
+def docker_folder() -> Path:
+    return Path(os.environ.get("DOCKER_CONFIG") or "~/.docker").expanduser()
+
+
+def current_context() -> Context | None:
+    """The Docker context that is selected; None for the default one. DOCKER_HOST overrides any.
+
+    The SDK's ContextAPI finds no context where config.json is missing, as it is until one is first used.
+    """
+    name = os.environ.get("DOCKER_CONTEXT") or _configured_name()
+    if name in ("", "default") or os.environ.get("DOCKER_HOST"):
+        return None
+    store, key = docker_folder() / "contexts", sha256(name.encode())
+    try:
+        metadata = msgspec.json.decode((store / "meta" / key / "meta.json").read_bytes(), type=_Metadata)
+        url = metadata.endpoints["docker"].host
+    except (OSError, KeyError, msgspec.DecodeError) as error:
+        raise BadInput(
+            f'the Docker context "{name}" is missing from {store}, or damaged',
+            hint="choose one that `docker context ls` lists, or name an engine with --engine",
+        ) from error
+    certificates = store / "tls" / key / "docker"
+    return Context(name, url, certificates if certificates.is_dir() else None)
+
+
+def _configured_name() -> str:
+    try:
+        return msgspec.json.decode(
+            (docker_folder() / "config.json").read_bytes(), type=_Config
+        ).current_context
+    except (OSError, RuntimeError, msgspec.DecodeError):  # RuntimeError: this user has no home.
+        return ""

@@ -1,8 +1,10 @@
 """One run's use of an engine. All that it creates is labelled, so that cleaning touches nothing else."""
 
+import fcntl
 import os
 import re
 import tempfile
+import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -11,21 +13,62 @@ from pathlib import Path
 
 import docker.errors
 
+from gdbproof.cache import Cache
 from gdbproof.engine.api import connect, engine_errors
 from gdbproof.engine.container import Container, ContainerOptions
-from gdbproof.engine.runs import CACHE_LABEL, DATE_LABEL, RUN_LABEL, Run
 from gdbproof.errors import NotReady
 from gdbproof.support.files import sha256
 from gdbproof.support.machine import Files, write_tar
 
+CACHE_LABEL = "gdbproof.cache"
+RUN_LABEL = "gdbproof.run"
+DATE_LABEL = "gdbproof.date"
 # As process 1, a waiting shell also reaps the orphans that debugging leaves.
 _IDLE = ["sh", "-c", "while :; do sleep 3600 & wait; done"]
 _PROXY_VARIABLES = ("http_proxy", "https_proxy", "no_proxy")
 
 
+@dataclass(frozen=True)
+class Run:
+    """Each live run holds a lock, which the kernel frees however the run ends."""
+
+    cache: Cache
+    id: str
+
+    @classmethod
+    @contextmanager
+    def begin(cls, cache: Cache) -> Iterator["Run"]:
+        run = cls(cache, uuid.uuid4().hex[:8])
+        path = run._lock_path(run.id)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            try:
+                yield run
+            finally:
+                path.unlink(missing_ok=True)
+
+    def has_ended(self, run_id: str) -> bool:
+        """Whether another run on this cache is over."""
+        path = self._lock_path(run_id)
+        try:
+            with path.open() as lock:
+                # Shared, so that two that test it at once do not take each other for the run.
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        except FileNotFoundError:
+            return True
+        path.unlink(missing_ok=True)
+        return True
+
+    def _lock_path(self, run_id: str) -> Path:
+        return self.cache.root / "locks" / f"run-{run_id}.lock"
+
+
 def image_use(tag: str) -> str:
     """The name of the cache's lock that marks this image as in use."""
-    return f"image-{sha256(os.fsencode(tag))[:20]}"
+    return f"image-{sha256(tag.encode())[:20]}"
 
 
 @dataclass(frozen=True)
@@ -96,9 +139,9 @@ class Engine:
         ]
         with engine_errors(self.url):
             # Podman 4 ignores the separate tag argument; both engines take a tag in the repository's name.
-            answer = self.api.import_image_from_file(str(tarball), repository=tag, changes=changes)
+            reply = self.api.import_image_from_file(str(tarball), repository=tag, changes=changes)
         if not self.image_id(tag):
-            raise NotReady(f"the engine did not import {tag}: {answer}", hint="check the engine's disk space")
+            raise NotReady(f"the engine did not import {tag}: {reply}", hint="check the engine's disk space")
 
     def build_image(
         self,

@@ -1,22 +1,99 @@
-"""A running container. Files go in and out through the API, so the engine may be anywhere."""
+"""A running container and its commands. Files go through the API, so the engine may be anywhere."""
 
+import json
+import os
 import shutil
+import signal
+import socket
+import struct
+import sys
 import tarfile
 import tempfile
-from collections.abc import Generator, Mapping, Sequence
-from contextlib import closing
+import termios
+import threading
+import tty
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import docker
 import docker.errors
 
 from gdbproof.engine.api import connect, engine_errors, find_endpoint
-from gdbproof.engine.command import RunningCommand
+from gdbproof.engine.transport import Endpoint
 from gdbproof.errors import NotReady
 from gdbproof.support.files import MIB
 from gdbproof.support.machine import Files, Machine, write_tar
+
+STDOUT, STDERR = 1, 2
+_FRAME_HEADER = struct.Struct(">B3xL")
+_UPGRADE = {"Content-Type": "application/json", "Connection": "Upgrade", "Upgrade": "tcp"}
+
+
+class RunningCommand:
+    """It has a connection of its own, so its input ends when this process does.
+
+    The SDK reads from the bare socket, and so would lose output that arrives with the response's headers.
+    """
+
+    def __init__(self, api: docker.APIClient, endpoint: Endpoint, exec_id: str, *, terminal: bool) -> None:
+        self._api = api
+        self._url = endpoint.url
+        self._id = exec_id
+        self._terminal = terminal
+        path, body = (
+            f"/v{api.api_version}/exec/{exec_id}/start",
+            json.dumps({"Tty": terminal, "Detach": False}),
+        )
+        with engine_errors(self._url):
+            self._socket = endpoint.connect()
+            self._response = endpoint.send(self._socket, "POST", path, _UPGRADE, body)
+            if self._response.status not in (101, 200):
+                reason = self._response.read(1000).decode(errors="replace").strip()
+                self.close()
+                raise docker.errors.APIError(path, explanation=reason)
+
+    def receive(self) -> tuple[int, bytes] | None:
+        """The number of a stream and its next piece of output, or None at the end."""
+        output = self._response.fp
+        with engine_errors(self._url):
+            if self._terminal:
+                data = output.read1()
+                return (STDOUT, data) if data else None
+            header = output.read(_FRAME_HEADER.size)
+            if len(header) < _FRAME_HEADER.size:
+                return None
+            stream, size = _FRAME_HEADER.unpack(header)
+            return stream, output.read(size)
+
+    def send(self, data: bytes) -> None:
+        with engine_errors(self._url):
+            self._socket.sendall(data)
+
+    def end_input(self) -> None:
+        with engine_errors(self._url):
+            # Not the TLS socket's own shutdown, after which it would no longer decrypt.
+            socket.socket.shutdown(self._socket, socket.SHUT_WR)
+
+    def resize(self, size: os.terminal_size) -> None:
+        with suppress(NotReady), engine_errors(self._url):  # The command may just have ended.
+            self._api.exec_resize(self._id, height=size.lines, width=size.columns)
+
+    def exit_code(self) -> int:
+        with engine_errors(self._url):
+            state = self._api.exec_inspect(self._id)
+        if state["Running"] or state["ExitCode"] is None:
+            raise NotReady(
+                f"the container engine at {self._url} dropped a running command",
+                hint="check the engine's log, then run again",
+            )
+        return int(state["ExitCode"])
+
+    def close(self) -> None:
+        self._response.close()
+        self._socket.close()
 
 
 @dataclass(frozen=True)
@@ -93,3 +170,46 @@ class Container(Machine):
                     )
                 shutil.copyfileobj(content, copy)
             destination.chmod(0o755 if member.mode & 0o100 else 0o644)
+
+
+def interact(container: Container, argv: Sequence[str], *, cwd: str, stdout: BinaryIO) -> int:
+    """Run a command on this process's own input, and give its exit code."""
+    terminal = sys.stdin.isatty() and stdout.isatty()
+    env = {"TERM": os.environ.get("TERM", "xterm")} if terminal else {}
+    with ExitStack() as stack:
+        command = stack.enter_context(
+            closing(container.start(argv, cwd=cwd, env=env, stdin=True, terminal=terminal))
+        )
+        if terminal:
+            stack.enter_context(_raw_terminal(command))
+        threading.Thread(target=_forward_input, args=(command,), daemon=True).start()
+        while frame := command.receive():
+            output = sys.stderr.buffer if frame[0] == STDERR else stdout
+            output.write(frame[1])
+            output.flush()
+        return command.exit_code()
+
+
+def _forward_input(command: RunningCommand) -> None:
+    with suppress(NotReady, OSError):  # A command may end without reading it all.
+        while data := os.read(sys.stdin.fileno(), 1 << 16):
+            command.send(data)
+        command.end_input()
+
+
+@contextmanager
+def _raw_terminal(command: RunningCommand) -> Iterator[None]:
+    """Every key, Ctrl-C too, goes to the container, whose terminal keeps the size of this one."""
+
+    def resize(*_: object) -> None:
+        command.resize(os.get_terminal_size(sys.stdin.fileno()))
+
+    settings = termios.tcgetattr(sys.stdin)
+    handler = signal.signal(signal.SIGWINCH, resize)
+    try:
+        tty.setraw(sys.stdin, termios.TCSADRAIN)
+        resize()
+        yield
+    finally:
+        signal.signal(signal.SIGWINCH, handler)
+        termios.tcsetattr(sys.stdin, termios.TCSADRAIN, settings)

@@ -7,11 +7,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from gdbproof.cache import Cache
-from gdbproof.engine.api import connect
-from gdbproof.engine.client import Engine
-from gdbproof.engine.contexts import current_context
+from gdbproof.engine.api import connect, current_context
+from gdbproof.engine.client import Engine, Run
 from gdbproof.engine.embedded import embedded_engine, has_storage
-from gdbproof.engine.runs import Run
 from gdbproof.errors import NotReady
 from gdbproof.support.files import sha256, write_atomically
 
@@ -47,7 +45,7 @@ def _records(cache: Cache) -> dict[Path, str]:
 
 
 def _record(cache: Cache, url: str) -> Path:
-    return cache.root / "engines" / sha256(os.fsencode(url))[:16]
+    return cache.root / "engines" / sha256(url.encode())[:16]
 
 
 def used_engines(cache: Cache) -> list[str]:

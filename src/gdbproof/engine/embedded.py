@@ -9,13 +9,11 @@ from pathlib import Path
 
 from gdbproof.cache import Cache
 from gdbproof.engine.api import EMBEDDED_LOG, EMBEDDED_SOCKET
+from gdbproof.engine.client import Run
 from gdbproof.engine.podman import Podman, needed_programs, runtime_folder
-from gdbproof.engine.runs import Run
 from gdbproof.errors import NotReady
 from gdbproof.support import localtools
 from gdbproof.support.interrupts import uninterrupted
-
-__all__ = ["embedded_engine", "has_storage", "needed_programs", "remove_storage"]
 
 START_SECONDS = 60
 _LOCK = "embedded-engine"

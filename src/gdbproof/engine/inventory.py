@@ -11,8 +11,7 @@ import docker.errors
 
 from gdbproof.cache import folder_size
 from gdbproof.engine.api import engine_errors
-from gdbproof.engine.client import Engine, image_use
-from gdbproof.engine.runs import CACHE_LABEL, DATE_LABEL
+from gdbproof.engine.client import CACHE_LABEL, DATE_LABEL, Engine, image_use
 from gdbproof.errors import NotReady
 
 # A user's image on top of ours inherits the label, so the name must be ours too.

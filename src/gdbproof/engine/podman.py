@@ -1,4 +1,4 @@
-"""The embedded Podman's folders, command line and processes.
+"""The embedded Podman's folders, command line, processes and mounts.
 
 Its images are stored in the cache and are shared by all runs. Each run has its own service, socket and
 configuration file; the file's path, in their environment, marks the processes that are that run's.
@@ -6,14 +6,15 @@ configuration file; the file's path, in their environment, marks the processes t
 
 import os
 import re
+import signal
 import subprocess
 import uuid
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gdbproof.engine import processes
-from gdbproof.engine.runs import RUN_LABEL
+from gdbproof.engine.client import RUN_LABEL
 from gdbproof.errors import BadInput, NotReady
 from gdbproof.support.files import write_atomically
 from gdbproof.support.machine import Completed, LocalMachine
@@ -84,7 +85,7 @@ def _claim_storage(cache_root: Path) -> Path:
     return shared
 
 
-def remove_trees(*paths: Path) -> Completed:
+def _remove_trees(*paths: Path) -> Completed:
     """An ordinary user's Podman leaves files of subordinate ids, and folders that nobody may list."""
     as_owner = ["unshare", "--map-auto", "--map-root-user"] if os.geteuid() != 0 else []
     remove = ["rm", "-rf", "--", *map(str, paths)]
@@ -157,30 +158,30 @@ class Podman:
 
     def kill(self) -> None:
         """Besides the service, each exec leaves a conmon that would linger for five minutes."""
-        marked = processes.marked_with(f"CONTAINERS_CONF={self.configuration}", self.shared)
+        marked = _marked_with(f"CONTAINERS_CONF={self.configuration}", self.shared)
         with suppress(OSError, ValueError):
             # This one holds a rootless engine's namespaces, for all its runs.
             marked.discard(int((self.shared / "libpod/tmp/pause.pid").read_text()))
-        processes.kill(marked)
+        _kill(marked)
 
     def forget(self) -> None:
-        remove_trees(self.folder)
+        _remove_trees(self.folder)
 
     def shut_down(self) -> None:
         """Remove the processes, mounts and files that all runs share. The last run to end calls this."""
         if any(self.storage.glob("overlay-containers/*/")):
-            processes.kill(processes.rooted_in(self.storage_alias))
+            _kill(_rooted_in(self.storage_alias))
             # An image's build that is cut short leaves a container which the API does not show.
             listing = self._attempt("ps", "--all", "--external", "--format={{.State}} {{.ID}}").splitlines()
             if unfinished := [line.split()[1] for line in listing if line.lower().startswith("storage ")]:
                 self._attempt("rm", "--force", *unfinished)
-        processes.kill(processes.marked_with(f"CONTAINERS_CONF={self.shared}/", self.shared))
-        processes.unmount_below(self.storage, self.shared)
-        remove_trees(self.shared)
+        _kill(_marked_with(f"CONTAINERS_CONF={self.shared}/", self.shared))
+        _unmount_below(self.storage, self.shared)
+        _remove_trees(self.shared)
 
     def remove_storage(self) -> None:
         """Anything that the user has put beside Podman's files stays."""
-        removal = remove_trees(
+        removal = _remove_trees(
             *(path for path in self.storage.iterdir() if _PODMANS_FILES.fullmatch(path.name))
         )
         if not removal.ok:
@@ -207,3 +208,58 @@ class Podman:
                 start_new_session=True,
             ).stdout
         return ""
+
+
+def _marked_with(variable: str, shared: Path) -> set[int]:
+    """The processes that have a variable which starts like this, and their descendants.
+
+    Only those count that see our folder `shared`: in another chroot, the same path is another engine's.
+    """
+    found = set()
+    children: dict[int, list[int]] = {}
+    for folder in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            parent = int((folder / "stat").read_bytes().rpartition(b")")[2].split()[1])
+            children.setdefault(parent, []).append(int(folder.name))
+            is_marked = b"\0" + os.fsencode(variable) in b"\0" + (folder / "environ").read_bytes()
+            if is_marked and shared.samefile(f"{folder}/root{shared}"):
+                found.add(int(folder.name))
+    waiting = list(found)
+    while waiting:
+        waiting += (descendants := children.pop(waiting.pop(), []))
+        found.update(descendants)
+    return found
+
+
+def _kill(processes: Iterable[int]) -> None:
+    for process in processes:
+        with suppress(ProcessLookupError, PermissionError):
+            os.kill(process, signal.SIGKILL)
+
+
+def _rooted_in(storage: Path) -> set[int]:
+    """The processes of the containers whose files lie in this storage, and not in another chroot's."""
+    layer = re.compile(f"upperdir=({re.escape(str(storage))}/[^,]+)")
+    found = set()
+    for folder in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            roots = (layer.search(options) for point, options in _mounts(folder) if point == Path("/"))
+            if any(root and Path(root[1]).exists() for root in roots):
+                found.add(int(folder.name))
+    return found
+
+
+def _unmount_below(*folders: Path) -> None:
+    for point, _ in reversed(_mounts(Path("/proc/self"))):
+        if any(folder in point.parents for folder in folders):
+            subprocess.run(["umount", "--lazy", point], capture_output=True)
+
+
+def _mounts(process: Path) -> list[tuple[Path, str]]:
+    """Each mount point that a process sees, with its options."""
+
+    def unescape(field: bytes) -> str:
+        return os.fsdecode(re.sub(rb"\\([0-7]{3})", lambda escape: bytes([int(escape[1], 8)]), field))
+
+    lines = (line.split(b" ") for line in (process / "mounts").read_bytes().splitlines())
+    return [(Path(unescape(fields[1])), unescape(fields[3])) for fields in lines]

@@ -78,7 +78,7 @@ class Endpoint:
         return http.getresponse()
 
     def ping(self, seconds: float | None = None) -> tuple[HTTPResponse, bytes]:
-        """The answer, and the start of its body. With no limit, waits until the engine counts as frozen."""
+        """The response, and the start of its body. With no limit, waits until the engine counts as frozen."""
         with closing(self.connect(watched=seconds is None)) as connection:
             connection.settimeout(seconds)
             with self.send(connection, "GET", "/_ping", {}) as response:
@@ -138,7 +138,7 @@ class _TlsSocket(EngineSocket, ssl.SSLSocket):
 class _SshSocket(EngineSocket):
     """If ssh fails, its reason is the error, and not the closed connection that follows."""
 
-    complaints: IO[bytes]
+    stderr: IO[bytes]
     _has_received = False
 
     def recv_into(self, *arguments: Any, **options: Any) -> int:
@@ -156,9 +156,9 @@ class _SshSocket(EngineSocket):
         raise self._failure()
 
     def _failure(self) -> ConnectionError:
-        self.complaints.seek(0)
-        said = self.complaints.read().decode(errors="replace").strip().splitlines()
-        return ConnectionError(said[-1] if said else "ssh closed the connection")
+        self.stderr.seek(0)
+        lines = self.stderr.read().decode(errors="replace").strip().splitlines()
+        return ConnectionError(lines[-1] if lines else "ssh closed the connection")
 
 
 def _connect_unix(path: str) -> EngineSocket:
@@ -193,7 +193,7 @@ def _connect_ssh(url: str) -> EngineSocket:
     """As the docker command does it."""
     near_end, far_end = socket.socketpair()
     connection = _SshSocket(fileno=near_end.detach())
-    connection.complaints = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the socket
+    connection.stderr = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the socket
     connection.settimeout(None)
     with far_end:
         # It ends when this end closes. In a session of its own, it outlives Ctrl-C, so that containers can
@@ -202,7 +202,7 @@ def _connect_ssh(url: str) -> EngineSocket:
             ["ssh", *_SSH_OPTIONS, "--", url, "docker system dial-stdio"],
             stdin=far_end.fileno(),
             stdout=far_end.fileno(),
-            stderr=connection.complaints,
+            stderr=connection.stderr,
             start_new_session=True,
         )
     return connection

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from gdbproof.pipelines.plan import IMAGE, KEPT, MATRIX, RESULTS, SOURCE_VARIABLE, Build, Plan, Verify
+from gdbproof.pipelines.plan import IMAGE, KEPT, MATRIX, RESULTS, SOURCE_VARIABLE, Build, Jobs, Verify
 
 Table = dict[str, Any]
 
@@ -11,7 +11,7 @@ _HOSTED_RUNNER = "ubuntu-24.04"
 _ALWAYS = "${{ !cancelled() }}"
 
 
-def pipeline(plan: Plan) -> Table:
+def pipeline(plan: Jobs) -> Table:
     return {
         "name": "gdbproof",
         # Not pull requests: they would run a stranger's code on the GPU runners.
@@ -26,14 +26,14 @@ def pipeline(plan: Plan) -> Table:
     }
 
 
-def _on_build_runner(plan: Plan) -> Table:
+def _on_build_runner(plan: Jobs) -> Table:
     if plan.build_runner:
         return {"runs-on": _self_hosted(plan.build_runner)}
     # A hosted runner is not Debian, and the embedded engine needs privileges to run inside a container.
     return {"runs-on": _HOSTED_RUNNER, "container": {"image": IMAGE, "options": "--privileged"}}
 
 
-def _build_job(plan: Plan, build: Build) -> Table:
+def _build_job(plan: Jobs, build: Build) -> Table:
     prefix = f"{build.cache_key}@"
     cache = {"path": KEPT, "key": prefix + "${{ github.sha }}", "restore-keys": prefix}
     return {
@@ -47,7 +47,7 @@ def _build_job(plan: Plan, build: Build) -> Table:
     }
 
 
-def _verify_job(plan: Plan, job: Verify) -> Table:
+def _verify_job(plan: Jobs, job: Verify) -> Table:
     return {
         "needs": job.build.id,
         **(_on_build_runner(plan) if job.runner.simulate else {"runs-on": _self_hosted(job.runner.label)}),
@@ -60,7 +60,7 @@ def _verify_job(plan: Plan, job: Verify) -> Table:
     }
 
 
-def _report_job(plan: Plan) -> Table:
+def _report_job(plan: Jobs) -> Table:
     return {
         "needs": [job.id for job in plan.verifications],
         "if": _ALWAYS,
@@ -83,7 +83,7 @@ def _checkout() -> Table:
     return {"uses": "actions/checkout@v6", "with": {"persist-credentials": False}}
 
 
-def _run(plan: Plan, name: str, script: list[str]) -> Table:
+def _run(plan: Jobs, name: str, script: list[str]) -> Table:
     secret = {} if plan.requirement else {"env": {SOURCE_VARIABLE: f"${{{{ secrets.{SOURCE_VARIABLE} }}}}"}}
     return {"name": name, **secret, "run": "".join(f"{command}\n" for command in script)}
 

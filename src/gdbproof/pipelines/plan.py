@@ -90,7 +90,7 @@ class Verify:
 
 
 @dataclass(frozen=True)
-class Plan:
+class Jobs:
     builds: list[Build]
     verifications: list[Verify]
     requirement: str | None
@@ -122,7 +122,7 @@ def make_plan(
     runners: Sequence[Runner],
     source: str,
     build_runner: str | None,
-) -> Plan:
+) -> Jobs:
     for recipe in recipes:
         _check_text(recipe)
     if build_runner is not None:
@@ -131,7 +131,7 @@ def make_plan(
     builds = [Build(recipe, load_recipe(recipe).name, suite) for recipe in recipes]
     verifications = [Verify(build, runner) for build in builds for runner in runners]
     check_unique([job.id for job in verifications])
-    return Plan(builds, verifications, requirement_of(source), build_runner)
+    return Jobs(builds, verifications, requirement_of(source), build_runner)
 
 
 def first_commands(results: str, requirement: str | None, cache: str) -> list[str]:

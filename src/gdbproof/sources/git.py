@@ -13,7 +13,7 @@ from gdbproof.cache import Cache
 from gdbproof.errors import BadInput, GdbproofError, NotReady
 from gdbproof.support import localtools, progress
 from gdbproof.support.archive import without_login
-from gdbproof.support.download import ATTEMPTS, SILENCE_SECONDS, Unavailable
+from gdbproof.support.download import ATTEMPTS, SILENCE_SECONDS, FetchFailed
 from gdbproof.support.files import sha256
 from gdbproof.support.machine import Completed, LocalMachine
 from gdbproof.support.secrets import learn, mask
@@ -43,7 +43,7 @@ class Repository:
         result = self.attempt(*arguments)
         if not result.ok:
             raise NotReady(
-                f"git failed in {self.path}: {_complaint(result)}", hint="check the repository and the disk"
+                f"git failed in {self.path}: {_error_line(result)}", hint="check the repository and the disk"
             )
         return result.output.strip()
 
@@ -77,15 +77,15 @@ def first_bad_commits(
     with tempfile.TemporaryDirectory(prefix="gdbproof-bisect-") as folder:
         clone = Repository(Path(folder))
         clone.git("clone", "--quiet", "--bare", "--shared", "--", str(repository.path), ".")
-        answer = clone.attempt("bisect", "start", "--no-checkout", bad, good, "--")
-        while answer.ok and answer.output.startswith("Bisecting:"):
+        result = clone.attempt("bisect", "start", "--no-checkout", bad, good, "--")
+        while result.ok and result.output.startswith("Bisecting:"):
             commit = clone.require_commit("BISECT_HEAD")
-            answer = clone.attempt("bisect", verdict(commit), commit)
-        if answer.ok:
+            result = clone.attempt("bisect", verdict(commit), commit)
+        if result.ok:
             return [clone.require_commit("refs/bisect/bad")]
-    if candidates := re.findall(r"^[0-9a-f]{40,64}$", answer.output, re.MULTILINE):
+    if candidates := re.findall(r"^[0-9a-f]{40,64}$", result.output, re.MULTILINE):
         return candidates
-    raise BadInput(f"git cannot bisect: {answer.output.strip()}", hint="choose another --good or --bad")
+    raise BadInput(f"git cannot bisect: {result.output.strip()}", hint="choose another --good or --bad")
 
 
 def is_url(location: str) -> bool:
@@ -101,7 +101,7 @@ def local_repository(location: str) -> Repository:
     repository = Repository(Path(location).resolve())
     found = repository.attempt("rev-parse", "--show-prefix")
     if not found.ok or found.output.strip():
-        why = _complaint(found) if not found.ok else "it is a folder inside one"
+        why = _error_line(found) if not found.ok else "it is a folder inside one"
         raise BadInput(
             f"{location} is not a git repository: {why}", hint="give --git a clone's top folder or a URL"
         )
@@ -118,7 +118,7 @@ def fetched(cache: Cache, url: str, ref: str) -> Iterator[tuple[Repository, str]
         with progress.step(f"fetching {ref} from {shown(url)}"):
             try:
                 commit = _fetch(repository, url, ref)
-            except (Unavailable, GdbproofError):
+            except (FetchFailed, GdbproofError):
                 if not _discard_if_corrupt(repository):
                     raise
                 commit = _fetch(repository, url, ref)
@@ -155,7 +155,7 @@ def _fetch(repository: Repository, url: str, ref: str) -> str:
             missing_ok=True
         )  # It has the URL, whose query may be a token.
     if not result.ok:
-        raise Unavailable(_complaint(result))
+        raise FetchFailed(_error_line(result))
     if commit := repository.commit(ref):
         return commit
     raise BadInput(f'{shown(url)} has no commit "{ref}"', hint="name a tag, a branch or a commit that it has")
@@ -175,5 +175,5 @@ def _git_fetch(repository: Repository, url: str, *refspecs: str, depth: int = 2*
     return result
 
 
-def _complaint(result: Completed) -> str:
+def _error_line(result: Completed) -> str:
     return result.stopped or result.output.strip().partition("\n")[0].removeprefix("fatal: ")

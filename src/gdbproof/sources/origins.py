@@ -1,9 +1,13 @@
-"""Getting source from a recipe's origins, a git repository or a file."""
+"""Getting source from a recipe's origins, a git repository or a file, and reading which GDB it is."""
 
+import lzma
+import re
 import shutil
+import tarfile
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import msgspec
 
@@ -14,12 +18,15 @@ from gdbproof.platform import Platform
 from gdbproof.recipe import DebianOrigin, GitOrigin, Origin, kind_of
 from gdbproof.sources import git
 from gdbproof.support import progress
-from gdbproof.support.download import SIZE_LIMIT, Unavailable, download
-from gdbproof.support.files import check_file, sha256
-from gdbproof.support.machine import as_text
+from gdbproof.support.download import SIZE_LIMIT, FetchFailed, download
+from gdbproof.support.files import GIB, MIB, check_file, sha256
+from gdbproof.support.tarballs import checked_members
 from gdbproof.workspace import Workspace
 
 KIND = "source"
+UNPACKED_LIMIT = 8 * GIB
+MEMBER_LIMIT = 1_000_000
+_WANTED = _VERSION, _CONFIGURE, _SERIES = "gdb/version.in", "gdb/configure.ac", "debian/patches/series"
 
 
 @dataclass(frozen=True)
@@ -50,7 +57,7 @@ def from_origins(workspace: Workspace, title: str, origins: Sequence[Origin], su
                 progress.warn(f"{tried[-1]}; trying the next origin")
             try:
                 return _fetch(workspace.cache, title, origin, url)
-            except Unavailable as error:
+            except FetchFailed as error:
                 tried.append(f"{kind_of(origin)}: {git.shown(url)}: {error}")
     own = ", or build your own copy of GDB: --tarball FILE, or --git PATH --ref REF" if "GDB" in title else ""
     raise NotReady(
@@ -73,7 +80,7 @@ def from_git(cache: Cache, location: str, ref: str) -> Source:
     try:
         with git.fetched(cache, location, ref) as (repository, commit):
             return _from_commit(cache, repository, commit, location, ref)
-    except Unavailable as error:
+    except FetchFailed as error:
         raise NotReady(
             f"cannot fetch {git.shown(location)}: {error}", hint="check the address and the network"
         ) from error
@@ -103,7 +110,7 @@ def _from_commit(cache: Cache, repository: git.Repository, commit: str, url: str
             repository.export(commit, folder / "source.tar.gz")
 
     folder = cache.get(KIND, f"commit {commit[:12]}", {"commit": commit}, export)
-    origin = {"kind": "git", "url": git.shown(url), "ref": as_text(ref), "commit": commit}
+    origin = {"kind": "git", "url": git.shown(url), "ref": ref, "commit": commit}
     return Source(folder / "source.tar.gz", f"git:{commit}", origin)
 
 
@@ -120,7 +127,7 @@ def _fetch(cache: Cache, title: str, origin: Origin, url: str) -> Source:
                 with git.fetched(cache, url, origin.tag) as (repository, commit):
                     repository.export(commit, folder / "source.tar.gz")
             except BadInput as error:
-                raise Unavailable(error.message) from error
+                raise FetchFailed(error.message) from error
             pin = {"ref": origin.tag, "commit": commit}
         else:
             tarball = folder / _tarball_name(url)
@@ -141,3 +148,44 @@ def _verified(tarball: Path, url: str, expected: str) -> str:
             hint="if the recipe is right, do not trust this file: choose another with --from or --mirror",
         )
     return actual
+
+
+class GdbFacts(msgspec.Struct, frozen=True):
+    version: str
+    dbgapi_at_least: str | None
+    """What its configure asks for; None if this GDB predates the feature."""
+    has_debian_patches: bool = False
+
+
+def survey(cache: Cache, source: Source) -> GdbFacts:
+    """Check that the tarball is GDB and safe to unpack, and read its facts, which are cached."""
+
+    def record(folder: Path) -> None:
+        (folder / "facts.json").write_bytes(msgspec.json.encode(_read_facts(source)))
+
+    folder = cache.get("source-facts", "facts about a source", {"source": source.digest}, record)
+    return msgspec.json.decode((folder / "facts.json").read_bytes(), type=GdbFacts)
+
+
+def _read_facts(source: Source) -> GdbFacts:
+    url, hint = source.origin["url"], "name a GDB release's tarball, or a commit of binutils-gdb"
+    try:
+        texts = _read_members(source.tarball)
+    except (tarfile.TarError, EOFError, ValueError, lzma.LZMAError, zlib.error) as error:
+        raise BadInput(f"cannot use the source from {url}: {error}", hint=hint) from error
+    if not (version := re.match(r"\s*([0-9][\w.+~-]{0,60})", texts.get(_VERSION, ""), re.ASCII)):
+        if _SERIES in texts:
+            hint = "this is a Debian packaging tree: build it with `gdbproof package PATH`"
+        raise BadInput(f"the source from {url} is not GDB: it has no {_VERSION}", hint=hint)
+    needs = re.search(r"amd-dbgapi >= ([0-9.]+)", texts.get(_CONFIGURE, ""))
+    return GdbFacts(version[1].replace(".DATE", ""), needs[1] if needs else None, _SERIES in texts)
+
+
+def _read_members(tarball: Path) -> dict[str, str]:
+    texts = {}
+    with tarfile.open(tarball) as tar:
+        for member in checked_members(tar, UNPACKED_LIMIT, MEMBER_LIMIT):
+            name = "/".join(PurePosixPath(member.name).parts[1:])
+            if name in _WANTED and member.isfile() and (content := tar.extractfile(member)):
+                texts[name] = content.read(MIB).decode(errors="replace")
+    return texts

@@ -20,7 +20,7 @@ ATTEMPTS = 3
 LONGEST_RETRY_AFTER = 20
 
 
-class Unavailable(Exception):
+class FetchFailed(Exception):
     """This server cannot give the file now; another may."""
 
 
@@ -60,16 +60,16 @@ def _body(url: str, *, is_archive: bool = False) -> Iterator[urllib3.HTTPRespons
         try:
             with session.get(url, stream=True, timeout=SILENCE_SECONDS, headers=headers) as response:
                 if not response.ok:
-                    raise Unavailable(f"the server answered {response.status_code} {response.reason}")
+                    raise FetchFailed(f"the server answered {response.status_code} {response.reason}")
                 # A bot check or a captive portal, which must not be taken for a file with a wrong checksum.
                 if is_archive and response.headers.get("Content-Type", "").startswith("text/html"):
-                    raise Unavailable("the server sent a web page in place of the file")
+                    raise FetchFailed("the server sent a web page in place of the file")
                 yield response.raw
         except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
             cause = root_cause(error)
             if "timed out" in cause:
                 cause = f"the server was silent for {SILENCE_SECONDS} s"
-            raise Unavailable("the download was cut short" if "IncompleteRead" in cause else cause) from error
+            raise FetchFailed("the download was cut short" if "IncompleteRead" in cause else cause) from error
 
 
 def _receive(url: str, body: urllib3.HTTPResponse, file: BinaryIO, step: progress.Step) -> None:
@@ -84,5 +84,5 @@ def _receive(url: str, body: urllib3.HTTPResponse, file: BinaryIO, step: progres
             raise BadInput(f"{url} is larger than {limit}", hint="check the recipe's origin")
         if (seconds := step.seconds - checked_at) > 3 * SILENCE_SECONDS:
             if file.tell() - checked_size < seconds * SLOWEST_PER_SECOND:
-                raise Unavailable(f"the download was slower than {human_size(SLOWEST_PER_SECOND)} a second")
+                raise FetchFailed(f"the download was slower than {human_size(SLOWEST_PER_SECOND)} a second")
             checked_at, checked_size = step.seconds, file.tell()

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -33,6 +33,13 @@ def _too_large(path: Path, kind: str, limit: int) -> BadInput:
         f"{path} is larger than {human_size(limit)}, the limit for one {kind}",
         hint=f"check that this is the right {kind}",
     )
+
+
+def require_utf8(names: Iterable[str]) -> None:
+    """An engine's API and the reports carry only UTF-8."""
+    for name in names:
+        if (spelt_out := os.fsencode(name).decode(errors="backslashreplace")) != name:
+            raise BadInput(f'the name "{spelt_out}" is not UTF-8', hint="rename it, with convmv say")
 
 
 def check_file(path: Path, kind: str, limit: int) -> None:

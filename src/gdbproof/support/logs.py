@@ -15,6 +15,12 @@ _ERROR = re.compile(
 )
 # GCC and clang quote the source under an error, behind its line number and a bar.
 _QUOTED_SOURCE = re.compile(r" *[0-9]* \|")
+# Automake's silent rules, or a compiler's whole command. libtool echoes one that make has shown already.
+_COMPILE = re.compile(r"^(?: +(?:CC|CXX) +\S+$|(?!libtool:|checking ).*(?:gcc|g\+\+) .* -c )", re.MULTILINE)
+
+
+def count_compiles(output: str) -> int:
+    return len(_COMPILE.findall(output))
 
 
 def first_errors(lines: Iterable[str]) -> str:

@@ -129,11 +129,6 @@ class Machine(ABC):
         """Copy one regular file out, as the file `destination`."""
 
 
-def as_text(name: str) -> str:
-    """A file's name or an argument, with bytes that are not UTF-8 written as in a command's output."""
-    return os.fsencode(name).decode(errors="backslashreplace")
-
-
 def write_tar(stream: IO[bytes], files: Files, folder: str = "") -> None:
     def as_root(member: tarfile.TarInfo) -> tarfile.TarInfo:
         member.uid = member.gid = 0

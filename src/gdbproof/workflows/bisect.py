@@ -15,7 +15,7 @@ from gdbproof.build.artifact import Artifact
 from gdbproof.build.builder import build_artifact
 from gdbproof.build.plan import BuildOptions, make_plan
 from gdbproof.checking.options import VerifyOptions
-from gdbproof.cleaning.sweep import keep_within_limit
+from gdbproof.cleaning import keep_within_limit
 from gdbproof.errors import BadInput, BuildFailed, ExitCode, NotReady
 from gdbproof.platform import Platform
 from gdbproof.recipe import Recipe, load_recipe, recipe_names, version_key

@@ -4,13 +4,13 @@ import glob
 
 from msgspec.structs import replace
 
-from gdbproof.build import history
 from gdbproof.build.artifact import Artifact
 from gdbproof.build.builder import build_artifact, cached_artifact
 from gdbproof.build.plan import BuildOptions, Plan, make_plan
+from gdbproof.build.tree import supersede_last_build
 from gdbproof.checking.dejagnu_tests import load_testsuite
 from gdbproof.checking.options import VerifyOptions
-from gdbproof.cleaning.sweep import keep_within_limit
+from gdbproof.cleaning import keep_within_limit
 from gdbproof.containers import images
 from gdbproof.platform import Platform
 from gdbproof.recipe import load_recipe
@@ -26,7 +26,7 @@ def build(workspace: Workspace, name: str, options: BuildOptions, checks: Verify
     # However this build ends, an earlier one's tarball must not look like its result.
     workspace.outputs.remove(f"{glob.escape(target_name([name]))}.tar.gz")
     recipe = load_recipe(name)
-    history.supersede(workspace.cache, recipe.name)
+    supersede_last_build(workspace.cache, recipe.name)
     tarball = f"{recipe.name}.tar.gz"
     workspace.outputs.remove(tarball)
     workspace.outputs.check(tarball)

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from gdbproof.build.plan import BuildOptions, Plan, make_plan
 from gdbproof.build.toolchain import installed_dbgapi
 from gdbproof.checking.options import VerifyOptions
-from gdbproof.cleaning.sweep import keep_within_limit
+from gdbproof.cleaning import keep_within_limit
 from gdbproof.containers import images
 from gdbproof.deb import dbgapi
 from gdbproof.deb.autopkgtest import Autopkgtest

@@ -8,9 +8,16 @@ import click
 from msgspec.structs import replace
 
 from gdbproof.causes.catalogue import root_cause_first
-from gdbproof.diagnose.doctor.debuggers import debugger_items, knows_architecture
 from gdbproof.diagnose.doctor.gpu_items import gpu_items
-from gdbproof.diagnose.doctor.items import Item, faulty, machine_items, ok, with_findings
+from gdbproof.diagnose.doctor.items import (
+    Item,
+    debugger_items,
+    faulty,
+    knows_architecture,
+    machine_items,
+    ok,
+    with_findings,
+)
 from gdbproof.diagnose.doctor.observation import Observation
 from gdbproof.errors import ExitCode
 from gdbproof.gpu.choice import Unavailable, choices, visible

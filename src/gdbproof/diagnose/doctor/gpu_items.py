@@ -14,7 +14,7 @@ _WITHOUT_GPU = (
     "For that level, use a machine with an AMD GPU, or its engine through --engine."
 )
 _UNHIDE = "Unset the variable, or name a GPU in it by the index that this list gives."
-_ANSWERS = {True: "yes", False: "no", None: "unknown"}
+_YES_OR_NO = {True: "yes", False: "no", None: "unknown"}
 
 
 def gpu_items(seen: Observation) -> list[Item]:
@@ -126,9 +126,9 @@ def _gpu(seen: Observation, gpu: Gpu) -> Item:
     if gpu.debuggable is None:
         return unknown(name, f"{gpu}: its capabilities are missing, or withheld from this container")
     features = {"precise memory": gpu.precise_memory, "watchpoints": gpu.has(WATCHPOINTS)}
-    answers = "".join(f"; {feature}: {_ANSWERS[has]}" for feature, has in features.items())
+    listed = "".join(f"; {feature}: {_YES_OR_NO[has]}" for feature, has in features.items())
     firmware = "" if gpu.firmware is None else f"; firmware {gpu.firmware}"
-    return ok(name, f"{gpu} is debuggable{answers}{firmware}")
+    return ok(name, f"{gpu} is debuggable{listed}{firmware}")
 
 
 def _several_gpus(seen: Observation) -> Item:

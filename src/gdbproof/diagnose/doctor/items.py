@@ -1,4 +1,4 @@
-"""One line of the doctor's list, and the lines for what any run needs: an engine, disk, memory and ptrace."""
+"""One line of the doctor's list, and the lines for the engine, disk, memory, ptrace and debuggers."""
 
 import errno
 import os
@@ -10,7 +10,9 @@ from msgspec.structs import replace
 
 from gdbproof.causes.catalogue import finding
 from gdbproof.causes.explain import explain_text
-from gdbproof.diagnose.doctor.observation import CGROUP_LIMITS, MEMINFO, PTRACE_SCOPE, Observation
+from gdbproof.diagnose.doctor.observation import CGROUP_LIMITS, MEMINFO, PTRACE_SCOPE, Debugger, Observation
+from gdbproof.gpu.system import KFD
+from gdbproof.gpu.topology import Gpu
 from gdbproof.results import Effect, Finding
 from gdbproof.support.files import GIB, human_size
 
@@ -19,6 +21,8 @@ DISK_LOW = 10 * GIB
 MEMORY_LOW = 2 * GIB
 
 State = Literal["ok", "warning", "problem", "unknown"]
+_HAS_FEATURE = "AMDGPU precise memory access reporting is"
+_RAN = "exited normally]"
 
 
 @dataclass(frozen=True)
@@ -102,3 +106,46 @@ def _ptrace(seen: Observation) -> Item:
     if scope == "2":
         return faulty("ptrace", "ptrace-denied", f"tracing needs CAP_SYS_PTRACE{setting}", "degrades")
     return unknown("ptrace", f"was not tried on that machine{setting}")
+
+
+def knows_architecture(debugger: Debugger, gpu: Gpu) -> bool | None:
+    if not (gpu.arch and debugger.info and _HAS_FEATURE in debugger.session):
+        return None
+    return gpu.arch in debugger.info.architectures
+
+
+def debugger_items(seen: Observation) -> list[Item]:
+    if seen.debuggers is None:
+        return [unknown("debugger", "was not tried on that machine")]
+    if not seen.debuggers:
+        return [ok("debugger", "no gdb or rocgdb is on PATH, and gdbproof needs none")]
+    return [_judge(name, debugger, seen) for name, debugger in seen.debuggers.items()]
+
+
+def _judge(name: str, debugger: Debugger, seen: Observation) -> Item:
+    session = debugger.session
+    title = (
+        f"{debugger.path}, {debugger.info.banner}"
+        if debugger.info and debugger.info.banner
+        else debugger.path
+    )
+    # gdbproof brings its own GDB, so one that merely lacks the feature stops nothing.
+    findings = [
+        replace(
+            each, line_number=None, effect="degrades" if each.cause == "no-amdgpu-support" else each.effect
+        )
+        for each in explain_text(session)
+        if each.effect != "harmless"
+    ]
+    lacking = {gpu.arch for gpu in seen.system.gpus if knows_architecture(debugger, gpu) is False}
+    findings += [
+        finding("gpu-arch-unsupported", f"{name} or its library lacks {arch}") for arch in sorted(lacking)
+    ]
+    if findings:
+        return with_findings(name, f"{title}. {findings[0].summary} {findings[0].line}", *findings)
+    if _HAS_FEATURE not in session or _RAN not in session:
+        last = "".join(session.strip().splitlines()[-1:]) or "nothing"
+        return unknown(name, f"{title}: a trial run of /bin/true ended with: {last}")
+    kfd = (seen.devices or {}).get(KFD)
+    driver = "and the driver" if kfd and seen.kfd_version else "(there is no driver to try it with)"
+    return ok(name, f"{title}: fits {debugger.library or 'its library'} {driver}")

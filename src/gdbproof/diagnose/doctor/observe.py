@@ -1,6 +1,7 @@
 """Collecting the doctor's facts from this machine. Nothing is installed or changed."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -11,12 +12,12 @@ from msgspec.structs import replace
 
 from gdbproof.cache import Cache
 from gdbproof.containers import images
-from gdbproof.diagnose.doctor.debuggers import try_debuggers
-from gdbproof.diagnose.doctor.observation import MACHINE_FILES, MEMINFO, EngineFacts, Observation
+from gdbproof.diagnose.doctor.observation import MACHINE_FILES, MEMINFO, Debugger, EngineFacts, Observation
 from gdbproof.engine import EMBEDDED, Engine, find_engine, open_engine
-from gdbproof.engine.embedded import needed_programs
+from gdbproof.engine.podman import needed_programs
 from gdbproof.errors import NotReady
 from gdbproof.gpu.choice import HIDING, Unavailable, disguises
+from gdbproof.gpu.gdb_info import ask_gdb
 from gdbproof.gpu.hardware import probe_engine
 from gdbproof.gpu.obstacles import NO_DRIVER, NO_GPU, WSL
 from gdbproof.gpu.passthrough import UserOptions
@@ -24,8 +25,12 @@ from gdbproof.gpu.system import KERNEL, gpu_root, read_files, read_local_system
 from gdbproof.platform import Platform
 from gdbproof.support import localtools
 from gdbproof.support.archive import Archive
+from gdbproof.support.machine import LocalMachine
 from gdbproof.support.secrets import mask
 
+_DEBUGGERS = ("gdb", "rocgdb")
+TRIAL_SECONDS = 30
+SESSION_LIMIT = 1 << 16
 _TRACE_ME = """
 import ctypes
 failed = ctypes.CDLL(None, use_errno=True).ptrace(0, 0, 0, 0)
@@ -59,7 +64,7 @@ def _observe_locally(cache: Cache) -> Observation:
         variables={name: os.environ[name] for name in HIDING if name in os.environ} | disguises(os.environ),
         ptrace_error=_try_ptrace(),
         free_bytes={"the cache": _free_bytes(cache.root)},
-        debuggers={name: replace(each, session=mask(each.session)) for name, each in try_debuggers().items()},
+        debuggers=_try_debuggers(),
     )
 
 
@@ -123,3 +128,21 @@ def _free_bytes(folder: Path) -> int:
     with suppress(OSError):
         return shutil.disk_usage(folder).free
     return _free_bytes(folder.parent)
+
+
+def _try_debuggers() -> dict[str, Debugger]:
+    # Running any program makes the library check the driver, and takes no GPU from another debugger.
+    arguments = ["-nx", "-batch", "-ex=show amdgpu precise-memory", "-ex=run", "/bin/true"]
+    debuggers = {}
+    for name in _DEBUGGERS:
+        if path := shutil.which(name):
+            trial = LocalMachine().run([path, *arguments], env={"LC_ALL": "C"}, timeout=TRIAL_SECONDS)
+            session = trial.output[:SESSION_LIMIT] + (f"\n{name} {trial.stopped}" if trial.stopped else "")
+            debuggers[name] = Debugger(path, _library(path), mask(session), ask_gdb(LocalMachine(), path))
+    return debuggers
+
+
+def _library(program: str) -> str | None:
+    listing = LocalMachine().run(["ldd", program], timeout=TRIAL_SECONDS).output
+    found = re.search(r"librocm-dbgapi\S* => (/.*) \(0x", listing)
+    return str(Path(found[1]).resolve()) if found else None

@@ -1,16 +1,25 @@
-"""`gdbproof ci`: write a pipeline for Salsa, GitLab or GitHub."""
+"""`gdbproof ci`: from the options to the text of a pipeline for Salsa, GitLab or GitHub."""
 
 from dataclasses import dataclass
+from typing import Any
+
+import yaml
 
 from gdbproof.errors import BadInput
 from gdbproof.gpu.simulator import DEFAULT_CHIP, check_architectures
-from gdbproof.pipelines import github, gitlab, salsa
+from gdbproof.pipelines import github, gitlab
 from gdbproof.pipelines.plan import SOURCE_VARIABLE, Runner, check_unique, make_plan, requirement_of
-from gdbproof.pipelines.render import render
 from gdbproof.recipe import recipe_names
 from gdbproof.support import progress
+from gdbproof.support.files import sha256
 
 DEFAULT_RUNNER = "amd-gpu"
+_WHERE = {
+    "salsa": "save it as debian/gdbproof-ci.yml, and add that to `include` in debian/salsa-ci.yml",
+    "gitlab": "it belongs in .gitlab-ci.yml",
+    "github": "it belongs in .github/workflows/gdbproof.yml",
+}
+_NEVER_FOLD = 1 << 30
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,8 +53,8 @@ def ci(system: str, options: CiOptions) -> Pipeline:
         return _salsa_jobs(runners, options)
     source = "." if options.source is None else options.source
     plan = make_plan(options.recipes or recipe_names(), options.suite, runners, source, options.build_runner)
-    document = gitlab.pipeline(plan) if system == "gitlab" else github.pipeline(plan)
-    return Pipeline(render(system, document), [job.folder for job in plan.verifications])
+    document = gitlab.whole_pipeline(plan) if system == "gitlab" else github.pipeline(plan)
+    return Pipeline(_render(system, document), [job.folder for job in plan.verifications])
 
 
 def _gpu_runners(system: str, options: CiOptions) -> list[Runner]:
@@ -76,5 +85,33 @@ def _salsa_jobs(runners: list[Runner], options: CiOptions) -> Pipeline:
         progress.warn(
             f"with no --install, set the pipeline's variable {SOURCE_VARIABLE} to git+URL of gdbproof"
         )
-    document = salsa.pipeline(runners, None if options.source is None else requirement_of(options.source))
-    return Pipeline(render("salsa", document), [salsa.results_folder(runner) for runner in runners])
+    document = gitlab.salsa_pipeline(
+        runners, None if options.source is None else requirement_of(options.source)
+    )
+    return Pipeline(_render("salsa", document), [gitlab.salsa_folder(runner) for runner in runners])
+
+
+class _ReadableDumper(yaml.SafeDumper):
+    def represent_scalar(self, tag: str, value: str, style: str | None = None) -> yaml.ScalarNode:
+        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
+
+
+def _render(system: str, pipeline: dict[str, Any]) -> str:
+    sections = (
+        yaml.dump(
+            {key: value}, Dumper=_ReadableDumper, sort_keys=False, allow_unicode=True, width=_NEVER_FOLD
+        )
+        for key, value in pipeline.items()
+    )
+    text = "\n".join([f"# Written by `gdbproof ci {system}`; {_WHERE[system]}\n", *sections])
+    return text + _checksum_line(text)
+
+
+def is_unedited(content: bytes) -> bool:
+    """Whether this is a pipeline as `ci` gave it, though git may have changed its line ends."""
+    *lines, last = content.decode(errors="replace").replace("\r\n", "\n").splitlines(keepends=True)
+    return last == _checksum_line("".join(lines))
+
+
+def _checksum_line(text: str) -> str:
+    return f"# gdbproof replaces this file only while it has the checksum {sha256(text.encode())[:16]}\n"

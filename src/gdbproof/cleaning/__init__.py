@@ -1,1 +1,0 @@
-"""Showing and freeing the space that a cache takes, on this machine and on its engines."""
