@@ -9,7 +9,6 @@ from pathlib import Path
 
 from gdbproof.containers import images
 from gdbproof.gpu.simulator import DEFAULT_CHIP, Simulator
-from gdbproof.platform import Platform
 from gdbproof.support.machine import Machine
 from gdbproof.testbed.provision import tools_image
 from gdbproof.workspace import Workspace
@@ -81,7 +80,7 @@ def measure_on(machine: Machine, wrapper: tuple[str, ...]) -> dict[str, object]:
 def measure(scratch: Path) -> dict[str, object]:
     """The figures, measured in the testbed's image."""
     with Workspace(scratch, engine=os.environ.get("GDBPROOF_ENGINE")) as workspace:
-        image = images.ensure(workspace, tools_image(workspace, Platform()))
+        image = images.ensure(workspace, tools_image(workspace, workspace.platform("trixie")))
         with workspace.engine.container(image) as container:
             gpu = Simulator(architectures=(DEFAULT_CHIP,)).set_up(container, FOLDER, workspace.cache)
             return measure_on(container, gpu.wrapper)

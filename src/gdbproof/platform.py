@@ -1,12 +1,32 @@
 """The system that a GDB is built for and tested on."""
 
+import os
 import re
 from dataclasses import dataclass
 
-from gdbproof.errors import BadInput
+from gdbproof.errors import BadInput, NotReady
 
 _ADD_ON_SUFFIXES = ("-backports-sloppy", "-backports", "-proposed-updates", "-updates")
-_GNU_TRIPLETS = {"amd64": "x86_64-linux-gnu"}
+_GNU_TRIPLETS = {
+    "amd64": "x86_64-linux-gnu",
+    "arm64": "aarch64-linux-gnu",
+    "ppc64el": "powerpc64le-linux-gnu",
+}
+_KERNEL_NAMES = {"x86_64": "amd64", "aarch64": "arm64", "ppc64le": "ppc64el"}
+
+
+def dpkg_cpu(name: str) -> str:
+    """dpkg's name for a CPU that uname or an engine has named."""
+    if (cpu := _KERNEL_NAMES.get(name, name)) not in _GNU_TRIPLETS:
+        raise NotReady(
+            f"Debian has no ROCm for the CPU {name}",
+            hint=f"name an engine with --engine whose CPU is one of {', '.join(_GNU_TRIPLETS)}",
+        )
+    return cpu
+
+
+def local_cpu() -> str:
+    return dpkg_cpu(os.uname().machine)
 
 
 @dataclass(frozen=True)

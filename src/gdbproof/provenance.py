@@ -122,6 +122,8 @@ class Provenance(Struct, frozen=True, kw_only=True, omit_defaults=True):
     recipe: str | None = None
     gdb_version: str | None = None
     suite: str | None = None
+    cpu: str | None = None
+    """By dpkg's name."""
     source: SourceRecord | None = None
     patches: tuple[PatchRecord, ...] | None = None
     patches_left_out: tuple[LeftOut, ...] | None = None

@@ -9,6 +9,8 @@ from typing import Self
 
 from gdbproof.cache import Cache
 from gdbproof.engine import Engine, open_engine
+from gdbproof.engine.discovery import engine_cpu
+from gdbproof.platform import Platform
 from gdbproof.report.files import adopt_results
 from gdbproof.support import progress
 from gdbproof.support.archive import Archive
@@ -60,6 +62,10 @@ class Workspace:
     @cached_property
     def engine(self) -> Engine:
         return self._resources.enter_context(open_engine(self.engine_name, self.cache))
+
+    def platform(self, suite: str) -> Platform:
+        """The suite on the engine's CPU."""
+        return Platform(suite, cpu=engine_cpu(self.engine_name, self.cache))
 
     @contextmanager
     def step(self, title: str, log_name: str, *, compiles: bool = False) -> Iterator[Log]:

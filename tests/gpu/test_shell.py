@@ -14,8 +14,7 @@ import uuid
 
 import pytest
 
-from gdbproof.build import history
-from gdbproof.build.tree import open_tree
+from gdbproof.build.tree import LastBuild, open_tree, record_build
 from gdbproof.support.files import DATA
 
 
@@ -90,7 +89,7 @@ def test_on_a_terminal(stand_in, in_image, tmp_path):
 @pytest.fixture
 def recipe_with_tree(workspace, base_image, tmp_path):
     name = f"visited-{uuid.uuid4().hex[:8]}"
-    history.remember(workspace.cache, name, history.LastBuild({"image": base_image}, name, keep=True))
+    record_build(workspace.cache, name, LastBuild({"image": base_image}, name, keep=True))
     with open_tree(workspace, name, base_image) as container:
         container.put("/work", {"state.json": b"{}", "src/infrun.c": b"source\n", "build/Makefile": b""})
     yield name, shutil.copy(DATA / "recipes/gdb-16.toml", tmp_path / f"{name}.toml")

@@ -32,6 +32,7 @@ class Needs(msgspec.Struct, frozen=True):
     depends: tuple[Package, ...]
     relations: tuple[Relation, ...] = ()
     """`depends` with version bounds and alternatives. Older artifacts have none."""
+    cpu: Literal["amd64", "arm64", "ppc64el"] = "amd64"
 
 
 @dataclass(frozen=True)

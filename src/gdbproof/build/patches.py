@@ -54,11 +54,12 @@ def patch_adding(folder: Path) -> Patch:
     files = sorted(file for file in folder.rglob("*") if file.is_file())
     if not files:
         raise BadInput(f"there are no files in {folder}", hint="correct new_files in the recipe")
+    require_utf8(map(str, files))
     lines = [b"Description: Add the new files of the recipe\nForwarded: no\n---\n"]
     for file in files:
         text = read_bytes(file, "source file", PATCH_LIMIT).removesuffix(b"\n")
         added = [line + b"\n" for line in text.split(b"\n")]
-        name = os.fsencode(f"b/{file.relative_to(folder)}\t")
+        name = f"b/{file.relative_to(folder)}\t".encode()
         lines += difflib.diff_bytes(difflib.unified_diff, [], added, b"/dev/null", name)
     return Patch(f"{folder.name}-files.patch", b"".join(lines))
 

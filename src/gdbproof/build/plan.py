@@ -128,6 +128,7 @@ class Plan:
             recipe=self.recipe.name,
             gdb_version=self.gdb_version,
             suite=self.platform.suite,
+            cpu=self.platform.cpu,
             source=SourceRecord(digest=self.source.digest, **self.source.origin),
             patches=tuple(PatchRecord(patch.name, sha256(patch.content)) for patch in self.patches),
             patches_left_out=self.left_out,
@@ -143,7 +144,7 @@ def make_plan(workspace: Workspace, recipe: Recipe, options: BuildOptions) -> Pl
     recipe_patches = read_patches(map(Path, recipe.patches))
     recipe_patches += tuple(patch_adding(Path(folder)) for folder in recipe.new_files)
     user_patches = read_patches(options.patches)
-    platform = Platform(options.suite or recipe.suite)
+    platform = workspace.platform(options.suite or recipe.suite)
     dbgapi = _choose_dbgapi(recipe, options)
     source = _fetch_source(workspace, recipe, options)
     dbgapi_range = _check_source(workspace, recipe, options, source)

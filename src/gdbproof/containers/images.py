@@ -21,6 +21,7 @@ import jinja2
 from gdbproof.cache import digest
 from gdbproof.containers import apt
 from gdbproof.engine import Container, ContainerOptions
+from gdbproof.engine.discovery import require_cpu
 from gdbproof.engine.inventory import Edition, Inventory
 from gdbproof.errors import BadInput, GdbproofError, NotReady
 from gdbproof.platform import Platform
@@ -208,6 +209,7 @@ def ensure(workspace: Workspace, image: Image, *, log_prefix: str = "image") -> 
         if isinstance(image, DerivedImage):
             _build(workspace, image, f"{log_prefix}-{image.name}")
         else:
+            require_cpu(engine, image.platform.cpu)
             folder = _bootstrapped(workspace, image)
             with progress.step(f"importing the image {image.title}"):
                 labels = image.edition.labels((folder / "date").read_text())

@@ -17,6 +17,7 @@ from gdbproof.cache import Cache
 from gdbproof.engine.api import connect, engine_errors
 from gdbproof.engine.container import Container, ContainerOptions
 from gdbproof.errors import NotReady
+from gdbproof.platform import dpkg_cpu, local_cpu
 from gdbproof.support.files import sha256
 from gdbproof.support.machine import Files, write_tar
 
@@ -75,6 +76,8 @@ def image_use(tag: str) -> str:
 class EngineInfo:
     """What an engine says of itself and of the machine that it runs on."""
 
+    cpu: str
+    """In the engine's own spelling."""
     kernel: str | None
     runtime: str | None
     rootless: bool
@@ -109,6 +112,7 @@ class Engine:
         with engine_errors(self.url):
             info = self.api.info()
         return EngineInfo(
+            cpu=info["Architecture"],
             kernel=info.get("KernelVersion"),
             runtime=info.get("DefaultRuntime"),
             # Podman 4.3 says it only in a key of its own.
@@ -116,6 +120,11 @@ class Engine:
             memory=info.get("MemTotal"),
             storage=Path(info["DockerRootDir"]) if info.get("DockerRootDir") else None,
         )
+
+    @property
+    def cpu(self) -> str:
+        """By dpkg's name."""
+        return local_cpu() if self.is_embedded else dpkg_cpu(self.info.cpu)
 
     @property
     def is_remote(self) -> bool:

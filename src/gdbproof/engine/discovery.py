@@ -11,6 +11,7 @@ from gdbproof.engine.api import connect, current_context
 from gdbproof.engine.client import Engine, Run
 from gdbproof.engine.embedded import embedded_engine, has_storage
 from gdbproof.errors import NotReady
+from gdbproof.platform import dpkg_cpu, local_cpu
 from gdbproof.support.files import sha256, write_atomically
 
 EMBEDDED = "embedded"
@@ -19,10 +20,8 @@ DISCOVERY_SECONDS = 20
 
 def find_engine(named: str | None) -> str:
     """The address of the engine that a run would use, or EMBEDDED."""
-    if named := named or os.environ.get("DOCKER_HOST"):
-        return _without_password(named)
-    if context := current_context():
-        return _without_password(context.url)
+    if url := _configured_engine(named):
+        return url
     sockets = ["/var/run/docker.sock", "/run/podman/podman.sock"]
     if runtime := os.environ.get("XDG_RUNTIME_DIR"):
         sockets += [f"{runtime}/docker.sock", f"{runtime}/podman/podman.sock"]
@@ -32,6 +31,41 @@ def find_engine(named: str | None) -> str:
                 connect(f"unix://{socket}", DISCOVERY_SECONDS).close()
                 return f"unix://{socket}"
     return EMBEDDED
+
+
+def _configured_engine(named: str | None) -> str | None:
+    if named := named or os.environ.get("DOCKER_HOST"):
+        return _without_password(named)
+    context = current_context()
+    return _without_password(context.url) if context else None
+
+
+def engine_cpu(named: str | None, cache: Cache) -> str:
+    """dpkg's name for it. A remote engine is asked only once, so that cache keys need no engine."""
+    url = _configured_engine(named)
+    if url is None or url == EMBEDDED:
+        return local_cpu()
+    with suppress(FileNotFoundError):
+        return dpkg_cpu(_record(cache, url).with_suffix(".cpu").read_text())
+    if url.startswith("unix:"):
+        return local_cpu()
+    with open_engine(url, cache, tidy=False) as engine:
+        return _remember_cpu(engine)
+
+
+def require_cpu(engine: Engine, cpu: str) -> None:
+    """This also corrects the record of an engine that has moved, or whose socket leads to another machine."""
+    if engine.cpu != cpu:
+        raise NotReady(
+            f"this needs an engine on {cpu}, and this one runs on {_remember_cpu(engine)}",
+            hint=f"name one with --engine; or run again, to build for {engine.cpu}",
+        )
+
+
+def _remember_cpu(engine: Engine) -> str:
+    if not engine.is_embedded:
+        write_atomically(_record(engine.run.cache, engine.url).with_suffix(".cpu"), engine.cpu)
+    return engine.cpu
 
 
 def _without_password(url: str) -> str:
@@ -58,6 +92,7 @@ def forget_engine(cache: Cache, url: str) -> None:
     for path, address in _records(cache).items():
         if address == url:
             path.unlink(missing_ok=True)
+            path.with_suffix(".cpu").unlink(missing_ok=True)
 
 
 @contextmanager

@@ -14,7 +14,6 @@ import msgspec
 from gdbproof.cache import Cache, Inputs
 from gdbproof.containers import images
 from gdbproof.errors import BadInput, NotReady
-from gdbproof.platform import Platform
 from gdbproof.recipe import DebianOrigin, GitOrigin, Origin, kind_of
 from gdbproof.sources import git
 from gdbproof.support import progress
@@ -68,7 +67,7 @@ def from_origins(workspace: Workspace, title: str, origins: Sequence[Origin], su
 
 def _addresses(workspace: Workspace, origin: Origin, suite: str) -> tuple[str, ...]:
     if isinstance(origin, DebianOrigin):
-        return (f"{images.pool_mirror(workspace, Platform(suite))}/{origin.path}",)
+        return (f"{images.pool_mirror(workspace, workspace.platform(suite))}/{origin.path}",)
     return (origin.url,) if isinstance(origin, GitOrigin) else (origin.url, *origin.mirrors)
 
 

@@ -91,7 +91,7 @@ def packages_target(
     files = [Path(each) for each in arguments if not each.startswith("apt:")]
     if len(suites) > 1:
         raise BadInput("only one suite can be verified at a time", hint="name one apt:SUITE")
-    platform = Platform(suites[0] if suites else _suite_of(files))
+    platform = workspace.platform(suites[0] if suites else _suite_of(files))
     debs = _read_debs(files, platform)
     target = target_of_debs(workspace, target_name(arguments), debs, platform, expect)
     if target.from_archive and not suites:

@@ -76,7 +76,7 @@ class ArtifactTarget(Target):
         needs = artifact.needs
         return cls(
             name=artifact.provenance.recipe or needs.recipe,
-            platform=Platform(needs.suite),
+            platform=Platform(needs.suite, cpu=needs.cpu),
             provenance=artifact.provenance,
             depends=needs.depends,
             artifact=artifact,

@@ -17,7 +17,6 @@ from gdbproof.build.plan import BuildOptions, make_plan
 from gdbproof.checking.options import VerifyOptions
 from gdbproof.cleaning import keep_within_limit
 from gdbproof.errors import BadInput, BuildFailed, ExitCode, NotReady
-from gdbproof.platform import Platform
 from gdbproof.recipe import Recipe, load_recipe, recipe_names, version_key
 from gdbproof.report.files import check_room_for_reports, remove_reports, stamped, write_reports
 from gdbproof.report.regressions import compare_checks
@@ -88,7 +87,7 @@ class _Tester:
     def verify_end(self, commit: str, claimed: str) -> Report:
         """Here a mistake in the options ends the run. Between the ends it would only skip a commit."""
         with self.workspace_for(commit) as workspace:
-            platform = Platform(self.options.build.suite or self.recipe.suite)
+            platform = workspace.platform(self.options.build.suite or self.recipe.suite)
             check_gpu_first(workspace, platform, self.options.checks.testbed)
             try:
                 artifact = self._build(workspace, commit, retry=True)

@@ -12,7 +12,6 @@ from gdbproof.checking.dejagnu_tests import load_testsuite
 from gdbproof.checking.options import VerifyOptions
 from gdbproof.cleaning import keep_within_limit
 from gdbproof.containers import images
-from gdbproof.platform import Platform
 from gdbproof.recipe import load_recipe
 from gdbproof.results import Report, make_report
 from gdbproof.support import progress
@@ -34,7 +33,7 @@ def build(workspace: Workspace, name: str, options: BuildOptions, checks: Verify
         # Importing the checks would take a fifth of the time of a build that has nothing to do.
         from gdbproof.workflows.verify import verify_target
 
-        check_gpu_first(workspace, Platform(options.suite or recipe.suite), checks.testbed)
+        check_gpu_first(workspace, workspace.platform(options.suite or recipe.suite), checks.testbed)
     plan = make_plan(workspace, recipe, options)
     if checks and checks.selection.dejagnu:  # A pattern that matches nothing is refused before the compile.
         load_testsuite(workspace.cache, plan.source, plan.patches).select(checks.selection.dejagnu)

@@ -100,7 +100,7 @@ def _add_engine(seen: Observation, engine: Engine) -> Observation:
 
 def _add_remote_gpus(seen: Observation, engine: Engine) -> Observation:
     """Another machine can be seen only from a container, so this needs an image from an earlier run."""
-    image = images.platform_image(Platform("trixie"), Archive()).tag
+    image = images.platform_image(Platform("trixie", cpu=engine.cpu), Archive()).tag
     if not engine.image_id(image):
         return seen
     try:
