@@ -176,8 +176,8 @@ class DbgapiRange(Struct, frozen=True):
         too_old = version_key(version) < version_key(self.at_least)
         need = f"{self.at_least} or later" if too_old else f"older than {self.below}"
         if fitting := [name for name in dbgapi_names() if self.admits(load_dbgapi(name).version)]:
-            newest = fitting[-1]
-            hint = f'set dbgapi.source = "{newest}" in the recipe to build it, or pass --dbgapi {newest}'
+            oldest = fitting[0]  # The likeliest to build on a stable suite.
+            hint = f'set dbgapi.source = "{oldest}" in the recipe to build it, or pass --dbgapi {oldest}'
         else:
             hint = "use a suite's own library: --dbgapi suite, with --suite trixie (0.70) or sid (0.77)"
         raise BadInput(
