@@ -69,14 +69,17 @@ def test_settings_are_inherited(gdb: Gdb) -> None:
 
 
 @needs_support
-def test_precise_memory_request(gdb: Gdb) -> None:
+def test_precise_memory_request(gdb: Gdb, session: Session) -> None:
     """With a GPU or with none, a request for precise memory either takes effect or gets a warning."""
     output = gdb.run(
         "set amdgpu precise-memory on", "starti", "show amdgpu precise-memory", program="/bin/true"
     )
     enabled = "(currently enabled)" in output
-    # Where there is no GPU, amd-dbgapi 0.70 refuses to debug at all, and GDB 15 warns of that instead.
-    warned = "could not be enabled" in output or "unable to enable GPU debugging" in output
+    warned = "could not be enabled" in output
+    if "unable to enable GPU debugging" in output:
+        # Where there is no GPU, amd-dbgapi 0.70 refuses to debug at all. No GDB after 15 can use it.
+        assert gdb.major < 16 and session.gpu.kind != "hardware", "amd-dbgapi refuses to debug the GPU"
+        warned = True
     assert enabled != warned, (
         f"it is {'' if enabled else 'not '}enabled, with {'a' if warned else 'no'} warning"
     )

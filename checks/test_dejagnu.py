@@ -8,6 +8,7 @@ import pytest
 from gdbproof.checking import dejagnu
 from gdbproof.checking.plugin.fixtures import DEJAGNU_RUN, MissingFromTestbed
 from gdbproof.checking.plugin.gdb import Gdb
+from gdbproof.checking.plugin.limits import Failures
 from gdbproof.checking.plugin.workdir import Workdir
 from gdbproof.checking.session import DejagnuRun, DejagnuTest, Session
 from gdbproof.errors import NotReady
@@ -15,7 +16,6 @@ from gdbproof.errors import NotReady
 NO_GPU_OR_COMPILER = re.compile(
     r"no suitable amdgpu targets|failed to compile hip|allow_(ada|d|fortran|go|rust)_tests"
 )
-FAILURE_IN_LOG = f"({'|'.join(dejagnu.FAILURES)}): "
 MISSING_COMPILER = r"compile failed.*(Can't find|not found|couldn't execute)"
 TRY_COMPILER = "echo '#include <stdio.h>\nint main(void) {}' | gcc -x c -o probe -"
 
@@ -42,14 +42,15 @@ def test_dejagnu(
     log = Path(session.records).with_name(f"{Path(workdir.folder).name}.log")
     workdir.machine.get(f"{workdir.folder}/gdb.log", log)
     request.node.stash[DEJAGNU_RUN] = DejagnuRun(gdb.installed_gdb.label, summary, str(log))
-    judge(results, workdir)
+    judge(results, log, workdir)
 
 
-def judge(results: dejagnu.Results, workdir: Workdir) -> None:
+def judge(results: dejagnu.Results, log: Path, workdir: Workdir) -> None:
     if failures := results.of(*dejagnu.FAILURES):
         workdir.run(["tail", "--lines=5000", "gdb.log"])
-        lead_up = workdir.run(["grep", "--text", "-m1", "-B8", "-E", FAILURE_IN_LOG, "gdb.log"]).output
-        pytest.fail("\n".join([f"{failures[0]} ({results.tally})", *failures[1:], lead_up]))
+        each = dejagnu.failures_in_context(failures, log)
+        lead_up = each[0].partition("\n")[2]
+        raise Failures("\n".join([f"{failures[0]} ({results.tally})", *failures[1:], lead_up]), each)
     # A test may pass its first steps and only then find that it cannot go on, which is no pass either.
     if left_out := results.of("UNSUPPORTED", "UNTESTED"):
         reason = left_out[0] + (f" ({results.tally})" if len(results.lines) > 1 else "")

@@ -8,7 +8,7 @@ from support import build
 
 from gdbproof.checking.plugin.gdb import Gdb
 from gdbproof.checking.plugin.scripts import Script, ScriptCheck
-from gdbproof.checking.plugin.workdir import without_flood
+from gdbproof.checking.plugin.workdir import Hang, without_flood
 from gdbproof.errors import GdbproofError
 from gdbproof.support.outputs import Outputs
 from gdbproof.transcript.scripts import split_at_markers
@@ -36,6 +36,9 @@ def test_script(script_check: ScriptCheck, gdb: Gdb) -> None:
     last = script_check if finished else script.check_at(max(run.outputs, default=0))
     workdir.transcript = run.start + script.session(run.outputs, range(last.numbers.stop))
     workdir.evidence = script.session(run.outputs, last.numbers)
+    if isinstance(run.ended_by, Hang) and run.outputs and not finished:
+        waiting = next(each for each in last.steps if each.number == max(run.outputs))
+        raise Hang(f"{run.ended_by.msg}\n{workdir.evidence}while running `{waiting.command}`")
     if run.ended_by and not finished:
         raise run.ended_by
     if problem := script_check.problem(run.outputs):

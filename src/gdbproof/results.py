@@ -1,17 +1,18 @@
 """What a run found, as data. The summary, the report files and the exit code all come from this."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, Literal, get_args
 
 from msgspec import Struct, field
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from gdbproof.errors import ExitCode, GdbproofError
 from gdbproof.provenance import Provenance
 
 # Only stored reports have the level "rehearsal".
 Level = Literal["package", "binary", "code-object", "host", "rehearsal", "gpu"]
-Status = Literal["passed", "failed", "skipped", "known-limit", "error"]
+Status = Literal["passed", "failed", "skipped", "known-limit", "known-fault", "accepted", "error"]
 Effect = Literal["fatal", "degrades", "harmless"]
 Outcome = Literal["passed", "built", "failed", "incomplete", "error", "interrupted"]
 Verdict = Literal["passed", "failed"]
@@ -100,6 +101,19 @@ class Report(Struct, frozen=True, kw_only=True):
     error: Failure | None = None
     command: str = ""
     """The command line of the run."""
+
+
+def is_named(check_id: str, name: str) -> bool:
+    """Whether the name is this id, with or without its GDB's label and its [VALUE]."""
+    unlabelled = re.sub(r"^[^/]*:", "", check_id)
+    return name in (check_id, unlabelled, check_id.partition("[")[0], unlabelled.partition("[")[0])
+
+
+def accepted(check: Check, names: Sequence[str]) -> Check:
+    """The check as --accept leaves it. An error says nothing about GDB, so it cannot be accepted."""
+    if check.status == "failed" and any(is_named(check.id, name) for name in names):
+        return replace(check, status="accepted")
+    return check
 
 
 def decide(checks: Sequence[Check], error: Failure | None, *, verified: bool) -> tuple[Outcome, ExitCode]:

@@ -1,45 +1,70 @@
 import pytest
 
-from gdbproof.checking.plugin.limits import all_limits, known_limits
+from gdbproof.causes.catalogue import catalogue
+from gdbproof.checking.dejagnu import failures_in_context
+from gdbproof.checking.plugin.limits import (
+    Fault,
+    Limit,
+    all_known,
+    judge_failure,
+    known_failures,
+    remark_on_pass,
+)
 from gdbproof.checking.plugin.scripts import all_scripts
 from gdbproof.gpu.gdb_info import GdbInfo
 from gdbproof.gpu.provider import GpuDevice
 
 
 def test_limits_name_checks_that_exist():
-    named = {check for limit in all_limits() for check in limit.checks if check.startswith("gpu/")}
+    named = {check for limit in all_known() for check in limit.checks if check.startswith("gpu/")}
     existing = {f"gpu/{name}" for script in all_scripts() for name in script.checks}
     assert named and {check for check in named if "dejagnu" not in check} <= existing
 
 
+def test_faults_name_causes_that_exist():
+    assert {each.cause for each in all_known() if isinstance(each, Fault)} <= catalogue().causes.keys()
+
+
+LIMIT = Limit(checks=(), symptoms=("FAIL: a...no such command",), reason="it lacks a")
+PATCHED = Fault(checks=(), symptoms=("GDB crashed: b",), cause="frame-without-cfa-rule")
+UNFIXED = Fault(checks=(), symptoms=("FAIL: c",), cause="gdb-hang", unfixed=True, below="19")
+
+
 @pytest.mark.parametrize(
-    ("failure", "excused"),
+    ("failures", "status", "causes"),
     [
-        ("GDB crashed: internal-error: register_type: Assertion `regnum >= 0 && regnum < 9' failed.", True),
-        ("GDB crashed: internal-error: register_size: Assertion `regnum >= 0 && regnum < 9' failed.", False),
-        ("GDB crashed: Recursive internal problem.", False),
-        ("GDB was killed by signal 9", False),
-        ('`generate-core-file wave.core` did not print "Saved corefile wave.core"', False),
+        (["FAIL: a\nno such command"], "known-limit", []),
+        (["FAIL: a\nsomething else"], "failed", []),
+        (["FAIL: a\nno such command", "FAIL: later"], "failed", []),
+        (["GDB crashed: b"], "failed", ["frame-without-cfa-rule"]),
+        (["FAIL: c"], "known-fault", ["gdb-hang"]),
+        (["FAIL: a\nno such command", "FAIL: c"], "known-fault", ["gdb-hang"]),
+        (["FAIL: c", "FAIL: later"], "failed", ["gdb-hang"]),
     ],
 )
-def test_the_limit_of_core_files_is_one_assertion(failure, excused):
-    limits = known_limits("gpu/core-file", GdbInfo(version="18.1"), [GpuDevice("gfx906")])
-    assert any(limit.excuses(failure) for limit in limits) is excused
+def test_each_failure_needs_its_own_excuse_and_a_fault_with_a_patch_has_none(failures, status, causes):
+    found, _, named = judge_failure([LIMIT, PATCHED, UNFIXED], failures[0], failures)
+    assert (found, named) == (status, causes)
 
 
-@pytest.mark.parametrize(
-    ("log", "excused"), [("Couldn't get architecture for wave_20", True), ("Cannot access memory", False)]
-)
-def test_a_limit_of_gdbs_own_test_goes_by_its_log(log, excused):
-    check = "gpu/dejagnu[gdb.rocm/code-object-load-while-breakpoint-hit.exp]"
-    (limit,) = known_limits(check, GdbInfo(version="18.1"), [GpuDevice("gfx906")])
-    assert limit.excuses(f"FAIL: continue until exit at continue to end (1 PASS, 1 FAIL)\n{log}") is excused
+def test_an_unfixed_fault_is_bounded_by_version():
+    with pytest.raises(ValueError, match="needs `below`"):
+        Fault(checks=(), symptoms=(), cause="gdb-hang", unfixed=True)
 
 
-def test_no_other_limit_excuses_a_crash_or_a_hang():
-    for limit in all_limits():
-        for failure in ("GDB crashed: Fatal signal: Aborted", "GDB did not finish in 9 s"):
-            assert not limit.excuses("\n".join([failure, *limit.symptoms]))
+def test_a_pass_is_a_surprise_only_where_a_failure_is_excused():
+    assert remark_on_pass([PATCHED]) == ""
+    assert remark_on_pass([LIMIT]).startswith("unexpectedly passes, despite the known limit: it lacks a")
+    assert remark_on_pass([UNFIXED]).startswith("unexpectedly passes, despite the known fault")
+
+
+def test_each_fail_of_gdbs_own_test_comes_with_its_own_lines_of_the_log(tmp_path):
+    filler = "PASS: gdb.rocm/t.exp: fine\n" * 8
+    log = f"first cause\nFAIL: gdb.rocm/t.exp: step\n{filler}second cause\nFAIL: gdb.rocm/t.exp: step\n"
+    (tmp_path / "gdb.log").write_text(log)
+    first, second = failures_in_context(["FAIL: step"] * 2, tmp_path / "gdb.log")
+    assert first == "FAIL: step\nfirst cause\n"
+    assert second.endswith("second cause\n") and "first cause" not in second
 
 
 @pytest.mark.parametrize(
@@ -58,7 +83,7 @@ def test_no_other_limit_excuses_a_crash_or_a_hang():
 )
 def test_limits_go_by_version_flavour_and_gpu(check, version, flavour, gpu, limited):
     gdb_info = GdbInfo(version=version, flavour=flavour, architectures=(), featureless=False)
-    assert bool(known_limits(check, gdb_info, [gpu])) is limited
+    assert bool(known_failures(check, gdb_info, [gpu])) is limited
 
 
 @pytest.mark.parametrize(
@@ -66,6 +91,6 @@ def test_limits_go_by_version_flavour_and_gpu(check, version, flavour, gpu, limi
 )
 def test_a_gdb_with_lanes_has_no_excuse_for_a_lost_variable_or_frame(check):
     gpus = [GpuDevice("gfx906")]
-    (limit,) = known_limits(check, GdbInfo(version="18.1"), gpus)
+    (limit,) = known_failures(check, GdbInfo(version="18.1"), gpus)
     assert "gdb-18-symbolic" in limit.reason
-    assert known_limits(check, GdbInfo(version="18.1", features=("lanes",)), gpus) == []
+    assert known_failures(check, GdbInfo(version="18.1", features=("lanes",)), gpus) == []

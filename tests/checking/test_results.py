@@ -163,3 +163,32 @@ def test_a_named_scenario_that_was_skipped_is_no_pass(verify, fake_gdb, tmp_path
 def test_fail_fast_stops_at_a_failure_and_not_at_a_known_limit(verify, fake_gdb):
     run = verify(fake_gdb(), "--fail-fast", "-k", "lane-commands or disassembly[gfx906] or ordinary")
     assert (run.code, list(run.statuses.values())) == (1, ["known-limit", "failed"])
+
+
+def test_an_accepted_failure_is_shown_and_fails_nothing(verify, fake_gdb, tmp_path):
+    crash = 'case "$*" in *lanes*agents*) echo "Recursive internal problem."; kill -ABRT $$ ;; esac'
+    options = [fake_gdb(before=crash), "--fail-fast", "-k", "lane-commands or ordinary"]
+    run = verify(*options, "--accept=binary/lane-commands", "--accept=host/ordinary-program")
+    assert (run.code, list(run.statuses.values())) == (0, ["accepted", "passed"])
+    assert run.stdout.partition("\n")[0].endswith("1 passed, 1 accepted")
+    assert "accepted: binary/lane-commands\n  GDB crashed" in run.stdout
+    assert "host/ordinary-program passes, so --accept is not needed" in run.stderr
+    for name in ("summary.txt", "report.html", "junit.xml"):
+        assert "frame-without-cfa-rule.patch" in (tmp_path / "out" / name).read_text()
+    assert verify(*options, "--accept=binary/lane").code == 1
+
+
+def test_accept_takes_only_a_checks_id(gdbproof):
+    result = gdbproof("verify", GDB, "--accept=core-file")
+    assert (result.returncode, "such as gpu/core-file" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(("version", "status"), [("15.1", "passed"), ("16.3", "failed")])
+def test_only_gdb_15_may_answer_a_request_for_precise_memory_with_a_restriction(
+    verify, fake_gdb, version, status
+):
+    before = f"""case "$*" in
+    --version) exec echo "GNU gdb (GDB) {version}" ;;
+    *starti*) exec echo "warning: amd-dbgapi: unable to enable GPU debugging due to a restriction error" ;;
+    esac"""
+    assert list(verify(fake_gdb(before=before), "-k", "memory-request").statuses.values()) == [status]

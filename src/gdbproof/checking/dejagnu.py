@@ -1,7 +1,7 @@
 """Running GDB's own tests against an installed GDB, and reading their results."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +19,7 @@ from gdbproof.testbed.targets import InstalledGdb
 
 FAILURES = ("FAIL", "UNRESOLVED", "ERROR")
 SUPPORT = DATA / "checks" / "dejagnu"
+_LEAD_UP = 8
 _SOURCE = "gdb-source"
 # Each kind of result, with its line in DejaGnu's summary.
 _TOTALS = {
@@ -89,6 +90,18 @@ class Results:
             if found.get(name) not in FAILURES:
                 found[name] = kind
         return found
+
+
+def failures_in_context(failures: Sequence[str], log: Path) -> list[str]:
+    """Each failure, followed by the lines of gdb.log that led up to it."""
+    before: deque[str] = deque(maxlen=_LEAD_UP)
+    lead_ups = defaultdict(list)
+    with log.open(encoding="utf-8", errors="backslashreplace") as lines:
+        for line in lines:
+            for failure in Results.read(line).of(*FAILURES):
+                lead_ups[failure].append("".join(before))
+            before.append(line)
+    return [f"{each}\n{lead_ups[each].pop(0) if lead_ups[each] else ''}" for each in failures]
 
 
 def write_combined_files(runs: Sequence[DejagnuRun], outputs: Outputs) -> None:

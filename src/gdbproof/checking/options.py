@@ -5,6 +5,7 @@ from pathlib import Path
 
 from gdbproof.checking import keywords
 from gdbproof.errors import BadInput
+from gdbproof.results import LEVELS
 from gdbproof.testbed.provision import TestbedRequest
 
 DEFAULT_TIMEOUT = 120.0
@@ -21,8 +22,15 @@ class Selection:
     update_goldens: bool = False
     retries: int = 0
     fail_fast: bool = False
+    accept: tuple[str, ...] = ()
+    """The checks whose failure does not fail the run."""
 
     def __post_init__(self) -> None:
+        for name in self.accept:
+            level, _, rest = name.partition("/")
+            if level.rpartition(":")[2] not in LEVELS or not rest:
+                hint = "name one check as the report does, such as gpu/core-file"
+                raise BadInput(f"--accept {name} is not a check's id", hint=hint)
         if self.keyword:
             keywords.matches(self.keyword, "")
         if self.scenarios:

@@ -11,7 +11,9 @@ from msgspec.structs import replace
 from gdbproof.checking import dejagnu, keywords
 from gdbproof.checking.scenario import load_scenario
 from gdbproof.checking.session import CheckRecord, Session
-from gdbproof.errors import Incomplete, NotReady
+from gdbproof.errors import Incomplete, NotReady, suggest
+from gdbproof.results import Check, is_named
+from gdbproof.support import progress
 from gdbproof.support.files import DATA
 from gdbproof.support.machine import LocalMachine
 from gdbproof.workspace import Workspace
@@ -26,6 +28,7 @@ def run_checks(workspace: Workspace, session: Session, name: str, retries: int) 
     for attempt in range(2, retries + 2):
         records = _retry(workspace, replace(session, attempt=attempt), records)
     dejagnu.write_combined_files([each.dejagnu for each in records if each.dejagnu], workspace.outputs)
+    _warn_of_needless_accepts(session, [record.check for record in records])
     return records
 
 
@@ -45,6 +48,20 @@ def not_checked(session: Session, records: Sequence[CheckRecord]) -> Incomplete 
             hint="use a testbed with a GPU, real or simulated, and the compilers that they need",
         )
     return None
+
+
+def _warn_of_needless_accepts(session: Session, checks: Sequence[Check]) -> None:
+    for name in session.accept:
+        statuses = {check.status for check in checks if is_named(check.id, name)}
+        if statuses == {"passed"}:
+            progress.warn(f"{name} passes, so --accept is not needed for it")
+        elif not (
+            statuses or session.keyword or session.scenarios or session.fail_fast or "package/" in name
+        ):
+            failed = [check.id for check in checks if check.status == "failed"]
+            progress.warn(
+                f"--accept {name} names no check" + (f"; {suggest(name, failed)}" if failed else "")
+            )
 
 
 def _run_pytest(workspace: Workspace, session: Session, title: str) -> list[CheckRecord]:

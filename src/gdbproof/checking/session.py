@@ -70,6 +70,7 @@ class Session(Struct, frozen=True, kw_only=True):
     out: str
     records: str
     """The file that gets one CheckRecord per line."""
+    accept: tuple[str, ...] = ()
     fail_fast: bool = False
     attempt: int = 1
     only: list[str] | None = None

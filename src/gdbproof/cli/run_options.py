@@ -155,6 +155,9 @@ verify_options = verification(
         "--retries", type=click.IntRange(0, 10), default=0, help="Retry a failed gpu check, visibly."
     ),
     click.option("--update-goldens", is_flag=True, help="Write the transcripts as the scenarios' goldens."),
+    click.option(
+        "--accept", metavar="CHECK", multiple=True, help="Show this check's failure, and do not fail the run."
+    ),
     dejagnu_option,
     click.option("--expect", metavar="PACKAGE", multiple=True, help="A package that must have the feature."),
 )

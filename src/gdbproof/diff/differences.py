@@ -12,7 +12,7 @@ from gdbproof.report.text import Line
 from gdbproof.results import Check, GpuUse, Status
 from gdbproof.support.files import MIB
 
-_JUDGED: tuple[Status, ...] = ("failed", "known-limit", "passed")
+_JUDGED: tuple[Status, ...] = ("failed", "known-limit", "known-fault", "passed")
 MOST_ITEMS = 8
 _HEADING = 15
 _VERDICTS = {

@@ -7,7 +7,7 @@ from gdbproof.report.characters import printable
 from gdbproof.report.summary import Fact, Summary
 from gdbproof.results import Check, Finding, Report
 
-_TAGS = {"failed": "failure", "error": "error", "skipped": "skipped", "known-limit": "skipped"}
+_TAGS = {"failed": "failure", "error": "error"}
 
 
 def render_junit(report: Report) -> str:
@@ -58,7 +58,8 @@ def _check_case(suite_name: str, check: Check, gpu_caveat: str) -> Element:
         name=printable(check.id),
         time=f"{check.seconds:.3f}",
     )
-    if tag := _TAGS.get(check.status):
+    if check.status != "passed":
+        tag = _TAGS.get(check.status, "skipped")
         outcome = SubElement(case, tag, type=check.status, message=printable(check.reason))
         outcome.text = printable("\n".join([check.reason, check.detail, *_cures(check.findings)]).strip())
     notes = [f"{check.status} on attempt {check.attempts}"] if check.attempts > 1 else []

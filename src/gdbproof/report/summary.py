@@ -22,12 +22,15 @@ ONLY_HARDWARE = (
 )
 STATUSES: tuple[Status, ...] = get_args(Status)
 BROKEN: tuple[Status, ...] = ("failed", "error")
+TOLERATED: tuple[Status, ...] = ("accepted", "known-fault")
 TONES: dict[Status, Tone] = {
     "passed": "good",
     "failed": "bad",
     "error": "bad",
     "skipped": "unsure",
     "known-limit": "unsure",
+    "known-fault": "unsure",
+    "accepted": "unsure",
 }
 _OPTIONAL_LEVELS = ("package", "rehearsal")
 CLAIMS: dict[Level, str] = {
@@ -154,7 +157,7 @@ class Summary:
 
     @cached_property
     def omissions(self) -> list[Group]:
-        return self.groups("known-limit", "skipped")
+        return self.groups(*TOLERATED, "known-limit", "skipped")
 
     @property
     def remarks(self) -> list[Group]:
@@ -225,7 +228,9 @@ class Summary:
         where = f" {self.gpu_use}" if first.level == "gpu" and self.report.gpu != "none" else ""
         share = "" if more < len(group.checks) else f"; {len(group.checks)} of the {more + 1}"
         cause = clipped(group.explanation.splitlines()[0], MOST_COLUMNS)
-        return f"{self.subject} {verb} {first.id}{others}{where}{share}: {cause}"
+        tolerated = [check for check in self.report.checks if check.status in TOLERATED]
+        besides = f" (besides {tally(tolerated)})" if tolerated else ""
+        return f"{self.subject} {verb} {first.id}{others}{besides}{where}{share}: {cause}"
 
     @property
     def next_step(self) -> str:

@@ -98,6 +98,7 @@ def _result_lines(summary: Summary) -> Iterator[Line]:
         yield Line()
     for group in summary.omissions:
         yield from _group_lines(group)
+        yield from _finding_lines(group.findings)
     for check in summary.retried:
         yield Line(f"retried: {check.id} {check.status} on attempt {check.attempts}", tone="unsure")
     if (testbed := summary.report.provenance.testbed) and testbed.hipcc_flags:

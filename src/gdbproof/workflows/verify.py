@@ -104,6 +104,7 @@ def _session(
         keyword=selection.keyword,
         timeout=selection.timeout,
         update_goldens=selection.update_goldens,
+        accept=selection.accept,
         fail_fast=selection.fail_fast,
         cache=str(workspace.cache.root),
         out=str(workspace.out.resolve()),

@@ -1,7 +1,7 @@
 """Who is at fault when a check fails: the GDB, or the machine that it ran on."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -51,13 +51,20 @@ class MemoryState:
         return cls(*(found.get(key, 0) for key in ("oom_kill", "max", "limit", "address_space")))
 
 
-def findings_in(evidence: str, reason: str, provoked: Collection[str]) -> list[Finding]:
-    """The causes of a check's failure. A general one takes the check's reason, which says more."""
-    return [
-        replace(each, summary=reason) if catalogue().causes[each.cause].general else each
-        for each in explain_text(f"{evidence}\n{reason}")
-        if each.effect != "harmless" and each.cause not in provoked
-    ]
+def findings_in(
+    evidence: str, reason: str, provoked: Collection[str], known: Sequence[Finding] = ()
+) -> list[Finding]:
+    """The causes of a check's failure, after those that are `known` from its symptom."""
+    findings = list(known)
+    left_out = {*provoked, *(each.cause for each in known)}
+    for each in explain_text(f"{evidence}\n{reason}"):
+        if each.effect == "harmless" or each.cause in left_out:
+            continue
+        if not catalogue().causes[each.cause].general:
+            findings.append(each)
+        elif not known:  # The check's reason says more than "GDB crashed".
+            findings.append(replace(each, summary=reason))
+    return findings
 
 
 def machines_fault(

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from gdbproof.checking.plugin.blame import KERNEL_FAULTS, MemoryState
 from gdbproof.checking.plugin.gdb import Gdb
-from gdbproof.checking.plugin.limits import Limit
+from gdbproof.checking.plugin.limits import Fault, Limit
 from gdbproof.checking.plugin.workdir import Workdir
 from gdbproof.checking.session import DejagnuRun, Session
 from gdbproof.errors import NotReady
@@ -19,7 +19,7 @@ NO_SUPPORT = "this GDB has no AMD GPU support"
 
 SESSION = pytest.StashKey[Session]()
 CHECK_ID = pytest.StashKey[str]()
-LIMITS = pytest.StashKey[list[Limit]]()
+KNOWN = pytest.StashKey[list[Limit | Fault]]()
 SICK_GPU = pytest.StashKey[NotReady]()
 MEMORY_AT_START = pytest.StashKey[MemoryState]()
 WORKDIR = pytest.StashKey[Workdir]()
@@ -58,8 +58,7 @@ def gdb_info(installed_gdb: InstalledGdb) -> GdbInfo:
 @pytest.fixture
 def limits(request: pytest.FixtureRequest) -> list[Limit]:
     """The known limits that apply to this check."""
-    found: list[Limit] = request.node.stash[LIMITS]
-    return found
+    return [each for each in request.node.stash[KNOWN] if isinstance(each, Limit)]
 
 
 @pytest.fixture

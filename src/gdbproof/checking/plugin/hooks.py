@@ -9,8 +9,8 @@ from msgspec import json
 from msgspec.structs import replace
 
 from gdbproof.checking.keywords import matches
-from gdbproof.checking.plugin.fixtures import CHECK_ID, LIMITS, SESSION, level_of
-from gdbproof.checking.plugin.limits import known_limits
+from gdbproof.checking.plugin.fixtures import CHECK_ID, KNOWN, SESSION, level_of
+from gdbproof.checking.plugin.limits import known_failures
 from gdbproof.checking.plugin.records import record_of
 from gdbproof.checking.plugin.scripts import ScriptCheck, all_scripts
 from gdbproof.checking.scenario import scenarios_of
@@ -148,7 +148,7 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
         item.stash[_ORDER] = order
         gdb, check_id = _installed_gdb(item), _unlabelled_id(item)
         item.stash[CHECK_ID] = f"{gdb.label}:{check_id}" if gdb.label else check_id
-        item.stash[LIMITS] = known_limits(check_id, gdb.info, _gpus(item, session))
+        item.stash[KNOWN] = known_failures(check_id, gdb.info, _gpus(item, session))
         if group := _worker_group(item, session):
             item.add_marker(pytest.mark.xdist_group(group))
     items[:] = [item for item in items if _is_wanted(item, session)]
@@ -165,7 +165,7 @@ def pytest_runtest_makereport(
         record = record_of(item, item.stash[_ORDER], report, error, seconds)
         if scenario := _parameters(item).get("scenario"):
             record = replace(record, scenario=str(scenario))
-        if record.check.status in ("known-limit", "skipped"):  # These must not trip --fail-fast.
+        if record.check.status not in ("passed", "failed", "error"):  # The rest must not trip --fail-fast.
             report.outcome, report.longrepr = "skipped", (str(item.path), 0, record.check.reason)
         # A report's properties are what reaches the main process from a worker.
         report.user_properties.append(("record", json.encode(record).decode()))

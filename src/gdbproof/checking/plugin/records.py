@@ -1,17 +1,17 @@
 """Turning pytest's report of a check into its result."""
 
 import re
-from collections.abc import Sequence
 from pathlib import Path
 
 import pytest
 
+from gdbproof.causes.catalogue import finding
 from gdbproof.checking import dejagnu
 from gdbproof.checking.plugin.blame import findings_in, machines_fault
 from gdbproof.checking.plugin.fixtures import (
     CHECK_ID,
     DEJAGNU_RUN,
-    LIMITS,
+    KNOWN,
     MEMORY_AT_START,
     SESSION,
     SICK_GPU,
@@ -20,19 +20,18 @@ from gdbproof.checking.plugin.fixtures import (
     level_of,
 )
 from gdbproof.checking.plugin.gdb import GdbCrash
-from gdbproof.checking.plugin.limits import Limit
+from gdbproof.checking.plugin.limits import Failures, judge_failure, remark_on_pass
 from gdbproof.checking.plugin.workdir import Workdir
 from gdbproof.checking.session import CheckRecord, Session
 from gdbproof.errors import GdbproofError, NotReady
 from gdbproof.gpu import health
-from gdbproof.results import Check, Failure, Status
+from gdbproof.results import Check, Failure, Status, accepted
 from gdbproof.support import secrets
 from gdbproof.support.outputs import Outputs
 
 DETAIL_LINES = 60
 REASON_LENGTH = 500
 _WENT_WRONG = ("failed", "error")
-_NARROW_THE_LIMIT = "If it passes on every such GDB, narrow the limit in checks/known-limits.toml."
 _UNCONFIRMED = "no hardware has confirmed this expectation, so it may be the check that is wrong"
 
 
@@ -44,23 +43,25 @@ def record_of(
     transcript = workdir.transcript if workdir else ""
     on_gpu = level == "gpu" and bool(transcript)
 
-    status, text = _with_limits(item.stash[LIMITS], *_status(report, error))
-    if status == "passed" and workdir and workdir.remark:
-        text = f"{text}\n{workdir.remark}" if text else workdir.remark
-    evidence = (workdir.evidence or transcript) if workdir else ""
+    status, text = _status(report, error)
+    causes: list[str] = []
+    if status == "passed":
+        text = "\n".join(filter(None, [remark_on_pass(item.stash[KNOWN]), workdir.remark if workdir else ""]))
+    elif status == "failed":
+        failures = error.each if isinstance(error, Failures) else [text]
+        status, text, causes = judge_failure(item.stash[KNOWN], text, failures)
     if status in _WENT_WRONG and workdir and (fault := _testbeds_fault(item, workdir, error, text)):
-        error, status, text = fault, "error", fault.message
+        error, status, text, causes = fault, "error", fault.message, []
     # The simulator is what the expectations were confirmed on.
     doubtful = on_gpu and session.gpu.kind != "simulator" and item.get_closest_marker("unconfirmed")
     if status == "failed" and doubtful and not isinstance(error, GdbCrash):
         text = re.sub(r"(?m)$", f" ({_UNCONFIRMED})", text, count=1)
 
     reason, _, detail = text.partition("\n")
-    findings = []
-    if status not in _WENT_WRONG:
-        evidence = ""
-    elif workdir and evidence and not isinstance(error, GdbproofError):
-        findings = findings_in(evidence, reason, workdir.provoked)
+    evidence = (workdir.evidence or transcript) if workdir and status in _WENT_WRONG else ""
+    findings = [finding(cause, reason) for cause in causes]
+    if workdir and evidence and not isinstance(error, GdbproofError):
+        findings = findings_in(evidence, reason, workdir.provoked, findings)
     check = Check(
         id=item.stash[CHECK_ID],
         level=level,
@@ -74,7 +75,7 @@ def record_of(
     )
     return CheckRecord(
         order,
-        check,
+        accepted(check, session.accept),
         Failure.of(error) if isinstance(error, GdbproofError) else None,
         used_gpu=on_gpu and status in ("passed", "failed"),
         testbed_lacks=isinstance(error, MissingFromTestbed),
@@ -101,15 +102,6 @@ def _status(report: pytest.TestReport, error: BaseException | None) -> tuple[Sta
         case GdbproofError():
             return "error", error.message
     return "error", f"the check itself broke: {error!r}\n{report.longreprtext}"
-
-
-def _with_limits(limits: Sequence[Limit], status: Status, text: str) -> tuple[Status, str]:
-    """A known limit excuses only the failure that it describes."""
-    if status == "passed" and (limit := next((each for each in limits if not each.intermittent), None)):
-        return status, f"unexpectedly passes, despite the known limit: {limit.reason}\n{_NARROW_THE_LIMIT}"
-    if status == "failed" and (limit := next((each for each in limits if each.excuses(text)), None)):
-        return "known-limit", f"{limit.reason}\n{text}"
-    return status, text
 
 
 def _testbeds_fault(
