@@ -28,7 +28,7 @@ from gdbproof.deb.tree import PackagingTree, find_orig, is_dsc, read_tree
 from gdbproof.platform import Platform
 from gdbproof.provenance import DebdiffRecord, ImageRecord, Provenance, SourceRecord
 from gdbproof.recipe import load_recipe
-from gdbproof.results import Check, Report, make_report, with_checks
+from gdbproof.results import Check, Report, accepted, make_report, with_checks
 from gdbproof.support import progress
 from gdbproof.support.debfile import Deb, installable
 from gdbproof.support.files import sha256
@@ -102,6 +102,8 @@ def build_and_verify(workspace: Workspace, packaging: Packaging, options: Packag
     packages = Packages(builder, source, files, dbgapi_files)
     checks = _check_packages(packages, packaging, options)
     verification = _verify(packages, packaging, options) if options.verify and _installs(checks) else None
+    if verification or not options.verify:  # Packages that do not install were never checked further.
+        checks = [accepted(check, options.checks.selection.accept) for check in checks]
     return _report(packaging, packages, checks, verification)
 
 
