@@ -9,14 +9,14 @@ from gdbproof.support.machine import LocalMachine, Machine
 from gdbproof.testbed.targets import InstalledGdb
 
 
-class Place(Struct, frozen=True):
+class MachineAddress(Struct, frozen=True):
     """Where commands run: a container, or this machine if there is no engine."""
 
     engine: str | None = None
     container: str = ""
 
     @classmethod
-    def of(cls, machine: Machine) -> "Place":
+    def of(cls, machine: Machine) -> "MachineAddress":
         if isinstance(machine, LocalMachine):
             return cls()
 
@@ -52,8 +52,8 @@ class DejagnuRun(Struct, frozen=True):
 
 
 class Session(Struct, frozen=True, kw_only=True):
-    testbed: Place
-    minimal: Place | None
+    testbed: MachineAddress
+    minimal: MachineAddress | None
     folder: str
     env: dict[str, str]
     tools_id: str | None

@@ -8,7 +8,7 @@ from gdbproof.checking import dejagnu
 from gdbproof.checking.dejagnu_tests import tests_of
 from gdbproof.checking.options import Selection, VerifyOptions
 from gdbproof.checking.runner import not_checked, run_checks
-from gdbproof.checking.session import CheckRecord, DejagnuTest, Place, Session
+from gdbproof.checking.session import CheckRecord, DejagnuTest, MachineAddress, Session
 from gdbproof.errors import Incomplete, NotReady
 from gdbproof.gpu import health
 from gdbproof.gpu.provider import GpuSetup
@@ -91,8 +91,8 @@ def _session(
     scratch: Path,
 ) -> Session:
     return Session(
-        testbed=Place.of(testbed.machine),
-        minimal=Place.of(testbed.minimal) if testbed.minimal else None,
+        testbed=MachineAddress.of(testbed.machine),
+        minimal=MachineAddress.of(testbed.minimal) if testbed.minimal else None,
         folder=testbed.folder,
         env=testbed.env,
         tools_id=testbed.tools_id,
