@@ -4,9 +4,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-import pytest
-
-from gdbproof.checking.plugin.workdir import Workdir
+from gdbproof.checking.plugin.workdir import OutputRule, Unmet, Workdir
 
 PROGRAMS = Path(__file__).with_name("programs")
 
@@ -35,5 +33,5 @@ def expect(output: str, steps: Mapping[str, str]) -> None:
     for action, pattern in steps.items():
         found = re.compile(pattern, re.MULTILINE).search(output, position)
         if not found:
-            pytest.fail(f"GDB did not {action}")
+            raise Unmet(OutputRule(pattern, True, f"GDB did not {action}"))
         position = found.end()

@@ -5,9 +5,9 @@ import shlex
 
 import pytest
 
-from gdbproof.checking.plugin.fixtures import NO_SUPPORT
+from gdbproof.checking.plugin.fixtures import SUPPORT_COMMAND, SUPPORT_RULE
 from gdbproof.checking.plugin.gdb import Gdb, raise_crash
-from gdbproof.checking.plugin.workdir import Workdir
+from gdbproof.checking.plugin.workdir import Unmet, Workdir
 from gdbproof.checking.session import Session
 from gdbproof.gpu.gdb_info import GdbInfo
 from gdbproof.recipe import DbgapiRange
@@ -21,7 +21,9 @@ needs_support = pytest.mark.usefixtures("gpu_support")
 
 def test_gpu_commands_exist(gdb: Gdb) -> None:
     """The symptom of Debian bug #1081225: built without error, and the command is unknown."""
-    assert "precise memory access reporting is off" in gdb.run("show amdgpu precise-memory"), NO_SUPPORT
+    output = gdb.run(SUPPORT_COMMAND)
+    if SUPPORT_RULE.pattern not in output:
+        raise Unmet(SUPPORT_RULE)
 
 
 @needs_support

@@ -7,8 +7,8 @@ import pytest
 from support import build
 
 from gdbproof.checking.plugin.gdb import Gdb
-from gdbproof.checking.plugin.scripts import Script, ScriptCheck
-from gdbproof.checking.plugin.workdir import Hang, without_flood
+from gdbproof.checking.plugin.scripts import Script, ScriptCheck, part_name
+from gdbproof.checking.plugin.workdir import Hang, Replay, without_flood
 from gdbproof.errors import GdbproofError
 from gdbproof.support.outputs import Outputs
 from gdbproof.transcript.scripts import split_at_markers
@@ -19,6 +19,7 @@ class ScriptRun:
     start: str
     """The command line, and what GDB printed before the first step."""
     outputs: dict[int, str]
+    replay: Replay
     ended_by: BaseException | None
     """A crash, a hang or a fault of the testbed. The checks that finished before it still count."""
 
@@ -36,6 +37,7 @@ def test_script(script_check: ScriptCheck, gdb: Gdb) -> None:
     last = script_check if finished else script.check_at(max(run.outputs, default=0))
     workdir.transcript = run.start + script.session(run.outputs, range(last.numbers.stop))
     workdir.evidence = script.session(run.outputs, last.numbers)
+    workdir.replay = script_check.replay(run.replay, run.outputs)
     if isinstance(run.ended_by, Hang) and run.outputs and not finished:
         waiting = next(each for each in last.steps if each.number == max(run.outputs))
         raise Hang(f"{run.ended_by.msg}\n{workdir.evidence}while running `{waiting.command}`")
@@ -50,7 +52,7 @@ def run_script(script: Script, gdb: Gdb) -> ScriptRun:
     workdir.need(*script.needs)
     for seconds in script.timeout:
         workdir.limit_time(float(seconds))
-    parts = {f"{number}.gdb": text.encode() for number, text in enumerate(script.parts())}
+    parts = {part_name(number): text.encode() for number, text in enumerate(script.parts())}
     workdir.put(parts)
     ended_by = None
     try:
@@ -67,4 +69,4 @@ def run_script(script: Script, gdb: Gdb) -> ScriptRun:
         folder += "" if session.gpu.kind == "hardware" else f"-{session.gpu.kind}"
         recorded = start + script.session(outputs)
         Outputs(Path(session.out), force=True).write(f"recorded/{folder}/{script.path.stem}.txt", recorded)
-    return ScriptRun(start, outputs, ended_by)
+    return ScriptRun(start, outputs, workdir.replay, ended_by)

@@ -46,6 +46,8 @@ class Check(Struct, frozen=True, kw_only=True):
     """The diff or the output behind the reason."""
     transcript: str | None = None
     """The check's whole session, as a path from the report's folder."""
+    reproducer: str | None = None
+    """The script that shows its failure again, likewise."""
     findings: tuple[Finding, ...] = ()
     attempts: int = 1
     results: dict[str, str] = field(default_factory=dict)

@@ -3,6 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from gdbproof.checking.plugin.scenarios import compare_with_golden
+from gdbproof.checking.plugin.workdir import Replay
 from gdbproof.checking.scenario import load_scenario
 from gdbproof.gpu.provider import GpuDevice, GpuSetup
 from gdbproof.transcript.scripts import Recording
@@ -42,7 +43,11 @@ def record(folder, kind, value):
     """Hands the comparison a session as if a GPU of this kind had given it. Returns the golden."""
     session = SimpleNamespace(update_goldens=True, gpu=GpuSetup(kind=kind, devices=(GpuDevice("gfx906"),)))
     scenario = load_scenario(folder, recording=True)
-    compare_with_golden(scenario, Recording(f"$1 = {value}\n"), SimpleNamespace(session=session))
+    compare_with_golden(
+        scenario,
+        Recording(f"$1 = {value}\n"),
+        SimpleNamespace(session=session, replay=Replay(1), last_output=""),
+    )
     return scenario.golden.read_text()
 
 

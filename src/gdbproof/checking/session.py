@@ -59,6 +59,8 @@ class Session(Struct, frozen=True, kw_only=True):
     tools_id: str | None
     """The id of the image that the compilers come from, for cache keys."""
     hipcc_flags: tuple[str, ...]
+    versions: list[str]
+    """The GDB's patches and the testbed's packages, a line each, for reproducers."""
     gdbs: list[InstalledGdb]
     gpu: GpuSetup
     scenarios: list[str]

@@ -62,7 +62,7 @@ def check_room_for_reports(outputs: Outputs) -> None:
 def remove_reports(outputs: Outputs) -> None:
     """If a file of the user's is in the way of the next ones, nothing is removed."""
     check_room_for_reports(outputs)
-    outputs.remove(*REPORT_FILES, "transcripts/*", *(f"*{name}" for name in DEJAGNU_FILES))
+    outputs.remove(*REPORT_FILES, "transcripts/*", "reproduce/*", *(f"*{name}" for name in DEJAGNU_FILES))
     for name in REPORT_FILES:  # Only --force leaves any.
         (outputs.folder / name).unlink(missing_ok=True)
 

@@ -164,6 +164,8 @@ def _detail_lines(group: Group, most_lines: int) -> Iterator[Line]:
         yield from _excerpt(check.detail, 4, most_lines)
     if transcript := (examples or group.checks)[0].transcript:
         yield Line(f"transcript: {transcript}", 2)
+    if reproducer := (examples or group.checks)[0].reproducer:
+        yield Line(f"reproducer: {reproducer}", 2)
 
 
 def _excerpt(text: str, indent: int, most_lines: int) -> list[Line]:

@@ -83,6 +83,9 @@ class Outputs:
             for name in [name for name in manifest if any(fnmatchcase(name, each) for each in patterns)]:
                 if self._is_unchanged(name, manifest):
                     (self.folder / name).unlink()
+                    with suppress(OSError):  # The folders that this leaves empty go too.
+                        for parent in Path(name).parents[:-1]:
+                            (self.folder / parent).rmdir()
                 if not os.path.lexists(self.folder / name):
                     del manifest[name]
             # In place, since a full disk must not keep an old report from being removed.

@@ -58,6 +58,10 @@ class MatchResult:
     diff: str = ""
     command: str | None = None  # the one whose output differs first
     golden_is_usable: bool = True
+    lost: tuple[str, ...] = ()
+    """The golden's lines at the first difference."""
+    added: tuple[str, ...] = ()
+    """The transcript's lines there."""
 
 
 def compare(golden: str, transcript: str) -> MatchResult:
@@ -115,11 +119,14 @@ def _compare(expected: list[SessionLine], actual: list[SessionLine]) -> MatchRes
     if not found:
         return MatchResult(matches=True, summary=f"the transcript matches the golden ({_count(expected)})")
     command = command_of(expected, actual, found[0])
+    lost, added = shown_texts(expected, actual, found[0])
     return MatchResult(
         matches=False,
         summary=(f"at `{_brief(command)}`: " if command else "") + _describe(expected, actual, found[0]),
         diff=render(expected, actual, found),
         command=command,
+        lost=tuple(lost),
+        added=tuple(added),
     )
 
 

@@ -90,6 +90,7 @@ def _session(
     own_tests: list[DejagnuTest],
     scratch: Path,
 ) -> Session:
+    about = testbed.provenance
     return Session(
         testbed=MachineAddress.of(testbed.machine),
         minimal=MachineAddress.of(testbed.minimal) if testbed.minimal else None,
@@ -97,6 +98,10 @@ def _session(
         env=testbed.env,
         tools_id=testbed.tools_id,
         hipcc_flags=testbed.hipcc_flags,
+        versions=[
+            *(f"patch: {patch.name}" for patch in about.patches or ()),
+            *map(" ".join, ((about.testbed and about.testbed.versions) or {}).items()),
+        ],
         gdbs=testbed.gdbs,
         gpu=gpu,
         scenarios=[str(folder.resolve()) for folder in selection.scenarios],

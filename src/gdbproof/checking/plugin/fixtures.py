@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from gdbproof.checking.plugin.blame import KERNEL_FAULTS, MemoryState
 from gdbproof.checking.plugin.gdb import Gdb
 from gdbproof.checking.plugin.limits import Fault, Limit
-from gdbproof.checking.plugin.workdir import Workdir
+from gdbproof.checking.plugin.workdir import OutputRule, Unmet, Workdir
 from gdbproof.checking.session import DejagnuRun, Session
 from gdbproof.errors import NotReady
 from gdbproof.gpu.gdb_info import GdbInfo
@@ -15,7 +15,8 @@ from gdbproof.support.files import sha256
 from gdbproof.support.machine import Machine
 from gdbproof.testbed.targets import InstalledGdb
 
-NO_SUPPORT = "this GDB has no AMD GPU support"
+SUPPORT_COMMAND = "show amdgpu precise-memory"
+SUPPORT_RULE = OutputRule("precise memory access reporting is off", True, "this GDB has no AMD GPU support")
 
 SESSION = pytest.StashKey[Session]()
 CHECK_ID = pytest.StashKey[str]()
@@ -28,6 +29,10 @@ DEJAGNU_RUN = pytest.StashKey[DejagnuRun]()
 
 class MissingFromTestbed(Exception):
     """Skips a check for lack of a GPU or a compiler. If --dejagnu asked for it, the run exits 77."""
+
+
+def parameters_of(item: pytest.Item) -> dict[str, object]:
+    return dict(item.callspec.params) if isinstance(item, pytest.Function) else {}
 
 
 def level_of(item: pytest.Item) -> Level:
@@ -67,7 +72,7 @@ def gpu_support(installed_gdb: InstalledGdb, gdb_info: GdbInfo) -> None:
     if not installed_gdb.info.banner:
         pytest.fail("GDB does not start")
     if gdb_info.featureless:
-        pytest.fail(NO_SUPPORT)
+        raise Unmet(SUPPORT_RULE)
 
 
 @pytest.fixture(autouse=True)

@@ -14,10 +14,10 @@ from gdbproof.transcript.scripts import Recording, ScriptStep, marker, recording
 
 # The program's lines must come out in order, as they do on a terminal, and not all at its exit.
 _SETUP = ("set exec-wrapper stdbuf -oL", "set width 0", "set height 0")
-_LOG = ".gdbproof.log"
-_START_LOG = ".gdbproof-log.gdb"
+LOG = ".gdbproof.log"
+START_LOG = ".gdbproof-log.gdb"
 # How GDB announces its own death. The reason leaves out file and line, which differ between versions.
-_CRASH = re.compile(
+CRASH = re.compile(
     r"\S:\d++: (internal-(?:error|warning): .*)"
     r"|(Recursive internal problem\.)"
     r"|(Assertion '[^'\n]*' failed\.)\s+Fatal signal: Aborted"  # One of libstdc++'s.
@@ -35,7 +35,7 @@ class GdbCrash(pytest.fail.Exception):  # type: ignore[name-defined, misc]
 
 def raise_crash(result: Completed) -> None:
     """Raise GdbCrash if this run of GDB crashed."""
-    if crash := _CRASH.search(result.output):
+    if crash := CRASH.search(result.output):
         raise GdbCrash(f"GDB crashed: {_RUN_SPECIFIC.sub('N', crash[crash.lastindex or 0].strip())}")
     if result.exit_code > 128 and result.exit_code != 255 and not result.stopped:
         if "----- Backtrace -----" in result.output:
@@ -93,12 +93,12 @@ class Gdb:
         if not self._uses_logging(script):
             # GDB's log has what GDB wrote. The rest of the output is the program's.
             switch = "enabled on" if self.major >= 12 else "on"
-            files[_START_LOG] = f"set logging file {_LOG}\nset logging {switch}\n"
-            options = ["-ix", _START_LOG, *options]
-        self.workdir.put({_LOG: b"", **{file: text.encode() for file, text in files.items()}})
+            files[START_LOG] = f"set logging file {LOG}\nset logging {switch}\n"
+            options = ["-ix", START_LOG, *options]
+        self.workdir.put({LOG: b"", **{file: text.encode() for file, text in files.items()}})
         try:
             result = self._start(options, program, env)
-            log = self.workdir.machine.run(["cat", _LOG], cwd=self.workdir.folder).output
+            log = self.workdir.machine.run(["cat", LOG], cwd=self.workdir.folder).output
         finally:  # The transcript of a crash or a hang shows its commands too.
             self.workdir.transcript = recording_of(self.workdir.transcript, "", steps, name or "").text
         recording = recording_of(result.output, log, steps, name or "")
@@ -137,7 +137,7 @@ def _as_typed(steps: Sequence[ScriptStep]) -> tuple[list[str], dict[str, str]]:
     """GDB's options for these steps, and the files that they read."""
     commands, files = [], {}
     for number, step in enumerate(steps):
-        block_file = f".gdbproof-block-{number}.gdb"
+        block_file = f"gdbproof-block-{number}.gdb"
         if step.block:
             files[block_file] = step.text
         commands += [marker(number), f"source {block_file}" if step.block else step.command]

@@ -9,7 +9,7 @@ from msgspec import json
 from msgspec.structs import replace
 
 from gdbproof.checking.keywords import matches
-from gdbproof.checking.plugin.fixtures import CHECK_ID, KNOWN, SESSION, level_of
+from gdbproof.checking.plugin.fixtures import CHECK_ID, KNOWN, SESSION, level_of, parameters_of
 from gdbproof.checking.plugin.limits import known_failures
 from gdbproof.checking.plugin.records import record_of
 from gdbproof.checking.plugin.scripts import ScriptCheck, all_scripts
@@ -75,17 +75,13 @@ def _dejagnu_tests(session: Session) -> Iterator[Any]:
 _CASES = {"scenario": _scenarios, "script_check": _script_checks, "dejagnu_test": _dejagnu_tests}
 
 
-def _parameters(item: pytest.Item) -> dict[str, object]:
-    return dict(item.callspec.params) if isinstance(item, pytest.Function) else {}
-
-
 def _is_placeholder(item: pytest.Item) -> bool:
     """pytest collects one skipped item for a test with no cases. No check has that marker itself."""
     return item.get_closest_marker("skip") is not None
 
 
 def _installed_gdb(item: pytest.Item) -> InstalledGdb:
-    installed_gdb = _parameters(item)["installed_gdb"]
+    installed_gdb = parameters_of(item)["installed_gdb"]
     assert isinstance(installed_gdb, InstalledGdb)
     return installed_gdb
 
@@ -93,7 +89,7 @@ def _installed_gdb(item: pytest.Item) -> InstalledGdb:
 def _name(item: pytest.Item) -> str:
     """LEVEL/NAME, where NAME is that of the scenario, the script's check or the test function."""
     assert isinstance(item, pytest.Function)
-    names = (str(value) for name, value in _parameters(item).items() if name in _NAMING_PARAMETERS)
+    names = (str(value) for name, value in parameters_of(item).items() if name in _NAMING_PARAMETERS)
     return f"{level_of(item)}/{next(names, item.originalname.removeprefix('test_').replace('_', '-'))}"
 
 
@@ -101,7 +97,7 @@ def _unlabelled_id(item: pytest.Item) -> str:
     """LEVEL/NAME[VALUE]."""
     values = (
         value
-        for name, value in _parameters(item).items()
+        for name, value in parameters_of(item).items()
         if name not in ("installed_gdb", *_NAMING_PARAMETERS)
     )
     return _name(item) + "".join(f"[{value}]" for value in values)
@@ -115,18 +111,18 @@ def _is_wanted(item: pytest.Item, session: Session) -> bool:
         return False
     if not _installed_gdb(item).expected and level_of(item) != "host":
         return False
-    check = _parameters(item).get("script_check")
+    check = parameters_of(item).get("script_check")
     if isinstance(check, ScriptCheck) and {*check.script.only} & _FEATURES - {
         *_installed_gdb(item).info.features
     }:
         return False
     # A host scenario alone would pass on a GDB without the feature, so the binary level stays.
-    asked_for = _parameters(item).keys() & {"scenario", "dejagnu_test"}
+    asked_for = parameters_of(item).keys() & {"scenario", "dejagnu_test"}
     return not session.scenarios or level_of(item) == "binary" or bool(asked_for)
 
 
 def _gpus(item: pytest.Item, session: Session) -> Sequence[GpuDevice]:
-    architecture = _parameters(item).get("architecture")
+    architecture = parameters_of(item).get("architecture")
     return [GpuDevice(str(architecture))] if architecture else session.gpu.devices
 
 
@@ -135,7 +131,7 @@ def _worker_group(item: pytest.Item, session: Session) -> str | None:
     # Most GPUs allow one debugger at a time. The simulator gives each command a GPU of its own.
     if level_of(item) == "gpu" and session.gpu.kind != "simulator":
         return "gpu"
-    check = _parameters(item).get("script_check")
+    check = parameters_of(item).get("script_check")
     return f"{check.script.level}-{check.script.path.stem}" if isinstance(check, ScriptCheck) else None
 
 
@@ -163,7 +159,7 @@ def pytest_runtest_makereport(
     if report.when == "call" or (report.when == "setup" and not report.passed):
         error = call.excinfo.value if call.excinfo else None
         record = record_of(item, item.stash[_ORDER], report, error, seconds)
-        if scenario := _parameters(item).get("scenario"):
+        if scenario := parameters_of(item).get("scenario"):
             record = replace(record, scenario=str(scenario))
         if record.check.status not in ("passed", "failed", "error"):  # The rest must not trip --fail-fast.
             report.outcome, report.longrepr = "skipped", (str(item.path), 0, record.check.reason)

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from gdbproof.causes.catalogue import finding
 from gdbproof.checking import dejagnu
@@ -18,9 +19,11 @@ from gdbproof.checking.plugin.fixtures import (
     WORKDIR,
     MissingFromTestbed,
     level_of,
+    parameters_of,
 )
 from gdbproof.checking.plugin.gdb import GdbCrash
 from gdbproof.checking.plugin.limits import Failures, judge_failure, remark_on_pass
+from gdbproof.checking.plugin.reproducer import file_name, write_reproducer
 from gdbproof.checking.plugin.workdir import Workdir
 from gdbproof.checking.session import CheckRecord, Session
 from gdbproof.errors import GdbproofError, NotReady
@@ -39,6 +42,7 @@ def record_of(
     item: pytest.Item, order: int, report: pytest.TestReport, error: BaseException | None, seconds: float
 ) -> CheckRecord:
     session, level = item.config.stash[SESSION], level_of(item)
+    secrets.learn_variables(session.env)
     workdir, dejagnu_run = item.stash.get(WORKDIR, None), item.stash.get(DEJAGNU_RUN, None)
     transcript = workdir.transcript if workdir else ""
     on_gpu = level == "gpu" and bool(transcript)
@@ -73,6 +77,9 @@ def record_of(
         findings=tuple(findings),
         results=dejagnu.Results.read(dejagnu_run.summary).by_name if dejagnu_run else {},
     )
+    if status in ("failed", "known-fault"):
+        reproducer = write_reproducer(check, error, workdir, session, parameters_of(item))
+        check = replace(check, reproducer=reproducer)
     return CheckRecord(
         order,
         accepted(check, session.accept),
@@ -139,8 +146,6 @@ def _clipped(text: str) -> str:
 
 def _save_transcript(session: Session, check_id: str, transcript: str) -> str:
     attempt = f".attempt-{session.attempt}" if session.attempt > 1 else ""
-    name = re.sub(r"[^\w.+-]+", "-", check_id).strip("-")
-    path = f"transcripts/{name}{attempt}.txt"
-    secrets.learn_variables(session.env)
+    path = f"transcripts/{file_name(check_id)}{attempt}.txt"
     Outputs(Path(session.out), force=True).write(path, secrets.mask(transcript))
     return path

@@ -1,6 +1,7 @@
 """Running a scenario, natively or on a remote target, and comparing its session with the golden."""
 
 import re
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -10,12 +11,18 @@ from msgspec import structs
 from gdbproof.causes.explain import explain_text
 from gdbproof.checking.plugin.blame import KERNEL_FAULTS, PROGRAM_KILLED
 from gdbproof.checking.plugin.gdb import Gdb
-from gdbproof.checking.plugin.workdir import BackgroundCommand, CompileError, Workdir
+from gdbproof.checking.plugin.workdir import BackgroundCommand, CompileError, OutputRule, Workdir
 from gdbproof.checking.scenario import BUILT_IN, FROM_HARDWARE, FROM_SIMULATOR, PORT, Remote, Scenario
 from gdbproof.errors import BadInput
 from gdbproof.gpu.provider import GpuSetup
 from gdbproof.support.files import write_atomically
-from gdbproof.transcript.compare import SCRIPT_ERROR, compare, compare_recording, golden_from_recording
+from gdbproof.transcript.compare import (
+    SCRIPT_ERROR,
+    MatchResult,
+    compare,
+    compare_recording,
+    golden_from_recording,
+)
 from gdbproof.transcript.scripts import Recording
 from gdbproof.transcript.shapes import PROMPT
 
@@ -26,6 +33,11 @@ _NO_GPU = re.compile(
     r"^.*amd-dbgapi: unable to enable GPU debugging due to a restriction error\n", re.MULTILINE
 )
 _FAULT_SIGNAL = re.compile(r"received signal SIG(?:SEGV|BUS|ILL|FPE|ABRT)")
+_INCIDENTAL = re.compile(
+    r"<address>|<id>|\S*\{\{\*+\}\}\S*|^Program |with lanes? [^a-z]*"
+    r"|AMDGPU (?:Wave|Lane) \S+ \S+|0x[0-9a-f]{9,}"
+)
+_MOST_WORDS = 30
 _ACCEPTS_PENDING = re.compile(
     r"Make breakpoint pending on future shared library load\? \(y or \[n\]\)\s+[yY]"
 )
@@ -63,6 +75,7 @@ def compare_with_golden(scenario: Scenario, session: Recording, workdir: Workdir
     )
     if comparison.matches and not (confirms and scenario.script):
         return
+    workdir.replay.rules = list(_rules(comparison, scenario.expected, workdir.last_output))
     if _NO_PYTHON.search(session.text):
         pytest.fail(f"this GDB has no working Python\n{comparison.diff}")
     if not updating:
@@ -78,6 +91,23 @@ def compare_with_golden(scenario: Scenario, session: Recording, workdir: Workdir
         raise BadInput(f"cannot write {scenario.golden}: {error.strerror}", hint=hint) from error
     simulated = " from the simulator" if scenario.is_hip and gpu.kind == "simulator" else ""
     workdir.remark = f"golden updated{simulated}: {scenario.golden}\n{change}"
+
+
+def _rules(comparison: MatchResult, golden: str, output: str) -> Iterator[OutputRule]:
+    """The first difference, as far as a search of GDB's raw output can tell it."""
+    for line in comparison.lost[:1]:
+        if not line.startswith(PROMPT) and not re.search(pattern := _loosely(line), output, re.MULTILINE):
+            yield OutputRule(pattern, True, f"GDB did not print: {line}")
+    for line in comparison.added[:1]:
+        pattern = _loosely(line)
+        if re.search(pattern, output, re.MULTILINE) and not re.search(pattern, golden, re.MULTILINE):
+            yield OutputRule(pattern, False, f"GDB printed: {line}")
+
+
+def _loosely(line: str) -> str:
+    """A normalised line's words and numbers in their order, without what differs between sound sessions."""
+    words = re.findall(r"-?\w+", _INCIDENTAL.sub(" ", line[:300]))[:_MOST_WORDS]
+    return "^" + "".join(rf"(?>.*?(?<![\w-]){word}\b)" for word in words) if words else re.escape(line)
 
 
 def _cannot_record(scenario: Scenario, gpu: GpuSetup) -> str | None:

@@ -7,9 +7,10 @@ docs/contributing.md describes the format.
 import re
 import shlex
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from gdbproof.checking.plugin.workdir import OutputRule, Replay
 from gdbproof.results import Level
 from gdbproof.support.files import DATA
 from gdbproof.transcript.scripts import ScriptStep, marker, steps_of
@@ -32,13 +33,18 @@ _ALWAYS_WRONG = re.compile(
 )
 
 
+def _as_regex(pattern: str) -> str:
+    meanings = {**_PLACEHOLDERS, _GAP: ".*"}
+    parts = re.split(f"({'|'.join(map(re.escape, meanings))})", pattern)
+    return "".join(meanings.get(part) or re.escape(part).replace("\\ ", " ") for part in parts)
+
+
 def find_pattern(pattern: str, text: str, *, at_start: bool = False) -> bool:
     """Whether the text has the pattern, in which `...` is any text and `<hex>` is a placeholder."""
     # Piece by piece, as one regular expression with several gaps takes polynomial time on a long line.
     position = 0
     for number, piece in enumerate(pattern.split(_GAP)):
-        parts = re.split(f"({'|'.join(_PLACEHOLDERS)})", piece)
-        regex = re.compile("".join(_PLACEHOLDERS.get(part) or re.escape(part) for part in parts))
+        regex = re.compile(_as_regex(piece))
         if not (found := regex.match(text) if at_start and not number else regex.search(text, position)):
             return False
         position = found.end()
@@ -72,6 +78,17 @@ class Expectation:
             return f'`{self.command}` did not print "{missing}"'
         unwanted = (*filter(printed, self.never), *filter(_ALWAYS_WRONG.search, output))
         return f'`{self.command}` printed "{unwanted[0]}"' if unwanted else None
+
+    def rules(self) -> Iterator[OutputRule]:
+        """The same judgement, for a reproducer."""
+        command, number = self.command, self.number
+        yield OutputRule("gdbproof", True, f"GDB ended before `{command}`", number)
+        if not self.error:
+            yield OutputRule(_COMMAND_FAILED, False, f"`{command}` failed", number)
+        for each in (*self.expect, *self.error):
+            yield OutputRule(_as_regex(each), True, f'`{command}` did not print "{each}"', number)
+        for each in self.never:
+            yield OutputRule(_as_regex(each), False, f'`{command}` printed "{each}"', number)
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,6 +180,26 @@ class ScriptCheck:
         """Whether GDB went on to a later check. So the last check is also judged by how GDB exits."""
         return max(outputs, default=0) >= self.numbers.stop
 
+    def replay(self, whole: Replay, outputs: Mapping[int, str]) -> Replay:
+        """The run of the script, as far as this check."""
+        names = [part_name(number) for number, _ in enumerate(self.script.parts())]
+        later = names[len(list(self.script.parts(self.name))) :]
+        sourced = {f"-ex=source {name}" for name in later}
+        rules = [rule for each in self.steps for rule in each.rules()]
+        rules += [
+            OutputRule(_ALWAYS_WRONG.pattern, False, "a call to amd-dbgapi failed", number)
+            for number in self.numbers
+            if _ALWAYS_WRONG.search(outputs.get(number, ""))
+        ]
+        return replace(
+            whole,
+            files={name: content for name, content in whole.files.items() if name not in later},
+            runs=[
+                run._replace(argv=[word for word in run.argv if word not in sourced]) for run in whole.runs
+            ],
+            rules=rules,
+        )
+
     def problem(self, outputs: Mapping[int, str]) -> str | None:
         """The first thing that is wrong, then that command's output."""
         for each in self.steps:
@@ -172,6 +209,10 @@ class ScriptCheck:
             if problem := each.problem(output):
                 return "\n".join([problem, *output])
         return None
+
+
+def part_name(number: int) -> str:
+    return f"commands-{number + 1}.gdb"
 
 
 def all_scripts() -> list[Script]:

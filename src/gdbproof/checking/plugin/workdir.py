@@ -10,8 +10,10 @@ import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 
@@ -89,7 +91,7 @@ class BackgroundCommand:
 COMPILE_SECONDS = 600
 KEPT_OF_A_FLOOD = 50_000
 # The user's locale, terminal and debuginfod servers must not change what a GDB prints.
-_ENVIRONMENT = {"LC_ALL": "C.UTF-8", "TERM": "dumb", "DEBUGINFOD_URLS": "", "SHELL": "/bin/sh"}
+ENVIRONMENT = {"LC_ALL": "C.UTF-8", "TERM": "dumb", "DEBUGINFOD_URLS": "", "SHELL": "/bin/sh"}
 
 
 class CompileError(NotReady):
@@ -108,6 +110,42 @@ def killed_from_outside(victim: str) -> NotReady:
     )
 
 
+class OutputRule(NamedTuple):
+    """A regular expression, for both Python and `grep -P`, that a sound GDB's output has or lacks."""
+
+    pattern: str
+    wanted: bool
+    complaint: str
+    step: int | None = None
+    """With one, it is looked for in each line after that marker; otherwise in the whole output."""
+
+
+class Unmet(pytest.fail.Exception):  # type: ignore[name-defined, misc]
+    """The output of a check's last command breaks this rule."""
+
+    def __init__(self, rule: OutputRule) -> None:
+        super().__init__(rule.complaint)
+        self.rule = rule
+
+
+class Invocation(NamedTuple):
+    argv: Sequence[str]
+    env: Mapping[str, str]
+    stdin: str | None = None
+
+
+@dataclass
+class Replay:
+    """What a check did in its folder, from which its reproducer is written."""
+
+    seconds: float
+    files: dict[str, bytes | Path] = field(default_factory=dict)
+    subfolder: str = "."
+    compilations: list[Sequence[str]] = field(default_factory=list)
+    runs: list[Invocation] = field(default_factory=list)
+    rules: list[OutputRule] = field(default_factory=list)
+
+
 class Workdir:
     def __init__(self, machine: Machine, session: Session, folder: str) -> None:
         self.machine = machine
@@ -122,22 +160,25 @@ class Workdir:
         """Of the last command, even if that failed the check."""
         self.remark = ""
         """What a check that passes has to report; lines after the first are its detail."""
-        self._limit = self._seconds_left = session.timeout
-        self.put({".keep": b""})
+        self.replay = Replay(session.timeout)
+        self._seconds_left = session.timeout
+        machine.put(folder, {".keep": b""})
 
     def limit_time(self, seconds: float) -> None:
         """Lower the time limit, before the first command."""
-        self._limit = self._seconds_left = min(self._limit, seconds)
+        self.replay.seconds = self._seconds_left = min(self.replay.seconds, seconds)
 
     def put(self, files: Files) -> None:
         paths = {os.path.relpath(f"{self.folder}/{name}", self._top): files[name] for name in files}
         self.machine.put(self._top, paths)
+        self.replay.files |= paths
 
     def make_room_for(self, names: Iterable[str]) -> None:
         """Move down into a subfolder, far enough for names that start with `..` to stay in this one."""
         if depth := max((name.split("/").count("..") for name in names), default=0):
-            self.folder = self._top + "/.scenario" * depth
-            self.put({".keep": b""})
+            self.replay.subfolder = "/".join(["scenario-folder"] * depth)
+            self.folder = f"{self._top}/{self.replay.subfolder}"
+            self.machine.put(self.folder, {".keep": b""})
 
     def run(
         self,
@@ -151,9 +192,10 @@ class Workdir:
 
         `name` is what the reason calls a command that starts with a wrapper.
         """
-        limit = self._limit
+        limit = self.replay.seconds
         if self._seconds_left <= 0:
             raise Hang(f"the check did not finish in {limit:g} s")
+        self.replay.runs.append(Invocation(argv, env or {}, stdin))
         started = time.monotonic()
         result = self.machine.run(
             argv, cwd=self.folder, env=self._environment(env), stdin=stdin, timeout=self._seconds_left
@@ -175,6 +217,7 @@ class Workdir:
         self, argv: Sequence[str], env: Mapping[str, str] | None = None
     ) -> Iterator[BackgroundCommand]:
         """Run a command beside the others. It is killed when the block ends, or the check's time does."""
+        self.replay.runs.append(Invocation(argv, env or {}))
         # It outlasts a command that hangs, so that the reason names that one.
         command = BackgroundCommand(
             self.machine, argv, self.folder, self._environment(env), self._seconds_left + 2
@@ -188,7 +231,7 @@ class Workdir:
                 raise_fault(command.result)
 
     def _environment(self, own: Mapping[str, str] | None) -> dict[str, str]:
-        return {**_ENVIRONMENT, **self.session.env, **(own or {})}
+        return {**ENVIRONMENT, **self.session.env, **(own or {})}
 
     def _record(self, argv: Sequence[str], output: str, *, cut_off: bool) -> None:
         self.transcript += f"$ {shlex.join(argv)}\n{without_flood(output) if cut_off else output}"
@@ -212,7 +255,7 @@ class Workdir:
         def make(entry: Path) -> None:
             # With relative paths in its debug information, the program works in any folder.
             command = [*argv, f"-ffile-prefix-map={self.folder}=.", "-o", output]
-            result = self.machine.run(command, cwd=self.folder, env=_ENVIRONMENT, timeout=COMPILE_SECONDS)
+            result = self.machine.run(command, cwd=self.folder, env=ENVIRONMENT, timeout=COMPILE_SECONDS)
             if not result.ok:
                 errors = [
                     line for line in result.output.splitlines() if re.search("error|undefined", line)
@@ -222,7 +265,8 @@ class Workdir:
             self.machine.get(f"{self.folder}/{output}", entry / "program")
 
         entry = Cache(Path(self.session.cache)).get("program", f"test program {output}", inputs, make)
-        self.put({output: entry / "program"})
+        self.machine.put(self.folder, {output: entry / "program"})
+        self.replay.compilations.append([*argv, "-o", output])
         return f"./{output}"
 
 

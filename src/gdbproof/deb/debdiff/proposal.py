@@ -139,7 +139,7 @@ def write_debdiff(workspace: Workspace, request: Request, name: str) -> Proposal
         outputs.write(name, proposal.debdiff)
     finally:
         if not (outputs.is_ours(name) and earlier == sha256(path)):
-            outputs.remove(*REPORT_FILES, "transcripts/*")
+            outputs.remove(*REPORT_FILES, "transcripts/*", "reproduce/*")
             remove_packages(workspace)
     for warning in proposal.warnings:
         progress.warn(warning)
