@@ -20,11 +20,11 @@ def line_of(name: str, marker: str) -> int:
     return number
 
 
-def build(workdir: Workdir, compiler: str, name: str, *flags: str) -> str:
-    """Compile a file of programs/ for debugging. Returns the program's path: ./NAME without its suffix."""
+def build(workdir: Workdir, compiler: str, name: str, *flags: str, text: str = "") -> str:
+    """Compile `text`, or a file of programs/, for debugging. Returns the path: ./NAME without its suffix."""
     gpus = workdir.session.gpu.architectures if compiler == "hipcc" else []
     argv = [compiler, "-g", "-O0", *(f"--offload-arch={each}" for each in gpus), name, *flags]
-    return workdir.compile(argv, sources(name), Path(name).stem)
+    return workdir.compile(argv, {name: text.encode()} if text else sources(name), Path(name).stem)
 
 
 def expect(output: str, steps: Mapping[str, str]) -> None:

@@ -1,4 +1,4 @@
-// Squares four numbers on the first GPU, with OpenCL.
+// Squares four numbers on the first GPU, with OpenCL. The arguments may be another source, and its options.
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <stdio.h>
@@ -17,7 +17,10 @@ static void must(const char *what) {
   }
 }
 
-int main(void) {
+int main(int argc, char **argv) {
+  const char *options = "-g";
+  if (argc == 3)
+    source = argv[1], options = argv[2];
   cl_platform_id platform;
   cl_device_id device;
   status = clGetPlatformIDs(1, &platform, NULL);
@@ -28,7 +31,7 @@ int main(void) {
   cl_command_queue queue = clCreateCommandQueue(context, device, 0, &status);
   must("make a queue");
   cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, &status);
-  status = clBuildProgram(program, 0, NULL, "-g", NULL, NULL);
+  status = clBuildProgram(program, 0, NULL, options, NULL, NULL);
   must("build the program");
 
   int values[] = {3, 5, 7, 11};

@@ -122,8 +122,8 @@ make_builtin_symbol (const builtin_variable &builtin, symtab *file)
 
 /* The symbols that have been made for an objfile.  */
 
-static const registry<objfile>::key<std::map<const builtin_variable *, symbol *>>
-  symbols_key;
+using builtin_symbols = std::map<const builtin_variable *, symbol *>;
+static const registry<objfile>::key<builtin_symbols> symbols_key;
 
 /* See amdgpu-builtins.h.  */
 

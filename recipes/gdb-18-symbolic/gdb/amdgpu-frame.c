@@ -127,7 +127,8 @@ analyzed_frame::visit_copies
 
   for (int reg = 0; reg < AMDGPU_NUM_SGPRS; ++reg)
     if (const amdgpu_value &held = m_state->scalars[reg]; is_wanted (held))
-      if (auto word = read_scalar (reg); word.has_value () && visit (held, *word))
+      if (auto word = read_scalar (reg);
+	  word.has_value () && visit (held, *word))
 	return;
 
   /* The stack pointer is needed to find these.  */
@@ -136,8 +137,9 @@ analyzed_frame::visit_copies
       if (auto base = stack_offset (m_state->scalars[AMDGPU_FP]))
 	{
 	  gdb::byte_vector row = amdgpu_read_private_row (*base + place.first);
-	  if (4 * place.second < row.size ()
-	      && visit (held, extract_unsigned_integer (&row[4 * place.second], 4,
+	  size_t at = 4 * place.second;
+	  if (at < row.size ()
+	      && visit (held, extract_unsigned_integer (&row[at], 4,
 							BFD_ENDIAN_LITTLE)))
 	    return;
 	}
@@ -255,7 +257,7 @@ analyzed_frame::unwind_vgpr (int regnum, int vgpr) const
 
       /* A function that saves only its active lanes leaves the others alone.
 	 Where it is unclear which a lane was, the two places may agree.  */
-      gdb::array_view<gdb_byte> word = result->contents_raw ().slice (4 * lane, 4);
+      auto word = result->contents_raw ().slice (4 * lane, 4);
       std::optional<uint32_t> now;
       if (saved_active)
 	now = amdgpu_register_word (m_frame, regnum, lane);
@@ -361,7 +363,10 @@ amdgpu_active_lanes ()
   const amdgpu_wave &wave = amdgpu_wave::current ();
   regcache *regs = get_thread_regcache (inferior_thread ());
   auto read = [&] (int reg)
-    { return regcache_raw_get_unsigned (regs, wave.scalar_regnum (regs->arch (), reg)); };
+    {
+      int regnum = wave.scalar_regnum (regs->arch (), reg);
+      return regcache_raw_get_unsigned (regs, regnum);
+    };
 
   /* To save a whole VGPR, a function briefly enables other lanes.  */
   CORE_ADDR pc = regcache_read_pc (regs);

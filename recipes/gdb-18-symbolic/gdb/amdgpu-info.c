@@ -133,7 +133,8 @@ describe_agent (ULONGEST agent)
   bool is_supported
     = (get<amd_dbgapi_agent_state_t> (agent, AMD_DBGAPI_AGENT_INFO_STATE)
        == AMD_DBGAPI_AGENT_STATE_SUPPORTED);
-  auto os_id = get<amd_dbgapi_os_agent_id_t> (agent, AMD_DBGAPI_AGENT_INFO_OS_ID);
+  auto os_id
+    = get<amd_dbgapi_os_agent_id_t> (agent, AMD_DBGAPI_AGENT_INFO_OS_ID);
   auto cores = get<size_t> (agent, AMD_DBGAPI_AGENT_INFO_EXECUTION_UNIT_COUNT);
   auto waves_per_core
     = get<size_t> (agent, AMD_DBGAPI_AGENT_INFO_MAX_WAVES_PER_EXECUTION_UNIT);
@@ -155,7 +156,9 @@ static cells
 describe_queue (ULONGEST queue)
 {
   auto agent = get<amd_dbgapi_agent_id_t> (queue, AMD_DBGAPI_QUEUE_INFO_AGENT);
-  auto os_id = get<amd_dbgapi_os_queue_id_t> (queue, AMD_DBGAPI_QUEUE_INFO_OS_ID);
+  auto os_id
+    = get<amd_dbgapi_os_queue_id_t> (queue, AMD_DBGAPI_QUEUE_INFO_OS_ID);
+  auto bytes = get<amd_dbgapi_size_t> (queue, AMD_DBGAPI_QUEUE_INFO_SIZE);
 
   /* Only a queue of HSA packets can be read.  */
   amd_dbgapi_os_queue_packet_id_t read, write;
@@ -169,7 +172,7 @@ describe_queue (ULONGEST queue)
 			  pulongest (os_id)),
 	   is_hsa ? "HSA" : "other",
 	   is_hsa ? pulongest (read) : "", is_hsa ? pulongest (write) : "",
-	   pulongest (get<amd_dbgapi_size_t> (queue, AMD_DBGAPI_QUEUE_INFO_SIZE)),
+	   pulongest (bytes),
 	   core_addr_to_string (get<amd_dbgapi_global_address_t>
 				  (queue, AMD_DBGAPI_QUEUE_INFO_ADDRESS)) };
 }
@@ -192,7 +195,8 @@ describe_fences (ULONGEST dispatch)
     if (auto scope = get<amd_dbgapi_dispatch_fence_scope_t> (dispatch, query);
 	scope != AMD_DBGAPI_DISPATCH_FENCE_SCOPE_NONE)
       string_appendf (text, "%s%c%c", text.empty () ? "" : "|", letter,
-		      scope == AMD_DBGAPI_DISPATCH_FENCE_SCOPE_AGENT ? 'a' : 's');
+		      (scope == AMD_DBGAPI_DISPATCH_FENCE_SCOPE_AGENT
+		       ? 'a' : 's'));
   return text;
 }
 
@@ -288,7 +292,8 @@ print_listing (ui_out *uiout, const listing &what, const char *ids)
     uiout->message (_("No %s are currently active.\n"), what.plural);
   else
     {
-      table.emplace (uiout, 2 + what.columns.size (), rows.size (), what.plural);
+      table.emplace (uiout, 2 + what.columns.size (), rows.size (),
+		     what.plural);
       uiout->table_header (1, ui_left, "current", "");
       uiout->table_header (4, ui_left, "id", "Id");
       for (size_t i = 0; i < what.columns.size (); ++i)

@@ -273,7 +273,9 @@ INIT_GDB_FILE (amdgpu_prologue_selftests)
 #if GDB_SELF_TEST
   using namespace selftests::amdgpu_prologue;
   auto add = [] (const char *name, void (*test) ())
-    { selftests::register_test (std::string ("amdgpu-prologue-") + name, test); };
+    {
+      selftests::register_test (std::string ("amdgpu-prologue-") + name, test);
+    };
 
   add ("ordinary-frame", test_ordinary_frame);
   add ("copies-across-a-call", test_copies_across_a_call);

@@ -160,7 +160,7 @@ interpreter::result (const amdgpu_insn &insn, int index) const
     case amdgpu_opcode::READ_LANE:
       if (in[0].kind == amdgpu_operand::VECTOR
 	  && in[1].kind == amdgpu_operand::CONSTANT)
-	if (auto it = m_state.lanes.find ({ in[0].first, int (in[1].constant) });
+	if (auto it = m_state.lanes.find ({ in[0].first, in[1].constant });
 	    it != m_state.lanes.end ())
 	  return it->second;
       return {};
@@ -368,7 +368,8 @@ interpreter::note_mask_change (const amdgpu_insn &insn)
 	   || insn.opcode == amdgpu_opcode::OR));
   for (int half = 0; half < insn.outputs.back ().count; ++half)
     if (follows_program && !m_state.scalars[AMDGPU_EXEC_LO + half].is_known ())
-      set_scalar (AMDGPU_EXEC_LO + half, { amdgpu_value::SOME_LANES_LO - half });
+      set_scalar (AMDGPU_EXEC_LO + half,
+		  { amdgpu_value::SOME_LANES_LO - half });
 
   m_changed |= enabled != m_state.enabled;
   m_state.enabled = enabled;

@@ -112,7 +112,12 @@ amdgpu_may_be_unlocated_shared (symbol *var)
     return false;
 
   const symbol *function = find_declaring_function (var);
-  return function == nullptr || is_unoptimized (function);
+  if (function == nullptr)
+    return true;
+
+  /* Clang 17 does not locate the object that a function will return.  */
+  return (is_unoptimized (function)
+	  && !types_equal (var->type (), function->type ()->target_type ()));
 }
 
 /* See amdgpu-shared.h.  */

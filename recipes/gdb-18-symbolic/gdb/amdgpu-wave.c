@@ -57,7 +57,8 @@ amdgpu_wave::current ()
 
   std::unique_ptr<amdgpu_wave> &wave = waves[inferior_thread ()];
   if (wave == nullptr)
-    wave = std::make_unique<amdgpu_wave> (get_amd_dbgapi_wave_id (inferior_ptid));
+    wave = std::make_unique<amdgpu_wave>
+      (get_amd_dbgapi_wave_id (inferior_ptid));
   return *wave;
 }
 

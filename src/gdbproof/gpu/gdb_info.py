@@ -10,8 +10,10 @@ from gdbproof.support.machine import Machine
 
 ANSWER_SECONDS = 30
 Flavour = Literal["upstream", "rocgdb"]
-Feature = Literal["lanes"]
-"""A GDB that has the commands for lanes is held to a kernel's variables and callers too."""
+Feature = Literal["lanes", "symbolic"]
+"""A GDB that has the commands for lanes is held to a kernel's variables and callers too. One that has them
+from the recipe gdb-18-symbolic is held to all that docs/kernel-debugging.md says."""
+_COMPLETIONS: dict[Feature, str] = {"lanes": "info lanes", "symbolic": "print $_shared"}
 
 
 class GdbInfo(Struct, frozen=True, kw_only=True):
@@ -43,7 +45,7 @@ def ask_gdb(machine: Machine, path: str, timeout: float = ANSWER_SECONDS) -> Gdb
         "-batch",
         "-ex=set architecture",
         "-ex=complete show amdgpu",
-        "-ex=complete info lanes",
+        *(f"-ex=complete {command}" for command in _COMPLETIONS.values()),
     ]
     answer = machine.run(argv, env={"LC_ALL": "C"}, timeout=timeout).output
     architectures = tuple(dict.fromkeys(re.findall(r"amdgcn:(gfx[\w-]+)", answer)))
@@ -56,6 +58,8 @@ def ask_gdb(machine: Machine, path: str, timeout: float = ANSWER_SECONDS) -> Gdb
         flavour="rocgdb" if "rocm" in names or "rocgdb" in names else "upstream",
         architectures=architectures,
         all_architectures=tuple(offered[1].split(", ")) if offered else (),
-        features=("lanes",) if "info lanes" in answer.splitlines() else (),
+        features=tuple(
+            feature for feature, command in _COMPLETIONS.items() if command in answer.splitlines()
+        ),
         featureless=bool(offered) and not architectures and "show amdgpu" not in answer,
     )

@@ -112,9 +112,9 @@ def _is_wanted(item: pytest.Item, session: Session) -> bool:
     if not _installed_gdb(item).expected and level_of(item) != "host":
         return False
     check = parameters_of(item).get("script_check")
-    if isinstance(check, ScriptCheck) and {*check.script.only} & _FEATURES - {
-        *_installed_gdb(item).info.features
-    }:
+    only = check.script.only if isinstance(check, ScriptCheck) else []
+    needed = {*only, *(mark.args[0] for mark in item.iter_markers("only"))} & _FEATURES
+    if not needed.issubset(_installed_gdb(item).info.features):
         return False
     # A host scenario alone would pass on a GDB without the feature, so the binary level stays.
     asked_for = parameters_of(item).keys() & {"scenario", "dejagnu_test"}
