@@ -199,5 +199,13 @@ class Cache:
                 shutil.rmtree(attempts, ignore_errors=True)
             return folder
 
+    def adopt(self, kind: str, entry: Entry) -> None:
+        """Copy an entry of another cache, unless this one has it."""
+
+        def copy(folder: Path) -> None:
+            shutil.copytree(entry.folder, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns(MANIFEST))
+
+        self.get(kind, entry.manifest.title, entry.manifest.inputs, copy)
+
     def _folder(self, kind: str, inputs: Inputs) -> Path:
         return self.root / "entries" / kind / digest(inputs)

@@ -10,6 +10,7 @@ from typing import Self
 from gdbproof.cache import Cache
 from gdbproof.engine import Engine, open_engine
 from gdbproof.engine.discovery import engine_cpu
+from gdbproof.engine.registry import ImageCache
 from gdbproof.platform import Platform
 from gdbproof.report.files import adopt_results
 from gdbproof.support import progress
@@ -34,6 +35,7 @@ class Workspace:
         cache: Cache | None = None,
         engine: str | None = None,
         archive: Archive | None = None,
+        image_cache: ImageCache | None = None,
     ) -> None:
         self.out = out
         self.outputs = Outputs(out, force)
@@ -41,6 +43,7 @@ class Workspace:
         self._cache = cache
         self.archive = archive or Archive()
         self.engine_name = engine
+        self.image_cache = image_cache
         self._resources = ExitStack()
 
     def __enter__(self) -> Self:
@@ -51,8 +54,14 @@ class Workspace:
 
     def within(self, name: str) -> "Workspace":
         """A workspace for a run of its own, in a subfolder."""
-        force, engine = self.outputs.force, self.engine_name
-        return Workspace(self.out / name, force=force, cache=self.cache, engine=engine, archive=self.archive)
+        return Workspace(
+            self.out / name,
+            force=self.outputs.force,
+            cache=self.cache,
+            engine=self.engine_name,
+            archive=self.archive,
+            image_cache=self.image_cache,
+        )
 
     @cached_property
     def cache(self) -> Cache:

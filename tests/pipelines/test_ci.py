@@ -119,6 +119,18 @@ def test_each_job_clears_its_results_before_anything_can_fail(jobs, system):
         assert first == ["rm", "-rf", "--", last[last.index("--out") + 1]]
 
 
+@pytest.mark.parametrize(("protected", "no_push"), [("true", ""), ("false", "1")])
+def test_gitlab_jobs_use_the_projects_registry_and_only_protected_ones_push(jobs, protected, no_push):
+    env = {"CI_REGISTRY_IMAGE": "example.org/a", "CI_REGISTRY_USER": "u", "CI_REGISTRY_PASSWORD": "p q"}
+    show = "printenv GDBPROOF_IMAGE_CACHE GDBPROOF_REGISTRY_LOGIN; echo $GDBPROOF_NO_PUSH"
+    for job in (job for name, job in jobs("gitlab", "gdb-16").items() if name != "report"):
+        script = "\n".join([*(line for line in job["script"] if "$CI_" in line or "${CI_" in line), show])
+        output = subprocess.check_output(
+            ["sh", "-c", script], env=env | {"CI_COMMIT_REF_PROTECTED": protected}
+        )
+        assert output.decode().splitlines() == ["example.org/a/gdbproof-cache", "u:p q", no_push]
+
+
 def test_only_an_unedited_pipeline_is_replaced(gdbproof, tmp_path):
     path = tmp_path / "ci.yml"
     for recipe in ("gdb-16", "gdb-17"):

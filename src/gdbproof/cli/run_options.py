@@ -18,6 +18,7 @@ from gdbproof.cli.options import (
     group,
     json_option,
 )
+from gdbproof.engine.registry import ImageCache
 from gdbproof.gpu.passthrough import parse_options
 from gdbproof.gpu.request import GpuRequest
 from gdbproof.gpu.simulator import CHIPS, DEFAULT_CHIP, HIGHEST_SEED
@@ -33,11 +34,16 @@ class RunOptions:
     out: Path | None
     force: bool
     engine: str | None
+    image_cache: str | None
+    no_push: bool
     as_json: bool
 
     def workspace(self, name: str) -> Workspace:
         outputs = output_folder(self.out, name, force=self.force)
-        return Workspace(outputs.folder, force=self.force, engine=self.engine, archive=self.archive)
+        images = ImageCache(self.image_cache, may_push=not self.no_push) if self.image_cache else None
+        return Workspace(
+            outputs.folder, force=self.force, engine=self.engine, archive=self.archive, image_cache=images
+        )
 
 
 run_options = group(
@@ -46,6 +52,13 @@ run_options = group(
     click.option("--out", type=NEW_FOLDER, help="Folder for the results. Default: out/NAME."),
     force_option,
     engine_option,
+    click.option(
+        "--image-cache",
+        metavar="REPO",
+        envvar="GDBPROOF_IMAGE_CACHE",
+        help="Pull images from this repository of your own registry, and push those that it lacks.",
+    ),
+    click.option("--no-push", is_flag=True, envvar="GDBPROOF_NO_PUSH", help="Only pull from --image-cache."),
     json_option,
     group(
         "archive",

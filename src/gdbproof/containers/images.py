@@ -192,31 +192,48 @@ def apt_container(
 
 
 def ensure(workspace: Workspace, image: Image, *, log_prefix: str = "image") -> str:
-    """Make the image, and those under it, unless the engine has it. Returns its tag."""
+    """Pull or make the image, and those under it, unless the engine has it. Returns its tag."""
     engine = workspace.engine
+    registry = workspace.image_cache if _is_reusable(image) else None
     if engine.image_id(image.tag):
+        if registry:
+            for each in _from_the_base_up(image):
+                registry.offer(engine, each.tag, each.title)
         return image.tag
     if isinstance(image, UserImage):
         raise NotReady(
             f"the engine has no image {image.tag}",
-            hint="gdbproof never pulls: pull or load it first, and name that engine with --engine",
+            hint="pull or load it first, and name that engine with --engine",
         )
     if isinstance(image, DerivedImage):
         ensure(workspace, image.parent, log_prefix=log_prefix)
-    with workspace.cache.lock(f"image-{image.tag.rpartition(':')[2]}", image.tag):
+    else:
+        require_cpu(engine, image.platform.cpu)
+    with workspace.cache.lock(f"image-{image.tag.rpartition(':')[2]}", f"the image {image.title}"):
         if engine.image_id(image.tag):
             return image.tag
-        if isinstance(image, DerivedImage):
-            _build(workspace, image, f"{log_prefix}-{image.name}")
-        else:
-            require_cpu(engine, image.platform.cpu)
-            folder = _bootstrapped(workspace, image)
-            with progress.step(f"importing the image {image.title}"):
-                labels = image.edition.labels((folder / "date").read_text())
-                engine.import_image(folder / "base.tar", image.tag, labels)
+        if not (registry and registry.pull(engine, image.tag, image.title)):
+            if isinstance(image, DerivedImage):
+                _build(workspace, image, f"{log_prefix}-{image.name}")
+            else:
+                _import(workspace, image)
+            if registry:
+                registry.push(engine, image.tag, image.title)
     if image.edition:
         Inventory(engine).remove_other_editions(image.edition)
     return image.tag
+
+
+def _from_the_base_up(image: Image) -> list[Image]:
+    return [*_from_the_base_up(image.parent), image] if isinstance(image, DerivedImage) else [image]
+
+
+def _is_reusable(image: Image) -> bool:
+    """The tag of a user's image says nothing of its content, and the packages under test change each time."""
+    return not any(
+        isinstance(each, UserImage) or (isinstance(each, DerivedImage) and each.name == "debs")
+        for each in _from_the_base_up(image)
+    )
 
 
 @contextmanager
@@ -267,6 +284,13 @@ def _build(workspace: Workspace, image: DerivedImage, log_name: str) -> None:
             image.tag, context, network=image.network, watch=log.write, labels=labels, arguments=arguments
         ):
             raise _image_failure(f"the {image.name} image", log.path)
+
+
+def _import(workspace: Workspace, image: BaseImage) -> None:
+    folder = _bootstrapped(workspace, image)
+    with progress.step(f"importing the image {image.title}"):
+        labels = image.edition.labels((folder / "date").read_text())
+        workspace.engine.import_image(folder / "base.tar", image.tag, labels)
 
 
 def _bootstrapped(workspace: Workspace, image: BaseImage) -> Path:

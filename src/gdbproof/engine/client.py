@@ -24,6 +24,8 @@ from gdbproof.support.machine import Files, write_tar
 CACHE_LABEL = "gdbproof.cache"
 RUN_LABEL = "gdbproof.run"
 DATE_LABEL = "gdbproof.date"
+# A user's image on top of ours inherits the label, so the name must be ours too.
+OUR_TAG = "localhost/gdbproof-"
 # As process 1, a waiting shell also reaps the orphans that debugging leaves.
 _IDLE = ["sh", "-c", "while :; do sleep 3600 & wait; done"]
 _PROXY_VARIABLES = ("http_proxy", "https_proxy", "no_proxy")
@@ -136,6 +138,10 @@ class Engine:
             return str(self.api.inspect_image(tag)["Id"])  # type: ignore[no-untyped-call]
         return None
 
+    def pulled_record(self, image_id: str) -> Path:
+        """It exists if this cache pulled that image."""
+        return self.run.cache.root / "registries" / "pulled" / image_id.removeprefix("sha256:")
+
     def image_date(self, tag: str) -> str:
         """The day on which its packages were up to date. For the user's image, the day it was made."""
         with engine_errors(self.url):
@@ -196,7 +202,7 @@ class Engine:
 
     @contextmanager
     def container(self, image: str, options: ContainerOptions | None = None) -> Iterator[Container]:
-        """A container of an image that the engine already has; nothing is ever pulled."""
+        """A container of an image that the engine already has; nothing is pulled for it."""
         options = options or ContainerOptions()
         if options.volumes:
             self.remove_leftovers()  # A run that was killed just now may still be compiling in them.

@@ -11,11 +11,8 @@ import docker.errors
 
 from gdbproof.cache import folder_size
 from gdbproof.engine.api import engine_errors
-from gdbproof.engine.client import CACHE_LABEL, DATE_LABEL, Engine, image_use
+from gdbproof.engine.client import CACHE_LABEL, DATE_LABEL, OUR_TAG, Engine, image_use
 from gdbproof.errors import NotReady
-
-# A user's image on top of ours inherits the label, so the name must be ours too.
-_OUR_TAG = "localhost/gdbproof-"
 
 
 @dataclass(frozen=True)
@@ -70,8 +67,7 @@ class Inventory:
 
     def images(self) -> dict[str, int]:
         """Their tags, each with the size that it adds to the image under it; children before parents."""
-        with engine_errors(self.engine.url):
-            found = self.engine.api.images(all=True, filters=self._ours)
+        found = self._images()
         by_id = {each["Id"].removeprefix("sha256:"): each for each in found}
 
         def inherited(image: dict[str, Any]) -> int:
@@ -89,8 +85,7 @@ class Inventory:
 
     def remove_other_editions(self, current: Edition) -> None:
         """No run will ask for those again. One that is still in use stays until the next edition."""
-        with engine_errors(self.engine.url):
-            found = self.engine.api.images(filters=self._ours)
+        found = self._images()
         outdated = (
             each for each in found if each["Labels"].get(current.label) not in (None, current.version)
         )
@@ -98,6 +93,17 @@ class Inventory:
             with self.engine.run.cache.claim(image_use(tag)) as unused, suppress(NotReady):
                 if unused:
                     self.remove_image(tag)
+
+    def _images(self) -> list[dict[str, Any]]:
+        """Those that this cache has made or pulled."""
+        engine = self.engine
+        with engine_errors(engine.url):
+            found = engine.api.images(all=True, filters={"label": CACHE_LABEL})
+        return [
+            each
+            for each in found
+            if each["Labels"][CACHE_LABEL] == engine.run.cache.id or engine.pulled_record(each["Id"]).exists()
+        ]
 
     def is_empty(self) -> bool:
         """Whether the engine holds nothing with a name, of ours or of anyone's."""
@@ -118,4 +124,4 @@ class Inventory:
 
 
 def _our_tags(image: dict[str, Any]) -> list[str]:
-    return [tag for tag in image["RepoTags"] or () if tag.startswith(_OUR_TAG)]
+    return [tag for tag in image["RepoTags"] or () if tag.startswith(OUR_TAG)]

@@ -46,6 +46,12 @@ conmon_env_vars = ["PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin
 """
 
 
+# As Docker does, take a registry on loopback without TLS.
+_REGISTRIES = "".join(
+    f'[[registry]]\nlocation = "{host}"\ninsecure = true\n' for host in ("localhost", "127.0.0.1")
+)
+
+
 def _runtime() -> str:
     """Only crun lets a rootless container keep the user's groups, which a GPU needs."""
     return "crun" if os.geteuid() != 0 and Path("/sys/fs/cgroup/cgroup.controllers").exists() else "runc"
@@ -125,6 +131,7 @@ class Podman:
         remote = ("CONTAINER_HOST", "CONTAINER_CONNECTION", "DBUS_SESSION_BUS_ADDRESS")
         kept = {name: value for name, value in os.environ.items() if name not in remote}
         own = {"CONTAINERS_CONF": self.configuration, "XDG_RUNTIME_DIR": self.shared, "TMPDIR": self.folder}
+        own["CONTAINERS_REGISTRIES_CONF"] = self.folder / "registries.conf"
         return kept | {name: str(path) for name, path in own.items()}
 
     def command(self, *arguments: str) -> list[str]:
@@ -147,6 +154,7 @@ class Podman:
         if not self.storage_alias.exists():
             self.storage_alias.symlink_to(self.storage)
         self.configuration.write_text(_CONFIGURATION.format(runtime=_runtime()))
+        (self.folder / "registries.conf").write_text(_REGISTRIES)
 
     def others(self) -> list["Podman"]:
         """The other runs' services on this storage, both live ones and those that killed runs left."""

@@ -16,7 +16,13 @@ def pipeline(plan: Jobs) -> Table:
         "name": "gdbproof",
         # Not pull requests: they would run a stranger's code on the GPU runners.
         "on": ["push", "workflow_dispatch"],
-        "permissions": {"contents": "read"},
+        "permissions": {"contents": "read", "packages": "write"},
+        "env": {
+            "GDBPROOF_IMAGE_CACHE": "${{ vars.GDBPROOF_IMAGE_CACHE }}",
+            "GDBPROOF_REGISTRY_LOGIN": "${{ github.actor }}:${{ github.token }}",
+            # What a job pushes, every later job trusts.
+            "GDBPROOF_NO_PUSH": "${{ !github.ref_protected }}",
+        },
         "defaults": {"run": {"shell": "bash"}},
         "jobs": {
             **{build.id: _build_job(plan, build) for build in plan.builds},

@@ -5,6 +5,12 @@ from typing import Any
 
 from gdbproof.pipelines.plan import IMAGE, KEPT, MATRIX, Jobs, Runner, first_commands
 
+_USE_REGISTRY = (
+    'if [ -n "${CI_REGISTRY_IMAGE:-}" ]; then export GDBPROOF_IMAGE_CACHE="$CI_REGISTRY_IMAGE/gdbproof-cache"'
+    ' GDBPROOF_REGISTRY_LOGIN="$CI_REGISTRY_USER:$CI_REGISTRY_PASSWORD"; fi',
+    # What a job pushes, every later job trusts.
+    'if [ "${CI_COMMIT_REF_PROTECTED:-}" != true ]; then export GDBPROOF_NO_PUSH=1; fi',
+)
 # A job with no engine is its own testbed: it needs g++, make and what dockerfiles/tools.j2 installs.
 TOOLS = ("bsdutils", "g++", "hipcc", "make", "ocl-icd-opencl-dev", "pocl-opencl-icd", "procps", "tmux")
 
@@ -28,7 +34,7 @@ def whole_pipeline(plan: Jobs) -> dict[str, Any]:
             "stage": "build",
             **tags,
             "cache": {"key": build.cache_key, "paths": [KEPT], "when": "always"},
-            "script": plan.script(build),
+            "script": plan.script(build, _USE_REGISTRY),
             "artifacts": {"when": "always", "paths": [build.folder]},
         }
     for job in plan.verifications:
@@ -38,7 +44,7 @@ def whole_pipeline(plan: Jobs) -> dict[str, Any]:
             "stage": "verify",
             **(tags if job.runner.simulate else on_gpu),
             "needs": [job.build.id],
-            "script": plan.script(job),
+            "script": plan.script(job, _USE_REGISTRY),
             "artifacts": {"when": "always", "paths": [job.folder]},
         }
     document["report"] = {
@@ -87,7 +93,7 @@ def _salsa_job(runner: Runner, requirement: str | None) -> dict[str, Any]:
         **({} if needs_checkout else {"variables": {"GIT_STRATEGY": "none"}}),
         "script": [
             *first_commands(out, requirement, "cache"),
-            *([] if in_container else _INSTALL_PACKAGES),
+            *(_USE_REGISTRY if in_container else _INSTALL_PACKAGES),
             f'gdbproof verify "$WORKING_DIR"/*.changes {options} ${{SALSA_CI_GDBPROOF_ARGS:-}}',
         ],
         "artifacts": {"when": "always", "paths": [out], "reports": {"junit": f"{out}/junit.xml"}},

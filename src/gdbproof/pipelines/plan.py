@@ -97,12 +97,13 @@ class Jobs:
     """What pip installs gdbproof from. None stands for the CI system's variable."""
     build_runner: str | None
 
-    def script(self, job: Build | Verify) -> list[str]:
+    def script(self, job: Build | Verify, set_up: Sequence[str] = ()) -> list[str]:
         # One runner may take both kinds of job, and a build's cache links into a checkout that is then gone.
         return [
             *first_commands(
                 job.folder, self.requirement, "build-cache" if isinstance(job, Build) else "cache"
             ),
+            *set_up,
             *job.commands,
         ]
 

@@ -152,6 +152,10 @@ def open_testbed(
                     empty = _in_container(stack, workspace, image, tools.tag, request.gpu, known)
                 else:
                     empty = _on_this_machine(stack, workspace, request.gpu, known)
+                if base and workspace.image_cache and (tools_id := empty.record.tools_id):
+                    stack.enter_context(
+                        workspace.image_cache.sharing_programs(workspace.engine, base.tag, tools_id)
+                    )
                 installation = target.install(empty.machine, empty.folder, in_image=bool(tools))
                 gdbs = [
                     replace(gdb, info=ask_gdb(empty.machine, gdb.path, timeout)) for gdb in installation.gdbs

@@ -1,6 +1,7 @@
 """A Docker daemon and an sshd of the tests' own, on loopback."""
 
 import getpass
+import json
 import os
 import shlex
 import shutil
@@ -68,6 +69,24 @@ def closed_port():
 def strange_certificates(tmp_path):
     localtools.require({"openssl": "openssl"}, "to test remote engines")
     return make_certificates(tmp_path / "strange")
+
+
+@pytest.fixture
+def registry(tmp_path, monkeypatch):
+    """Debian's docker-registry, which takes the login ci:s3cret-word. Gives a repository's name."""
+    localtools.require({"docker-registry": "docker-registry"}, "to test --image-cache")
+    port = free_port()
+    (tmp_path / "htpasswd").write_text("ci:$2b$04$UqZnz72JMsn61ZtD82Q..Oa3HcUFP/dl7B1qioiVLyNtoCpsUD26K\n")
+    settings = {
+        "version": "0.1",
+        "storage": {"filesystem": {"rootdirectory": str(tmp_path / "registry")}},
+        "http": {"addr": f"127.0.0.1:{port}"},
+        "auth": {"htpasswd": {"realm": "test", "path": str(tmp_path / "htpasswd")}},
+    }
+    (tmp_path / "registry.yml").write_text(json.dumps(settings))
+    monkeypatch.setenv("GDBPROOF_REGISTRY_LOGIN", "ci:s3cret-word")
+    with server(["docker-registry", "serve", tmp_path / "registry.yml"], port, tmp_path / "registry.log"):
+        yield f"127.0.0.1:{port}/team/cache"
 
 
 @pytest.fixture(scope="session")
