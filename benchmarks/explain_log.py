@@ -48,7 +48,7 @@ def write_log(path: Path) -> None:
 
 
 def measure(folder: Path) -> dict[str, float]:
-    """The log's one fault is on its last line, so the answer shows that all of it was read."""
+    """The log's one fault is on its last line, so finding it shows that all of it was read."""
     log = folder / "explain.log"
     write_log(log)
     try:
@@ -56,11 +56,11 @@ def measure(folder: Path) -> dict[str, float]:
         argv = [sys.executable, "-m", "gdbproof", "explain", "--json", str(log)]
         with subprocess.Popen(argv, stdout=subprocess.PIPE) as process:
             assert process.stdout
-            answer = json.load(process.stdout)
+            document = json.load(process.stdout)
             usage = os.wait4(process.pid, 0)[2]
         seconds = time.monotonic() - started
     finally:
         log.unlink()
-    if [finding["line"] for finding in answer["findings"]] != [LAST_LINE]:
-        raise RuntimeError(f"explain misread the benchmark's log: {answer}")
+    if [finding["line"] for finding in document["findings"]] != [LAST_LINE]:
+        raise RuntimeError(f"explain misread the benchmark's log: {document}")
     return {"seconds": round(seconds, 1), "peak_mib": round(usage.ru_maxrss / 1024, 1)}

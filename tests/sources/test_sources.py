@@ -47,7 +47,7 @@ def test_origins_are_tried_in_order_and_only_once(fetch, server, tarball, empty_
     origins = DebianOrigin("pool/gone.tar.xz", "0" * 64), GnuOrigin(f"{server}/toy.tar.gz", sha256(tarball))
     source = fetch(*origins)
     assert source.origin["kind"] == "gnu"
-    assert sources.survey(empty_cache, source) == sources.GdbFacts("15.1", "0.68.0")
+    assert sources.read_facts(empty_cache, source) == sources.GdbFacts("15.1", "0.68.0")
     tarball.unlink()
     assert fetch(*origins) == source
 
@@ -127,7 +127,7 @@ def test_a_remote_branch_is_fetched_again_and_a_short_id_is_found(toy_source, em
 def test_a_tarball_that_is_no_gdb_is_refused(fetch, server, tmp_path, empty_cache, members, expected):
     path = write_tar(tmp_path / "odd.tar.gz", members)
     with pytest.raises(BadInput, match=expected):
-        sources.survey(empty_cache, fetch(GnuOrigin(f"{server}/odd.tar.gz", sha256(path))))
+        sources.read_facts(empty_cache, fetch(GnuOrigin(f"{server}/odd.tar.gz", sha256(path))))
 
 
 def test_an_artifact_must_be_whole_and_stay_in_its_folder(tmp_path):

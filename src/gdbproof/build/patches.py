@@ -129,19 +129,19 @@ def choose_patches(
     overlap = any(patch.files & touched for patch in users)
     if not (recipes and (optional or overlap)):
         return (*recipes, *users), ()
-    rivals = users if overlap else ()
+    overlapping = users if overlap else ()
 
     def record(folder: Path) -> None:
         localtools.require({"patch": "patch"}, "to try the recipe's patches")
         with tempfile.TemporaryDirectory() as scratch:
-            _extract(source, touched.union(*(patch.files for patch in rivals)), Path(scratch))
-            reasons = list(_reasons_to_leave_out(Path(scratch), recipes, rivals, optional))
+            _extract(source, touched.union(*(patch.files for patch in overlapping)), Path(scratch))
+            reasons = list(_reasons_to_leave_out(Path(scratch), recipes, overlapping, optional))
         (folder / "reasons.json").write_bytes(msgspec.json.encode(reasons))
 
     inputs = {
         "source": source.digest,
         "recipe's": digests(recipes),
-        "user's": digests(rivals),
+        "user's": digests(overlapping),
         "optional": str(optional),
     }
     folder = cache.get("patches", "choice of patches", inputs, record)

@@ -189,7 +189,7 @@ def _check_source(
     workspace: Workspace, recipe: Recipe, options: BuildOptions, source: sources.Source
 ) -> DbgapiRange:
     """Refuse or warn of a source that the recipe does not expect. Returns the amd-dbgapi that it needs."""
-    facts = sources.survey(workspace.cache, source)
+    facts = sources.read_facts(workspace.cache, source)
     if facts.version != recipe.version:
         progress.warn(
             f"this source is GDB {facts.version}, not {recipe.version}; it is reported as {facts.version}"

@@ -203,7 +203,7 @@ class Podman:
                 self.storage.rmdir()
 
     def _attempt(self, *arguments: str) -> str:
-        # Tidying goes on without Podman if that cannot work, on a full disk say.
+        # The clean-up goes on without Podman if that cannot work, on a full disk say.
         with suppress(subprocess.TimeoutExpired, OSError):
             return subprocess.run(
                 self.command(*arguments),

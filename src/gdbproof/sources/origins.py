@@ -156,17 +156,17 @@ class GdbFacts(msgspec.Struct, frozen=True):
     has_debian_patches: bool = False
 
 
-def survey(cache: Cache, source: Source) -> GdbFacts:
+def read_facts(cache: Cache, source: Source) -> GdbFacts:
     """Check that the tarball is GDB and safe to unpack, and read its facts, which are cached."""
 
     def record(folder: Path) -> None:
-        (folder / "facts.json").write_bytes(msgspec.json.encode(_read_facts(source)))
+        (folder / "facts.json").write_bytes(msgspec.json.encode(_parse_facts(source)))
 
     folder = cache.get("source-facts", "facts about a source", {"source": source.digest}, record)
     return msgspec.json.decode((folder / "facts.json").read_bytes(), type=GdbFacts)
 
 
-def _read_facts(source: Source) -> GdbFacts:
+def _parse_facts(source: Source) -> GdbFacts:
     url, hint = source.origin["url"], "name a GDB release's tarball, or a commit of binutils-gdb"
     try:
         texts = _read_members(source.tarball)
