@@ -4,6 +4,7 @@ import io
 import json
 import tarfile
 import uuid
+from pathlib import Path
 
 import pytest
 
@@ -97,6 +98,13 @@ def test_without_the_fix_a_stopped_wave_is_one_crash(gdbproof):
 def test_a_command_that_fails(gdbproof, artifact, hook, checks):
     result = gdbproof("verify", altered(artifact, hook=hook), "-k", " or ".join(checks), "--json")
     assert_caught(result, *checks)
+
+
+@pytest.mark.parametrize("scenarios", ["0ef8465", "ecdc496/scenarios"])
+def test_the_scenarios_that_a_release_stored_still_pass(gdbproof, artifact, scenarios):
+    goldens = (Path(__file__).parents[1] / "compatibility" / scenarios).glob("*/transcript.txt")
+    result = gdbproof("verify", artifact, *(f"--scenario={golden.parent}" for golden in goldens))
+    assert result.returncode == 0, result.stdout
 
 
 def test_no_feature(gdbproof):
