@@ -8,6 +8,7 @@ import json
 import random
 import re
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -116,9 +117,13 @@ def judge_instruction(frames: list[gdb.Frame], items: range) -> None:
 
 def statement_starts() -> dict[int, int]:
     """The addresses at which breakpoints would stop, with their lines."""
-    numbers = [number for number, line in LINES.items() if line["is_statement"]]
-    found = ((number, each) for number in numbers for each in gdb.decode_line(f"{SOURCE}:{number}")[1])
-    return {position.pc: number for number, position in found if position.line == number}
+    starts = {}
+    for number in (number for number, line in LINES.items() if line["is_statement"]):
+        with suppress(gdb.error):  # The optimiser left no code there.
+            starts |= {
+                each.pc: number for each in gdb.decode_line(f"{SOURCE}:{number}")[1] if each.line == number
+            }
+    return starts
 
 
 def stop_a_wave() -> range:

@@ -19,9 +19,9 @@
 
 #include "amdgpu-simt.h"
 
-#include "amdgpu-builtins.h"
 #include "amdgpu-frame.h"
 #include "amdgpu-location.h"
+#include "amdgpu-lookup.h"
 #include "amdgpu-memory.h"
 #include "amdgpu-return.h"
 #include "amdgpu-wave.h"
@@ -46,8 +46,9 @@ struct amdgpu_simt_ops : public simt_ops
   value *read_variable (symbol *var, const frame_info_ptr &frame) const override
   { return amdgpu_read_variable (var, frame); }
 
-  symbol *lookup_builtin (const char *name, const block *block) const override
-  { return amdgpu_lookup_builtin (name, block); }
+  block_symbol lookup_variable (const char *name, const block *block,
+				block_symbol found) const override
+  { return amdgpu_lookup_variable (name, block, found); }
 
   type *pointer_in_address_class (type *pointer, int address_class,
 				  const char *producer) const override

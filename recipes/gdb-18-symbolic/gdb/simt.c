@@ -48,8 +48,8 @@ get_simt_ops (gdbarch *arch)
 const simt_ops *
 current_simt_ops ()
 {
-  if (inferior_ptid == null_ptid
-      || inferior_thread ()->state () == THREAD_EXITED)
+  thread_info *thread = current_inferior ()->find_thread (inferior_ptid);
+  if (thread == nullptr || thread->state () == THREAD_EXITED)
     return nullptr;
 
   try

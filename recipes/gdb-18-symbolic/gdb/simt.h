@@ -27,10 +27,10 @@
    until the paths join.  */
 
 #include "frame.h"
+#include "symtab.h"
 
 struct block;
 struct gdbarch;
-struct symbol;
 struct type;
 struct value;
 
@@ -70,10 +70,10 @@ struct simt_ops
   virtual value *read_variable (symbol *var,
 				const frame_info_ptr &frame) const = 0;
 
-  /* Return the variable NAME if the language predefines it for the code of
-     BLOCK, and otherwise nullptr.  */
-  virtual symbol *lookup_builtin (const char *name,
-				  const block *block) const = 0;
+  /* Return what NAME means in BLOCK, which may be null.  FOUND is the result
+     of the usual search.  */
+  virtual block_symbol lookup_variable (const char *name, const block *block,
+					block_symbol found) const = 0;
 
   /* Return the variant of the type POINTER, with its length set, that
      PRODUCER means by the DW_AT_address_class ADDRESS_CLASS.  */

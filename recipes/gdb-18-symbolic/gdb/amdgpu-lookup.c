@@ -1,4 +1,4 @@
-/* HIP's built-in variables.
+/* Looking up names in AMDGPU code.
 
    Copyright (C) 2026 The gdbproof developers.
 
@@ -17,12 +17,18 @@
    You should have received a copy of the GNU General Public License
    along with this program.  If not, see <http://www.gnu.org/licenses/>.  */
 
-/* HIP's headers declare threadIdx and its kin as empty objects whose members
+/* GDB's usual search finds the wrong thing for two kinds of name.
+
+   HIP's headers declare threadIdx and its kin as empty objects whose members
    are calls.  The symbols of this file hide those, and take their values from
-   the wave's dispatch.  */
+   the wave's dispatch.
 
-#include "amdgpu-builtins.h"
+   A __device__ variable has a namesake in the host's program, which only
+   stands for it in calls to the runtime.  */
 
+#include "amdgpu-lookup.h"
+
+#include "amdgpu-tdep.h"
 #include "amdgpu-wave.h"
 #include "block.h"
 #include "extract-store-integer.h"
@@ -125,16 +131,15 @@ make_builtin_symbol (const builtin_variable &builtin, symtab *file)
 using builtin_symbols = std::map<const builtin_variable *, symbol *>;
 static const registry<objfile>::key<builtin_symbols> symbols_key;
 
-/* See amdgpu-builtins.h.  */
+/* If NAME is a built-in variable, return its symbol for FUNCTION.  */
 
-symbol *
-amdgpu_lookup_builtin (const char *name, const block *block)
+static symbol *
+lookup_builtin (const char *name, const symbol *function)
 {
-  const symbol *function = block->linkage_function ();
   for (const builtin_variable &builtin : builtin_variables)
-    if (function != nullptr && streq (name, builtin.name))
+    if (streq (name, builtin.name))
       {
-	symbol *&var = symbols_key.try_emplace (block->objfile ())[&builtin];
+	symbol *&var = symbols_key.try_emplace (function->objfile ())[&builtin];
 	if (var == nullptr)
 	  var = make_builtin_symbol (builtin, function->symtab ());
 	return var;
@@ -142,7 +147,62 @@ amdgpu_lookup_builtin (const char *name, const block *block)
   return nullptr;
 }
 
-INIT_GDB_FILE (amdgpu_builtins)
+/* Return the variable of CODE_OBJECT that has the name of HOST_VAR.  */
+
+static block_symbol
+lookup_namesake (objfile *code_object, const symbol *host_var)
+{
+  for (block_enum kind : { GLOBAL_BLOCK, STATIC_BLOCK })
+    if (block_symbol found
+	  = lookup_global_symbol_from_objfile (code_object, kind,
+					       host_var->search_name (),
+					       SEARCH_VAR_DOMAIN);
+	found.symbol != nullptr)
+      return found;
+  return {};
+}
+
+/* Return the variable that HOST_VAR stands for, if any.  Look first in the code
+   object NEAREST, if that is not null.  */
+
+static block_symbol
+lookup_device_variable (const symbol *host_var, objfile *nearest)
+{
+  block_symbol found {};
+  if (nearest != nullptr)
+    found = lookup_namesake (nearest, host_var);
+
+  for (objfile &other : current_program_space->objfiles ())
+    if (found.symbol == nullptr && &other != nearest
+	&& is_amdgpu_arch (other.arch ()))
+      found = lookup_namesake (&other, host_var);
+  return found;
+}
+
+/* See amdgpu-lookup.h.  */
+
+block_symbol
+amdgpu_lookup_variable (const char *name, const block *block,
+			block_symbol found)
+{
+  if (found.symbol != nullptr && found.block != nullptr
+      && found.block->linkage_function () != nullptr)
+    return found;
+
+  if (block != nullptr && block->linkage_function () != nullptr)
+    if (symbol *builtin = lookup_builtin (name, block->linkage_function ()))
+      return { builtin, block->static_block () };
+
+  if (found.symbol == nullptr || found.symbol->loc_class () != LOC_STATIC
+      || is_amdgpu_arch (found.symbol->arch ()))
+    return found;
+
+  objfile *nearest = block == nullptr ? nullptr : block->objfile ();
+  block_symbol device = lookup_device_variable (found.symbol, nearest);
+  return device.symbol != nullptr ? device : found;
+}
+
+INIT_GDB_FILE (amdgpu_lookup)
 {
   builtin_loc_class_index
     = register_symbol_computed_impl (LOC_COMPUTED, &builtin_ops);

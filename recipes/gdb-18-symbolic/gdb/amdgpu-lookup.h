@@ -1,4 +1,4 @@
-/* HIP's built-in variables.
+/* Looking up names in AMDGPU code.
 
    Copyright (C) 2026 The gdbproof developers.
 
@@ -17,14 +17,15 @@
    You should have received a copy of the GNU General Public License
    along with this program.  If not, see <http://www.gnu.org/licenses/>.  */
 
-#ifndef GDB_AMDGPU_BUILTINS_H
-#define GDB_AMDGPU_BUILTINS_H
+#ifndef GDB_AMDGPU_LOOKUP_H
+#define GDB_AMDGPU_LOOKUP_H
 
-struct block;
-struct symbol;
+#include "symtab.h"
 
-/* Implement simt_ops::lookup_builtin.  */
+/* Implement simt_ops::lookup_variable.  */
 
-extern symbol *amdgpu_lookup_builtin (const char *name, const block *block);
+extern block_symbol amdgpu_lookup_variable (const char *name,
+					    const block *block,
+					    block_symbol found);
 
-#endif /* GDB_AMDGPU_BUILTINS_H */
+#endif /* GDB_AMDGPU_LOOKUP_H */
