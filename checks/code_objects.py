@@ -55,8 +55,8 @@ def _objdump_listing(text: str) -> Listing:
     listing = Listing({}, {})
     line = 0
     for row in text.splitlines():
-        if place := re.fullmatch(r"; .*kernel\.hip:(\d+)", row):
-            line = int(place[1])
+        if location := re.fullmatch(r"; .*kernel\.hip:(\d+)", row):
+            line = int(location[1])
         elif found := re.fullmatch(r"\t(.*?) *// ([0-9A-F]+):.*", row):
             address = int(found[2], 16)
             listing.instructions[address] = found[1]

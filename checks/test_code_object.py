@@ -47,10 +47,10 @@ def readings(installed_gdb: InstalledGdb, session: Session, machine: Machine) ->
     """For each architecture that the GDB, its amd-dbgapi and the compiler share."""
     workdir = Workdir(machine, session, f"{session.folder}/code-{sha256(installed_gdb.path.encode())[:12]}")
     listings = compile_all(workdir, installed_gdb.info.architectures)
-    questions = ["show architecture", f"break {KERNEL}", "delete", f"disassemble {KERNEL}"]
-    questions += [f"info line kernel.hip:{line}" for line in LINES]
+    queries = ["show architecture", f"break {KERNEL}", "delete", f"disassemble {KERNEL}"]
+    queries += [f"info line kernel.hip:{line}" for line in LINES]
     numbers = {name: number for number, name in enumerate(listings)}
-    commands = [each for name in listings for each in (marker(numbers[name]), f"file {name}.co", *questions)]
+    commands = [each for name in listings for each in (marker(numbers[name]), f"file {name}.co", *queries)]
     outputs = dict(split_at_markers(Gdb(installed_gdb, workdir).run(*commands)))
     return {name: Disassembly(listing, outputs.get(numbers[name], "")) for name, listing in listings.items()}
 

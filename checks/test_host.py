@@ -32,7 +32,7 @@ def test_attach(gdb: Gdb) -> None:
     program = build(gdb.workdir, "gcc", "waiting.c")
     with gdb.workdir.background([program]) as waiter:
         waiting = waiter.wait_for(r"process (\d+) is waiting")
-        assert waiting, f"the program to attach to did not start: {waiter.last_words}"
+        assert waiting, f"the program to attach to did not start: {waiter.ending}"
         output = gdb.run(f"attach {waiting[1]}", "bt", "print desk", "set variable ticket = 58", "detach")
         if "ptrace: Operation not permitted" in output:
             pytest.skip("this testbed forbids attaching to a process (see kernel.yama.ptrace_scope)")
@@ -45,7 +45,7 @@ def test_attach(gdb: Gdb) -> None:
             },
         )
         assert waiter.wait_for("released with ticket 58\n"), (
-            f"the program did not go on with the value that GDB wrote: {waiter.last_words}"
+            f"the program did not go on with the value that GDB wrote: {waiter.ending}"
         )
 
 

@@ -12,9 +12,7 @@ MARK = "<!-- What follows is generated: python tools/causes_table.py -->"
 
 
 def with_current_tables(page: str) -> str:
-    header = (
-        "| Cause | Effect | One of its messages | What is wrong | Cure |\n| --- | --- | --- | --- | --- |\n"
-    )
+    header = "| Cause | Effect | What is wrong |\n| --- | --- | --- |\n"
     tables = (
         f"\n## {area.area}\n\n{header}{''.join(_row(*each) for each in area.causes.items())}"
         for area in catalogue().areas
@@ -23,9 +21,8 @@ def with_current_tables(page: str) -> str:
 
 
 def _row(cause_id: str, cause: Cause) -> str:
-    shown_by = cause.messages[:1] or next(iter(cause.together), cause.clues[:1])
-    message = " with ".join(f"`{each}`" for each in shown_by) or "(not read from logs)"
-    return f"| `{cause_id}` | {cause.effect} | {message} | {_cell(cause.summary)} | {_cell(cause.remedy)} |\n"
+    first_sentence = re.split(r"(?<=\.) (?=[A-Z])", cause.summary)[0]
+    return f"| `{cause_id}` | {cause.effect} | {_cell(first_sentence)} |\n"
 
 
 def _cell(text: str) -> str:

@@ -47,11 +47,11 @@ def explanation_of(log):
 
 
 def test_a_message_with_several_causes_names_none_and_lists_them():
-    for sign in catalogue().signs.ambiguous:
-        assert set(sign.causes) <= set(CAUSES)
-        for message in sign.messages:
+    for error in catalogue().error_lines.ambiguous:
+        assert set(error.causes) <= set(CAUSES)
+        for message in error.messages:
             explanation = explanation_of(message.replace("*", "").replace("#", "1"))
-            assert (explanation.verdict, explanation.possible_causes) == ("unknown", sign.causes)
+            assert (explanation.verdict, explanation.possible_causes) == ("unknown", error.causes)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from gdbproof.checking.keywords import matches
+from gdbproof.checking.options import matches
 from gdbproof.errors import BadInput
 
 CHECK = "gdb-multiarch:gpu/dejagnu[gdb.rocm/simple.exp]"

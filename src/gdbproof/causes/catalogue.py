@@ -1,4 +1,4 @@
-"""The known causes of failure, read from data/. docs/causes.md says how to write an entry."""
+"""The known causes of failure, read from data/. docs/contributing.md says how to write an entry."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -20,19 +20,19 @@ class Cause(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     summary: str
     remedy: str
     messages: tuple[str, ...] = ()
-    """Each shows the cause by itself."""
+    """Each identifies the cause by itself."""
     together: tuple[tuple[str, str], ...] = ()
     """Pairs of messages that show it when a log has both."""
     clues: tuple[str, ...] = ()
     """Messages that a healthy log can have too. They show this cause only beside one of its symptoms."""
     unless: tuple[str, ...] = ()
-    """Messages which, later in the log, show that it was a false alarm."""
+    """Messages which, later in the log, cancel it."""
     explains: tuple[str, ...] = ()
     """The causes that can be symptoms of this one."""
     general: bool = False
     """It is listed only if no cause that explains it is found."""
     errors: tuple[str, ...] = ()
-    """Error lines that are no mystery once this cause is found, though they do not show it."""
+    """Error lines that this cause accounts for once it is found, but that do not identify it."""
 
 
 class Area(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -40,29 +40,29 @@ class Area(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     causes: Mapping[str, Cause]
 
 
-class AmbiguousSign(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class AmbiguousError(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     messages: tuple[str, ...]
     causes: tuple[str, ...]
 
 
-class Signs(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class ErrorLines(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     failure: tuple[str, ...]
     success: tuple[str, ...]
-    ambiguous: tuple[AmbiguousSign, ...]
+    ambiguous: tuple[AmbiguousError, ...]
 
 
 @dataclass(frozen=True)
 class Catalogue:
     areas: list[Area]
     causes: Mapping[str, Cause]
-    signs: Signs
+    error_lines: ErrorLines
 
 
 @cache
 def catalogue() -> Catalogue:
     areas = [_read(name, Area) for name in _AREA_FILES]
     causes = {cause_id: cause for area in areas for cause_id, cause in area.causes.items()}
-    return Catalogue(areas, causes, _read("signs", Signs))
+    return Catalogue(areas, causes, _read("error-lines", ErrorLines))
 
 
 def _read(name: str, kind: type[T]) -> T:
@@ -88,14 +88,14 @@ def root_cause_first(findings: Iterable[Finding]) -> list[Finding]:
     )
     ordered = []
 
-    def place(symptom: Finding) -> None:
+    def insert(symptom: Finding) -> None:
         waiting.remove(symptom)
         while root := next((each for each in waiting if leads_to(each.cause, symptom.cause)), None):
-            place(root)
+            insert(root)
         ordered.append(symptom)
 
     while waiting:
-        place(waiting[0])
+        insert(waiting[0])
     return ordered
 
 

@@ -17,17 +17,17 @@ from gdbproof.support.files import GIB, human_size
 
 LOG_LIMIT = 2 * GIB
 CHUNK = 256 * 1024
-_Key = tuple[Literal["cause", "clue", "half", "sign"], object]
-_ANY_FAILURE: _Key = ("sign", "any")
+_Key = tuple[Literal["cause", "clue", "half", "error"], object]
+_ANY_FAILURE: _Key = ("error", "any")
 
 
 @dataclass(frozen=True)
 class Explanation:
     findings: list[Finding]
     unexplained: LogLine | None
-    """A sign of a failure, if no fatal cause accounts for one."""
+    """An error line that no known cause accounts for."""
     possible_causes: tuple[str, ...] = ()
-    """If that sign has several known causes, their ids."""
+    """If that line has several known causes, their ids."""
 
     @property
     def verdict(self) -> Literal["explained", "unknown", "no-failure-seen"]:
@@ -87,20 +87,22 @@ def _explain(chunks: Iterable[bytes]) -> Explanation:
     findings = _findings(log.found)
     if any(each.effect == "fatal" for each in findings):
         return Explanation(findings, None)
-    for sign in catalogue().signs.ambiguous:
-        if line := log.found.get(("sign", sign.messages)):
-            return Explanation(findings, line, sign.causes)
-    signs = filter(None, [log.found.get(_ANY_FAILURE), *failures_at_end(log.ending)])
-    return Explanation(findings, next((each for each in signs if not _has_known_cause(each, findings)), None))
+    for error in catalogue().error_lines.ambiguous:
+        if line := log.found.get(("error", error.messages)):
+            return Explanation(findings, line, error.causes)
+    errors = filter(None, [log.found.get(_ANY_FAILURE), *failures_at_end(log.ending)])
+    return Explanation(
+        findings, next((each for each in errors if not _has_known_cause(each, findings)), None)
+    )
 
 
 @cache
 def _searches() -> Mapping[_Key, Search]:
-    signs = catalogue().signs
-    searches = {_ANY_FAILURE: Search(signs.failure, signs.success)}
-    searches |= {("sign", each.messages): Search(each.messages, signs.success) for each in signs.ambiguous}
+    errors = catalogue().error_lines
+    searches = {_ANY_FAILURE: Search(errors.failure, errors.success)}
+    searches |= {("error", each.messages): Search(each.messages, errors.success) for each in errors.ambiguous}
     for cause_id, cause in catalogue().causes.items():
-        unless = cause.unless + (signs.success if cause.effect == "fatal" else ())
+        unless = cause.unless + (errors.success if cause.effect == "fatal" else ())
         searches["cause", cause_id] = Search(cause.messages, unless)
         searches["clue", cause_id] = Search(cause.clues, unless)
         searches |= {("half", text): Search([text], unless) for pair in cause.together for text in pair}
@@ -128,34 +130,34 @@ def _findings(found: Mapping[_Key, LogLine]) -> list[Finding]:
     )
 
 
-def _has_known_cause(sign: LogLine, findings: Sequence[Finding]) -> bool:
+def _has_known_cause(error: LogLine, findings: Sequence[Finding]) -> bool:
     expected = [text for each in findings for text in catalogue().causes[each.cause].errors]
     searches = {**_searches(), ("cause", "found"): Search(expected)}
-    return any(kind == "cause" for kind, _ in scan([sign.line.encode()], searches).found)
+    return any(kind == "cause" for kind, _ in scan([error.line.encode()], searches).found)
 
 
 def finding_text(finding: Finding) -> str:
-    place = f"line {finding.line_number}: " if finding.line_number else ""
+    where = f"line {finding.line_number}: " if finding.line_number else ""
     return (
         f"{finding.cause} ({finding.effect}): {finding.summary}\n"
-        f"  seen: {place}{finding.line}\n"
+        f"  seen: {where}{finding.line}\n"
         f"  cure: {finding.remedy}"
     )
 
 
 def explanation_text(explanation: Explanation) -> str:
     paragraphs = [finding_text(finding) for finding in explanation.findings]
-    if sign := explanation.unexplained:
-        paragraphs.insert(0, _unexplained_text(sign, explanation.possible_causes))
+    if error := explanation.unexplained:
+        paragraphs.insert(0, _unexplained_text(error, explanation.possible_causes))
     elif explanation.verdict == "no-failure-seen":
-        nothing_else = "No fatal cause and no sign of a failure. If the run did fail, its cause is unknown."
+        nothing_else = "No fatal cause and no error line. If the run did fail, its cause is unknown."
         degraded = any(each.effect == "degrades" for each in explanation.findings)
         paragraphs.append("No fatal cause was found." if degraded else nothing_else)
     return "\n\n".join(paragraphs)
 
 
-def _unexplained_text(sign: LogLine, possible_causes: Sequence[str]) -> str:
-    seen = f"  seen: line {sign.line_number}: {sign.line}"
+def _unexplained_text(error: LogLine, possible_causes: Sequence[str]) -> str:
+    seen = f"  seen: line {error.line_number}: {error.line}"
     if not possible_causes:
         heading = "unknown: Something failed, and gdbproof does not know the cause."
         return (
@@ -202,7 +204,7 @@ _PROMPT_OR_BLANK = re.compile(r"\W*$|\(\w*gdb\)|(\(\S+\) )?(\[[^]]*\]|\S*)[$#%](
 def failures_at_end(ending: Sequence[LogLine]) -> list[LogLine]:
     """Those of the last lines that report a failure, the earliest first."""
     output = [each for each in ending if not _PROMPT_OR_BLANK.match(each.line)]
-    exit_codes = [answer for command, answer in pairwise(ending) if command.line.endswith("echo $?")]
+    exit_codes = [printed for command, printed in pairwise(ending) if command.line.endswith("echo $?")]
     if output and output[-1] in exit_codes:
         return [] if output[-1].line == "0" else output[-1:]
     return [each for each in output[-LINES_READ:] if _reports_failure(each.line)]

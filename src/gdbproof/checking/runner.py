@@ -8,7 +8,8 @@ from pathlib import Path
 from msgspec import json
 from msgspec.structs import replace
 
-from gdbproof.checking import dejagnu, keywords
+from gdbproof.checking import dejagnu
+from gdbproof.checking.options import matches
 from gdbproof.checking.scenario import load_scenario
 from gdbproof.checking.session import CheckRecord, Session
 from gdbproof.errors import Incomplete, NotReady, suggest
@@ -97,8 +98,8 @@ def _run_pytest(workspace: Workspace, session: Session, title: str) -> list[Chec
 def _is_short(session: Session) -> bool:
     """For a few checks, starting workers takes longer than they save."""
     # An expression that matches an empty id, such as `not tui`, keeps most checks.
-    picked = session.keyword and not keywords.matches(session.keyword, "")
-    whole_level = picked and keywords.matches(session.keyword or "", "gpu/") and session.gpu.devices
+    picked = session.keyword and not matches(session.keyword, "")
+    whole_level = picked and matches(session.keyword or "", "gpu/") and session.gpu.devices
     return bool(session.only or ((session.scenarios or picked) and not session.dejagnu and not whole_level))
 
 

@@ -125,6 +125,6 @@ def files_outside(folder: Path, files: Mapping[str, bytes], flags: Sequence[str]
     while pending:
         name = pending.pop()
         for included in includes(found[name] if name in found else files[name]):
-            for place in (Path(name).parent, *map(Path, searched)):
-                add(str(place / included))
+            for searched_folder in (Path(name).parent, *map(Path, searched)):
+                add(str(searched_folder / included))
     return found

@@ -28,15 +28,16 @@ _FIXED_LIBRARIES = range(0x7FFF << 32, 0x7FFFF8 << 24)  # where they lie with ra
 _MAPPED = re.compile(MAPPED)
 _POISON = re.compile(r"0x(?:(..)\1{3,7}|(?:deadbeef|deadc0de|baadf00d|cafebabe){1,2}|7f{11})")
 
-# Lines in which every number is the place of code or data. One that starts so holds one place, then data.
-_ONLY_PLACES = re.compile(
+# Lines in which every number is an address.
+_ONLY_ADDRESSES = re.compile(
     rf"{LIBRARY_ROW}|(?={GPU_ROW}).* Queue |Line \d++ of \"|Symbol \".+ at (?:address )?{ADDRESS}"
     r"|Dump of assembler code from |Note: breakpoints? \d.* also set at pc |Stack level \d++, frame at "
     rf"|[ \t]++\.\w++_addr = | (?:(?:called by|caller of) frame at|Locals at|\w++ = {ADDRESS} in) "
     rf"|  \w++ at {ADDRESS}(?:,|$)|(?:[re]?(?:ip|sp|bp)|pc|fp|lr|[fg]s_base) ++{ADDRESS}(?: ++{ADDRESS}|$)"
     r"|No line number information available for address "
 )
-_BEFORE_A_PLACE = re.compile(
+# The start of a line that has one address, and then data.
+_BEFORE_AN_ADDRESS = re.compile(
     rf"{BREAKPOINT_SET}|(?={MEMORY_ROW})(?:=> | *+)|{BREAKPOINT_ROW}[a-z ]*+| Arglist at |(?={MID_LINE})"
 )
 _FRAME = re.compile(rf"{FRAME}| Arglist at ")
@@ -47,7 +48,7 @@ _VARIABLE = re.compile(VARIABLE)
 
 # What stands just before or after a number.
 _NEAR = 24
-_MI_PLACE = re.compile(r'[,{](?:addr|address|from|to|begin|end|pc|kernel-\w++|completion)="$')
+_MI_ADDRESS = re.compile(r'[,{](?:addr|address|from|to|begin|end|pc|kernel-\w++|completion)="$')
 _TYPE = re.compile(r"(?:\) |@|\)\} |\w#|at address )$")
 _TARGET = re.compile(r' (?:<(?!repeats |incomplete )|[LuU]?\\?")')
 _ARGUMENT = re.compile(r"\w=$")
@@ -57,8 +58,8 @@ _WHOLE_VALUE = re.compile(rf'{VALUE} |\d*+\^done,value="|\^done,register-values=
 
 def address_finder(line: str, output: Output, radix: int) -> Callable[[re.Match[str]], bool]:
     """Tells whether a number that was found in this line of GDB's is an address."""
-    only_places = output is Output.PLACES or _ONLY_PLACES.match(line)
-    first_place = found.end() if (found := _BEFORE_A_PLACE.match(line)) else None
+    only_addresses = output is Output.ADDRESSES or _ONLY_ADDRESSES.match(line)
+    first_address = found.end() if (found := _BEFORE_AN_ADDRESS.match(line)) else None
     is_frame, is_value = _FRAME.match(line), _VALUE.match(line)
     is_variable = output is not Output.TEXT and _VARIABLE.match(line)
     whole_value = found.end() if (found := _WHOLE_VALUE.match(line)) else None
@@ -68,7 +69,7 @@ def address_finder(line: str, output: Output, radix: int) -> Callable[[re.Match[
         start, value = number.start(), int(number[0], 16)
         before = line[max(0, start - _NEAR) : start]
         in_function = is_frame and line.startswith(" in ", number.end())
-        if only_places or start == first_place or in_function or _MI_PLACE.search(before):
+        if only_addresses or start == first_address or in_function or _MI_ADDRESS.search(before):
             return value != 0  # Code does lie in the first page: on a board, or in a file that is not loaded.
         if value < PAGE or _POISON.fullmatch(number[0]):
             return False

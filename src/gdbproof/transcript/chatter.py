@@ -1,4 +1,4 @@
-"""Lines that say nothing about the program or the debugger's work. The wording is that of GDB's source."""
+"""Banners, notices and warnings that differ between sound sessions. The wording is that of GDB's source."""
 
 from gdbproof.transcript.shapes import HOST_THREAD, LANE, WAVE, drop, end_last_line, in_turn, replace
 

@@ -1,4 +1,4 @@
-"""The commands of a session: finding them, and knowing what kind of output each gives."""
+"""The commands of a session: finding them, and classifying their output."""
 
 import re
 from collections.abc import Collection
@@ -109,8 +109,8 @@ class Output(Enum):
     """Values in their natural format, in which only pointers are in hex."""
     NUMBERS = auto()
     """Registers, memory, instructions, or values in a format that the user chose."""
-    PLACES = auto()
-    """Where things are: every number in hex is an address."""
+    ADDRESSES = auto()
+    """Every number in hex is an address."""
     TEXT = auto()
     """Text of the user's own."""
     UNKNOWN = auto()
@@ -122,7 +122,7 @@ _WRAPPERS = re.compile(
 _OUTPUTS = {
     Output.TEXT: r"(?:echo|printf|py|python|shell)\b|!",
     Output.STOPS: rf"{_STEPS}|(?:run|starti?|advance|call|signal|jump|detach|u)\b|print .*\w\(",
-    Output.PLACES: (
+    Output.ADDRESSES: (
         r"find\b|info (?:address|files|line|program|symbol|target|vtbl)\b|(?:print|output|x) ?/\d*+[bhwg]?a"
         r"|(?:print|output) ?/[xz] (?:&[\w.>\[\]-]++|\$(?:pc|sp|fp|[re](?:ip|sp|bp)))$"
     ),

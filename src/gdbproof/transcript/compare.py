@@ -34,18 +34,18 @@ CONTEXT = 2
 MAX_HUNKS = 3
 MAX_CHANGED = 6  # lines shown for each side of a hunk
 MAX_WIDTH = 200
-LOOKAHEAD = 40  # lines searched for the place where the sessions meet again; this keeps the work bounded
+LOOKAHEAD = 40  # lines searched for the point where the sessions agree again; this bounds the work
 
 Hunk = tuple[range, range]  # of the golden's lines, and of the transcript's
 
 _SUMMARY_WIDTH = 60
 SCRIPT_ERROR = "Error in sourced command file:"
-_SIGN_OF_A_RUN = re.compile(
+_PROGRAM_RAN = re.compile(
     rf"{FRAME}|\[(?:Inferior \d|Switching to )|Program (?:received|terminated|stopped)|Thread [\d.]++ "
 )
 _EXIT = re.compile(r"\[Inferior \d++ \(.*\) (?:exited|killed|detached)")
 _GDBS_LINE = re.compile(
-    rf"{re.escape(PROMPT)}|{_SIGN_OF_A_RUN.pattern}|{VALUE}|{VARIABLE}|{SOURCE}|{BREAKPOINT_SET}|warning: "
+    rf"{re.escape(PROMPT)}|{_PROGRAM_RAN.pattern}|{VALUE}|{VARIABLE}|{SOURCE}|{BREAKPOINT_SET}|warning: "
     r'|Function ".+" not defined|Breakpoint \d++ \(.+\) pending|Backtrace stopped: '
 )
 _PROSE = re.compile(r"[^\W\d]\S*+ \S")
@@ -136,8 +136,8 @@ def _golden(old: list[SessionLine], new: list[SessionLine]) -> str:
     for lost, added in [*hunks(old, new), (range(len(old), 0), range(len(new), 0))]:
         # Between two hunks, the lines that count pair up one for one.
         kept = (line for line in old[g : lost.start] if not line.is_optional)
-        places = (at for at in range(t, added.start) if not new[at].is_optional)
-        for line, at in zip(kept, places, strict=True):
+        indexes = (at for at in range(t, added.start) if not new[at].is_optional)
+        for line, at in zip(kept, indexes, strict=True):
             if has_wildcard(line.text):
                 texts[at] = line.text
         g, t = lost.stop, added.stop
@@ -151,7 +151,7 @@ def _flaw(golden: Sequence[SessionLine]) -> str | None:
     if any(is_only_wildcards(line.text) for line in golden):
         return f"a line of the golden is nothing but {WORD} or {WORDS}"
     errors = [at for at, line in enumerate(golden) if line.text.endswith(SCRIPT_ERROR)]
-    if errors and not any(_SIGN_OF_A_RUN.match(line.text) for line in golden):
+    if errors and not any(_PROGRAM_RAN.match(line.text) for line in golden):
         cause = _brief(golden[min(errors[-1] + 1, len(golden) - 1)].text)
         return f"the golden's script stops at an error before the program has run: `{cause}`"
     return None
@@ -184,12 +184,12 @@ def _count(lines: Sequence[object]) -> str:
 
 
 def hunks(golden: Sequence[SessionLine], transcript: Sequence[SessionLine]) -> Iterator[Hunk]:
-    """The stretches that differ, lazily."""
+    """The hunks of the diff, lazily."""
     identities = Identities()
     g = t = 0
     while g < len(golden) or t < len(transcript):
         optional = [at < len(side) and side[at].is_optional for side, at in ((golden, g), (transcript, t))]
-        if any(optional) and not (all(optional) and _answers_thread(golden[g], transcript[t])):
+        if any(optional) and not (all(optional) and _replies_to_thread(golden[g], transcript[t])):
             g, t = g + optional[0], t + optional[1]
         elif g < len(golden) and t < len(transcript) and agree(golden[g], transcript[t], identities):
             g, t = g + 1, t + 1
@@ -199,7 +199,7 @@ def hunks(golden: Sequence[SessionLine], transcript: Sequence[SessionLine]) -> I
             g, t = next_g, next_t
 
 
-def _answers_thread(expected: SessionLine, actual: SessionLine) -> bool:
+def _replies_to_thread(expected: SessionLine, actual: SessionLine) -> bool:
     return shared_context(expected, actual).command is not None
 
 

@@ -193,7 +193,7 @@ def _split(
 
     def take(found: re.Match[str]) -> str:
         if found.lastgroup == "string":
-            # A string's own numbers are no fields, but what looks like a mark needs its place in the list.
+            # A string's own numbers are no fields, but what looks like a mark needs its entry in the list.
             fields.extend(Field(Kind.VALUE, mark) for mark in _MARKS.findall(found[0]))
             return found[0]
         if found.lastgroup == "mark":

@@ -41,7 +41,7 @@ class SessionLine(NamedTuple):
 
     @property
     def is_optional(self) -> bool:
-        """The answer to `thread N`. It counts only where both sides have it."""
+        """The output of `thread N`. It counts only where both sides have it."""
         return self.context.author != "program" and bool(_HOST_SWITCH.fullmatch(self.text))
 
     @property
@@ -207,7 +207,7 @@ def hides_an_error(pattern: str, text: str) -> bool:
 def fits(pattern: str, text: str) -> bool:
     """{{*}} stands for one or more characters of one word, and {{**}} for one or more of any kind."""
     first, *others = (" ".join(pattern.split()) + "\n").split(WORDS)
-    # Taking the first place where each piece fits loses no match, and spares all backtracking.
+    # Taking each piece's earliest match loses no match, and spares all backtracking.
     expression = _within_words(first) + "".join(f"(?>.+?{_within_words(piece)})" for piece in others)
     return bool(re.fullmatch(expression, " ".join(text.split()) + "\n"))
 

@@ -43,7 +43,7 @@ _wrapped_instructions = replace(rf"^((?:=> | ++){ADDRESS}(?: <.*>)?:)\n ++(?=[a-
 
 
 def wrapped_lines(text: str) -> str:
-    """Join what GDB broke at the terminal's width. It indents the rest, and breaks only at certain places."""
+    """Join what GDB broke at the terminal's width. It indents the rest, and has only a few wrap points."""
     pieces: list[str] = []
     first = last = ""
     wraps = None  # whether `first` is a line that GDB may break; worked out once, and only if needed
@@ -84,12 +84,12 @@ mi_console = replace(r'^(?:[~&]".*"\n)+', lambda run: pasted.line_ends(_mi_escap
 
 _OTHER_HOST_THREADS = "  <other host threads>"
 _HOST_ROW = re.compile(r"([* ]) *+([\d.]++) ++(?:Thread|LWP|process) ")
-_WAVE_PLACE = re.compile(r"AMDGPU Wave \S++ ([\d(),/]++)(?= |$)")
+_WAVE_COORDINATES = re.compile(r"AMDGPU Wave \S++ ([\d(),/]++)(?= |$)")
 _WAITS_FOR_THE_GPU = re.compile(r"(?:\b|_)(?:ioctl|syscall) \(")
 
 
 def _thread_table(found: re.Match[str]) -> str:
-    """The runtime's host threads vary in number and place, and GDB lists waves in no fixed order."""
+    """The runtime's host threads vary in number and order, and GDB lists waves in no fixed order."""
     rows = found[0].splitlines()
     waves = [row for row in rows if "AMDGPU Wave " in row]
     hosts, others = [], []
@@ -102,9 +102,9 @@ def _thread_table(found: re.Match[str]) -> str:
             others = [_OTHER_HOST_THREADS]
         elif "AMDGPU Wave " not in row:
             hosts.append(row)
-    places = {row: _WAVE_PLACE.search(row) for row in waves}
-    order = {row: list(map(int, re.findall(r"\d{1,20}", place[1]))) for row, place in places.items() if place}
-    if len(order) == len(places):
+    located = {row: _WAVE_COORDINATES.search(row) for row in waves}
+    order = {row: list(map(int, re.findall(r"\d{1,20}", at[1]))) for row, at in located.items() if at}
+    if len(order) == len(located):
         waves.sort(key=order.__getitem__)
     return "".join(f"{row}\n" for row in (*hosts, *others, *waves))
 

@@ -38,13 +38,13 @@ def read_transcript(path: Path, kind: str = "transcript") -> str:
 _GDB_TEXT = (
     r"\(gdb\) |\$\d++ = |GNU gdb |Reading symbols from |\[Inferior \d|#\d++ |(?:Temporary b|B)reakpoint \d"
 )
-_SIGN_OF_GDB = re.compile(rf"^(?:{_GDB_TEXT})", re.MULTILINE)
+_HAS_GDB_TEXT = re.compile(rf"^(?:{_GDB_TEXT})", re.MULTILINE)
 
 terminal_codes = in_turn(
     replace(
         r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[()][0-B]|[=>])|[\x00-\x02\x07]", ""
     ),
-    # The pager's prompt ends no line of the output, though the user's answer ends one on the screen.
+    # The pager's prompt ends no line of the output, though the user's Return ends one on the screen.
     replace(r"--Type <RET> for more, q to quit, c to continue without paging--(?:c?[ \r]*+\n)?", ""),
 )
 
@@ -94,7 +94,7 @@ def margins(text: str) -> str:
         if inner == peeled:
             break
         peeled = _surroundings(inner)
-    return peeled if peeled is text or _SIGN_OF_GDB.search(peeled) else text
+    return peeled if peeled is text or _HAS_GDB_TEXT.search(peeled) else text
 
 
 def _without_margin(text: str) -> str:

@@ -91,7 +91,7 @@ def with_markers(script: str) -> str:
 
 
 def recording_of(output: str, gdb_log: str, steps: Sequence[ScriptStep], name: str = "") -> Recording:
-    """The session, from the output of marked steps and from GDB's log of its own share of that.
+    """The session, from the output of marked steps and from GDB's log, which has only what GDB wrote.
 
     `name` is the script that `with_markers` was given.
     """
@@ -124,8 +124,8 @@ def split_at_markers(output: str) -> Iterator[tuple[int, str]]:
 
 def _unmarked_errors(output: str, name: str, markers: int) -> str:
     """Gives an error the line number that it has in the user's script."""
-    place = rf"(?<={re.escape(name)}:)\d+(?=: Error in sourced command file)"
-    return re.sub(place, lambda number: str(int(number[0]) - markers), output) if name else output
+    line_number = rf"(?<={re.escape(name)}:)\d+(?=: Error in sourced command file)"
+    return re.sub(line_number, lambda number: str(int(number[0]) - markers), output) if name else output
 
 
 def _not_logged(output: str, log: str) -> list[str]:

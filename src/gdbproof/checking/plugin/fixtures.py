@@ -21,7 +21,7 @@ SUPPORT_RULE = OutputRule("precise memory access reporting is off", True, "this 
 SESSION = pytest.StashKey[Session]()
 CHECK_ID = pytest.StashKey[str]()
 KNOWN = pytest.StashKey[list[Limit | Fault]]()
-SICK_GPU = pytest.StashKey[NotReady]()
+FAULTY_GPU = pytest.StashKey[NotReady]()
 MEMORY_AT_START = pytest.StashKey[MemoryState]()
 WORKDIR = pytest.StashKey[Workdir]()
 DEJAGNU_RUN = pytest.StashKey[DejagnuRun]()
@@ -81,8 +81,8 @@ def level(request: pytest.FixtureRequest, session: Session, installed_gdb: Insta
     found = level_of(request.node)
     if found == "gpu" and not session.gpu.devices:
         raise MissingFromTestbed(session.gpu.reason)
-    if found == "gpu" and SICK_GPU in request.config.stash:
-        raise request.config.stash[SICK_GPU]  # Otherwise every later check would wait for it too.
+    if found == "gpu" and FAULTY_GPU in request.config.stash:
+        raise request.config.stash[FAULTY_GPU]  # Otherwise every later check would wait for it too.
     if found in ("code-object", "gpu"):
         request.getfixturevalue("gpu_support")
     return found

@@ -8,7 +8,7 @@ import pytest
 from msgspec import json
 from msgspec.structs import replace
 
-from gdbproof.checking.keywords import matches
+from gdbproof.checking.options import matches
 from gdbproof.checking.plugin.fixtures import CHECK_ID, KNOWN, SESSION, level_of, parameters_of
 from gdbproof.checking.plugin.limits import known_failures
 from gdbproof.checking.plugin.records import record_of

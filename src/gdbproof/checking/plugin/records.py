@@ -12,10 +12,10 @@ from gdbproof.checking.plugin.blame import findings_in, machines_fault
 from gdbproof.checking.plugin.fixtures import (
     CHECK_ID,
     DEJAGNU_RUN,
+    FAULTY_GPU,
     KNOWN,
     MEMORY_AT_START,
     SESSION,
-    SICK_GPU,
     WORKDIR,
     MissingFromTestbed,
     level_of,
@@ -126,15 +126,15 @@ def _testbeds_fault(
             workdir.provoked,
             traced=traced,
         )
-        # The simulator starts afresh for each command, so only another GPU can stay sick.
+        # The simulator starts afresh for each command, so only another GPU can stay faulty.
         used_gpu = traced and level == "gpu" and session.gpu.kind != "simulator"
         if fault or not used_gpu or isinstance(error, GdbproofError):
             return fault
-        if sickness := health.gpu_fault(machine, session.folder, session.gpu, session.env):
-            stash[SICK_GPU] = NotReady(sickness, hint="reset the GPU, then run `gdbproof doctor`")
+        if gpu_fault := health.gpu_fault(machine, session.folder, session.gpu, session.env):
+            stash[FAULTY_GPU] = NotReady(gpu_fault, hint="reset the GPU, then run `gdbproof doctor`")
     except NotReady as dead_engine:
-        stash[SICK_GPU] = dead_engine
-    return stash.get(SICK_GPU, None)
+        stash[FAULTY_GPU] = dead_engine
+    return stash.get(FAULTY_GPU, None)
 
 
 def _clipped(text: str) -> str:

@@ -194,7 +194,7 @@ def run_remotely(scenario: Scenario, remote: Remote, gdb: Gdb, program: str) -> 
     ):
         ready = server.wait_for(re.escape(remote.ready).replace(re.escape(PORT), r"(\d+)(?=\D)"))
         if not ready:
-            pytest.fail(f"the server did not get ready: {server.last_words}")
+            pytest.fail(f"the server did not get ready: {server.ending}")
         if remote.interrupt_on:
             gdb = replace(gdb, launcher=_RECORD_PID)
             pool.submit(_interrupt, gdb, server, remote.interrupt_on)
@@ -202,7 +202,7 @@ def run_remotely(scenario: Scenario, remote: Remote, gdb: Gdb, program: str) -> 
         # After an error in the script the program is still stopped, and the session shows why.
         finished = SCRIPT_ERROR not in session.text
         if finished and not server.wait_for(re.escape(remote.ends_with)):
-            pytest.fail(f'the server did not print "{remote.ends_with}": {server.last_words}')
+            pytest.fail(f'the server did not print "{remote.ends_with}": {server.ending}')
     return session
 
 

@@ -54,7 +54,7 @@ class BackgroundCommand:
             return re.search(pattern, self.output)
 
     @property
-    def last_words(self) -> str:
+    def ending(self) -> str:
         """How it ended, for a check's reason."""
         last_line = self.output.strip().rpartition("\n")[2]
         return f"it {self.stopped}" if self.stopped else last_line or "it printed nothing"
@@ -227,7 +227,7 @@ class Workdir:
         finally:
             command.close()
             self._record(argv, command.output, cut_off=bool(command.stopped))
-            if command.result:  # This takes the place of any failure that the fault caused in the block.
+            if command.result:  # This replaces any failure that the fault caused in the block.
                 raise_fault(command.result)
 
     def _environment(self, own: Mapping[str, str] | None) -> dict[str, str]:

@@ -104,7 +104,7 @@ _RUNTIME = re.compile(r"__ockl_(?!atomic)|__assert_?fail|__printf_")
 _PRINTF = re.compile(r"__ockl_printf_|__printf_")
 # A hostcall pops, pushes and returns a packet, with two compare-and-swaps each, and adds to a signal.
 _SWAPS_PER_HOSTCALL = 6
-_DOUBTS = frozenset({"printf?", "atomics?"})
+_UNKNOWN_USES = frozenset({"printf?", "atomics?"})
 _TEXT = re.compile(rb"[\t-\r\x1b-\xf4]{3}")
 
 
@@ -127,12 +127,14 @@ def read_kernels(
     elf: ELFFile, metadata: Mapping[str, Any], instructions: Sequence[Instruction] | None
 ) -> tuple[Kernel, ...]:
     symbols = [str(kernel[".symbol"]).removesuffix(".kd") for kernel in metadata.get("amdhsa.kernels", ())]
-    facts = (
-        {} if instructions is None else _facts(elf, instructions, buffered_printf="amdhsa.printf" in metadata)
+    used = (
+        {}
+        if instructions is None
+        else _uses_by_function(elf, instructions, buffered_printf="amdhsa.printf" in metadata)
     )
 
     def uses(symbol: str, what: str) -> bool | None:
-        known = facts.get(symbol, _DOUBTS)
+        known = used.get(symbol, _UNKNOWN_USES)
         return True if what in known else None if f"{what}?" in known else False
 
     return tuple(
@@ -153,34 +155,34 @@ def plain_name(symbol: str) -> str:
     return "::".join(parts) or symbol
 
 
-def _facts(
+def _uses_by_function(
     elf: ELFFile, instructions: Sequence[Instruction], *, buffered_printf: bool
 ) -> dict[str, set[str]]:
-    """By name, what is true of each function. A fact that ends in ? may be true."""
+    """What each function uses, by its name: printf or atomics, with ? if that is uncertain."""
     if (text := elf.get_section_by_name(".text")) is None:
         return {}
     text_range = range(text["sh_addr"], text["sh_addr"] + text["sh_size"])
     functions = {function.addresses.start: function for function in _functions(elf, text_range)}
-    places = [each.address for each in instructions]
+    addresses = [each.address for each in instructions]
     # Inlined, the buffered kind of printf is an atomic like any other.
     printf_hides = buffered_printf and not any(_named(each, _PRINTF) for each in functions.values())
     is_string = _string_test(elf)
-    facts: dict[int, set[str]] = {}
+    used: dict[int, set[str]] = {}
     callers = defaultdict(list)
     for address, function in functions.items():
         if _named(function, _RUNTIME):
-            facts[address] = {"printf"} if _named(function, _PRINTF) else set()
+            used[address] = {"printf"} if _named(function, _PRINTF) else set()
             continue
-        own = instructions[bisect_left(places, address) : bisect_left(places, function.addresses.stop)]
+        own = instructions[bisect_left(addresses, address) : bisect_left(addresses, function.addresses.stop)]
         targets = {each.target for each in own if each.kind == "reference"}
-        facts[address] = _own_facts(own, has_string=any(map(is_string, targets)), printf_hides=printf_hides)
+        used[address] = _own_uses(own, has_string=any(map(is_string, targets)), printf_hides=printf_hides)
         for target in targets:
             if target in functions:
                 callers[target].append(address)
             elif target in text_range and target not in function.addresses:
-                facts[address].update(_DOUBTS)
-    _spread(facts, callers)
-    return {name: facts[address] for address, function in functions.items() for name in function.names}
+                used[address].update(_UNKNOWN_USES)
+    _propagate(used, callers)
+    return {name: used[address] for address, function in functions.items() for name in function.names}
 
 
 def _string_test(elf: ELFFile) -> Callable[[int], bool]:
@@ -207,28 +209,28 @@ def _functions(elf: ELFFile, text: range) -> Iterator[_Function]:
         yield _Function(names[start], range(start, min(following, ends[start])))
 
 
-def _own_facts(instructions: Sequence[Instruction], *, has_string: bool, printf_hides: bool) -> set[str]:
+def _own_uses(instructions: Sequence[Instruction], *, has_string: bool, printf_hides: bool) -> set[str]:
     counts = Counter(each.kind for each in instructions)
     has_atomics = counts["add64"] or counts["cmpswap64"] or counts["other-atomic"]
     if has_atomics and printf_hides:
-        return set(_DOUBTS)
+        return set(_UNKNOWN_USES)
     if not counts["interrupt"]:
         return {"atomics"} if has_atomics else set()
     # An inlined hostcall, which brings 64-bit atomics of its own.
     if counts["other-atomic"]:
         # An inlined malloc looks like this too, but has no format string.
-        return {"printf", "atomics"} if has_string else set(_DOUBTS)
+        return {"printf", "atomics"} if has_string else set(_UNKNOWN_USES)
     if counts["cmpswap64"] == _SWAPS_PER_HOSTCALL * counts["add64"]:
         return {"printf"}
     return {"printf", "atomics?"}
 
 
-def _spread(facts: Mapping[int, set[str]], callers: Mapping[int, Sequence[int]]) -> None:
-    """Make what is true of a function true of all that call it."""
-    changed = list(facts)
+def _propagate(used: Mapping[int, set[str]], callers: Mapping[int, Sequence[int]]) -> None:
+    """Propagate each function's uses to its callers."""
+    changed = list(used)
     while changed:
         callee = changed.pop()
         for caller in callers.get(callee, ()):
-            if not facts[callee] <= facts[caller]:
-                facts[caller].update(facts[callee])
+            if not used[callee] <= used[caller]:
+                used[caller].update(used[callee])
                 changed.append(caller)

@@ -45,10 +45,10 @@ def inspection_text(inspection: Inspection) -> str:
 
 
 def _code_object_lines(code: CodeObject, several_bundles: bool) -> Iterator[str]:
-    place = f" in bundle {code.bundle}" if several_bundles else ""
+    bundle = f" in bundle {code.bundle}" if several_bundles else ""
     debug_info = "debug information" if code.debug_info else "no debug information"
     optimised = "optimised" if code.optimised else "not optimised"
-    yield f"{code.target}{place}: code object version {code.version}, {debug_info}, {optimised}"
+    yield f"{code.target}{bundle}: code object version {code.version}, {debug_info}, {optimised}"
     for kernel in code.kernels:
         yield f"  {kernel.name:24} {'' if code.not_disassembled else _uses(kernel)}".rstrip()
 
