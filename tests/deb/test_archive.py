@@ -167,6 +167,14 @@ def test_an_archive_that_cannot_be_read_is_not_taken_as_unchanged(tmp_path, serv
 
 
 @pytest.mark.engine
+@pytest.mark.parametrize("arguments", [("verify", "apt:sidd"), ("build", "--suite", "sidd")])
+def test_a_suite_that_the_mirror_lacks_is_bad_input(arguments, gdbproof, toy_source):
+    recipe = (toy_source.recipe, "--no-verify") if arguments[0] == "build" else ()
+    result = gdbproof(*arguments, *recipe)
+    assert (result.returncode, "has no suite" in result.stderr) == (2, True), result.stderr
+
+
+@pytest.mark.engine
 def test_an_old_image_is_upgraded_and_its_last_edition_removed(workspace, publish):
     def installed(version):
         line, key = publish(version=version)

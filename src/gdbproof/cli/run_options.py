@@ -87,7 +87,12 @@ run_options = group(
             multiple=True,
             help="A .deb, or a folder of them, that apt may install.",
         ),
-        click.option("--allow-expired", is_flag=True, help="Accept an archive that is past its Valid-Until."),
+        click.option(
+            "--allow-expired",
+            is_flag=True,
+            envvar="GDBPROOF_ALLOW_EXPIRED",
+            help="Accept an archive that is past its Valid-Until.",
+        ),
     ),
 )
 

@@ -105,6 +105,23 @@ def index_digest(source_line: str, cpu: str) -> str:
     )
 
 
+def require_suite(mirror: str | None, suite: str) -> None:
+    """After a failure, tell a mistyped suite from a mirror that is down or is none."""
+    if mirror and _release_status(mirror, suite) == 404 and _release_status(mirror, "stable") == 200:
+        raise BadInput(
+            f'the mirror {without_login(mirror)} has no suite "{suite}"',
+            hint="name one such as trixie, trixie-backports, sid or experimental",
+        )
+
+
+def _release_status(mirror: str, suite: str) -> int | None:
+    try:
+        download.read(f"{mirror.rstrip('/')}/dists/{suite}/InRelease")
+    except download.FetchFailed as error:
+        return error.status
+    return 200
+
+
 def bootstrap(platform: Platform, archive: Archive, tarball: Path, watch: Callable[[str], None]) -> Completed:
     """Make a minimal Debian with mmdebstrap."""
     options = ['Acquire::Retries "3"', 'Acquire::http::Timeout "60"', 'APT::Update::Error-Mode "any"']

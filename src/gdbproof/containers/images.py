@@ -176,7 +176,11 @@ def _archive_edition(workspace: Workspace, platform: Platform) -> Edition:
     if platform != platform.base:
         lines.append(f"deb {pool_mirror(workspace, platform)} {platform.suite} main")
     lines += [line for line in workspace.archive.source_lines() if line.startswith("deb ")]
-    indices = {without_login(line): apt.index_digest(line, platform.cpu) for line in lines}
+    try:
+        indices = {without_login(line): apt.index_digest(line, platform.cpu) for line in lines}
+    except NotReady:
+        apt.require_suite(pool_mirror(workspace, platform), platform.suite)
+        raise
     return Edition(digest(dict.fromkeys(indices, platform.key)), digest(indices))
 
 
@@ -283,6 +287,9 @@ def _build(workspace: Workspace, image: DerivedImage, log_name: str) -> None:
         if not workspace.engine.build_image(
             image.tag, context, network=image.network, watch=log.write, labels=labels, arguments=arguments
         ):
+            if image.name == "archive" and image.detail:
+                platform = workspace.platform(image.detail)
+                apt.require_suite(pool_mirror(workspace, platform), platform.suite)
             raise _image_failure(f"the {image.name} image", log.path)
 
 
@@ -303,6 +310,7 @@ def _bootstrapped(workspace: Workspace, image: BaseImage) -> Path:
         (folder / "date").write_text(_today())
         with workspace.step(f"bootstrapping {image.title}", "bootstrap") as log:
             if not apt.bootstrap(image.platform, image.archive, folder / "base.tar", log.write).ok:
+                apt.require_suite(image.archive.known_mirror(), image.platform.suite)
                 raise _image_failure(f"the base image of {image.title}", log.path)
 
     return workspace.cache.get("base", f"base image of {image.title}", image.inputs, bootstrap)

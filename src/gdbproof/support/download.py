@@ -23,6 +23,10 @@ LONGEST_RETRY_AFTER = 20
 class FetchFailed(Exception):
     """This server cannot give the file now; another may."""
 
+    def __init__(self, cause: str, status: int | None = None) -> None:
+        super().__init__(cause)
+        self.status = status
+
 
 class _Retry(urllib3.Retry):
     def parse_retry_after(self, retry_after: str) -> float:
@@ -60,7 +64,8 @@ def _body(url: str, *, is_archive: bool = False) -> Iterator[urllib3.HTTPRespons
         try:
             with session.get(url, stream=True, timeout=SILENCE_SECONDS, headers=headers) as response:
                 if not response.ok:
-                    raise FetchFailed(f"the server answered {response.status_code} {response.reason}")
+                    status = response.status_code
+                    raise FetchFailed(f"the server answered {status} {response.reason}", status)
                 # A bot check or a captive portal, which must not be taken for a file with a wrong checksum.
                 if is_archive and response.headers.get("Content-Type", "").startswith("text/html"):
                     raise FetchFailed("the server sent a web page in place of the file")

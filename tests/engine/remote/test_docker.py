@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from gdbproof.containers import images
+from gdbproof.containers import apt, images
 from gdbproof.engine import ContainerOptions
 from gdbproof.errors import NotReady
 from gdbproof.platform import Platform
@@ -56,3 +56,13 @@ def test_files_go_in_stay_in_a_volume_and_come_out(remote, tmp_path):
         second.get("/kept/a b/é $x", tmp_path / "copy")
     assert (tmp_path / "copy").read_bytes() == content
     assert remote.engine.api.containers(all=True) == []
+
+
+def test_the_archives_login_reaches_a_build_and_not_its_image(over_tls, tmp_path):
+    archive = Archive(extra_repositories=("deb http://ci:s3cret@127.0.0.1/debian ./",))
+    with Workspace(tmp_path / "out", engine=over_tls, archive=archive) as workspace:
+        dockerfile = (
+            f"FROM {BASE.tag}\nRUN printenv {apt.LOGIN_ARGUMENT} >/dev/shm/a && grep -q password /dev/shm/a\n"
+        )
+        tag = images.ensure(workspace, images.DerivedImage("test", BASE, dockerfile, network=False))
+        assert b"s3cret" not in b"".join(workspace.engine.api.get_image(tag))
