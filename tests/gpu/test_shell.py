@@ -54,6 +54,14 @@ def test_the_shell_ends_with_its_input_and_loses_none(stand_in, gdbproof, in_ima
 
 
 @pytest.mark.engine
+def test_the_shell_outlives_a_program_that_the_simulator_refuses(stand_in, gdbproof, in_image, tools_image):
+    refused = """perl -e 'open K, "+<", "/dev/kfd"; ioctl K, 0xc0084b1f, $v'"""
+    result = gdbproof(*in_image, "--testbed", tools_image, stdin=f"{refused}\necho $?; ls /dev/kfd\n")
+    assert (result.returncode, result.stdout) == (0, "137\n/dev/kfd\n")
+    assert "ended perl" in result.stderr
+
+
+@pytest.mark.engine
 def test_on_a_terminal(stand_in, in_image, tmp_path):
     ours, theirs = pty.openpty()
     before = termios.tcgetattr(theirs)
@@ -107,7 +115,7 @@ def test_a_build_tree_is_trusted_only_while_nobody_changes_it(
         with open_tree(workspace, name, base_image) as container:
             return container.run(["test", "-e", "/work/state.json"]).ok
 
-    looking = gdbproof("shell", recipe, "--build", stdin="ls; cat ../src/infrun.c")
+    looking = gdbproof("shell", recipe, "--build", stdin="ls; nano -V >&2 && less ../src/infrun.c")
     assert (looking.returncode, looking.stdout, is_trusted()) == (0, "Makefile\nsource\n", True)
     changing = gdbproof("shell", recipe, "--build", stdin="sleep 0.1; echo more >> ../src/infrun.c")
     assert ("changed by hand" in changing.stderr, is_trusted()) == (True, False)

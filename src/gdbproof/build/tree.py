@@ -7,7 +7,7 @@ starts afresh after one that was killed.
 
 import re
 import tarfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -15,6 +15,7 @@ import msgspec
 
 from gdbproof.build.plan import SCRIPTS
 from gdbproof.cache import Cache
+from gdbproof.containers import images
 from gdbproof.engine import Container, ContainerOptions
 from gdbproof.errors import BadInput
 from gdbproof.recipe import load_recipe
@@ -106,14 +107,15 @@ exit 0
 
 
 @contextmanager
-def open_last_tree(workspace: Workspace, recipe: str) -> Iterator[Container]:
-    """The tree of the recipe's last build, for an interactive shell."""
+def open_last_tree(workspace: Workspace, recipe: str, packages: Sequence[str]) -> Iterator[Container]:
+    """The tree of the recipe's last build, with these packages for an interactive shell."""
     name = load_recipe(recipe).name
     missing = BadInput(f"there is no build tree of {name}", hint=f"run `gdbproof build {recipe} --keep`")
     last = last_build(workspace.cache, name)
     if not (last and workspace.engine.image_id(last.image)):
         raise missing
-    with open_tree(workspace, last.tree, last.image) as container:
+    image = images.derive("packages", images.UserImage(last.image), packages=packages)
+    with open_tree(workspace, last.tree, images.ensure(workspace, image)) as container:
         if not container.run(["test", "-d", BUILD]).ok:
             raise missing
         container.run(["sh", "-c", _SET_STATE_ASIDE])

@@ -13,6 +13,7 @@ from gdbproof.cli.run_options import RunOptions, run_options, testbed_group, tes
 from gdbproof.engine import Container
 from gdbproof.engine.container import interact
 from gdbproof.errors import BadInput
+from gdbproof.gpu.simulator import shell_prefix
 from gdbproof.support import progress
 from gdbproof.support.interrupts import run_in_foreground
 from gdbproof.testbed.provision import TestbedRequest, open_testbed
@@ -21,6 +22,8 @@ from gdbproof.testbed.targets import target_name
 from gdbproof.workspace import Workspace
 
 STDOUT, STDERR = 1, 2
+# GDB's `edit` runs ex, which vim-tiny has.
+_EDITORS_AND_PAGER = ("less", "nano", "vim-tiny")
 _WITH_HIPCC_FLAGS = 'HIPCC_COMPILE_FLAGS_APPEND="$0 $HIPCC_COMPILE_FLAGS_APPEND" exec "$@"'
 
 
@@ -56,10 +59,11 @@ def _in_testbed(
     workspace: Workspace, arguments: Sequence[str], request: TestbedRequest, stdout: BinaryIO
 ) -> int:
     target = resolve_target(arguments, workspace)
-    with open_testbed(workspace, target, request) as testbed:
+    with open_testbed(workspace, target, request, packages=_EDITORS_AND_PAGER) as testbed:
         progress.say(f"on PATH: {', '.join(gdb.path for gdb in testbed.gdbs)}")
         progress.say(f"GPU: {testbed.gpu}")
-        start = [*testbed.gpu.wrapper, *_with_path(str(PurePath(gdb.path).parent) for gdb in testbed.gdbs)]
+        folders = (str(PurePath(gdb.path).parent) for gdb in testbed.gdbs)
+        start = [*shell_prefix(testbed.gpu), *_with_path(folders)]
         if flags := " ".join(testbed.hipcc_flags):
             progress.say(f"hipcc gets {flags}, as clang 17 miscompiles GPU code at -O0 without it")
             start = ["sh", "-c", _WITH_HIPCC_FLAGS, flags, *start]
@@ -70,7 +74,7 @@ def _in_testbed(
 
 
 def _in_build_tree(workspace: Workspace, recipe: str, stdout: BinaryIO) -> int:
-    with open_last_tree(workspace, recipe) as container:
+    with open_last_tree(workspace, recipe, _EDITORS_AND_PAGER) as container:
         progress.say(f"the source is in {SOURCE}, and `make all-gdb` compiles it here")
         return interact(container, [*_with_path([f"{BUILD}/gdb"]), "bash"], cwd=BUILD, stdout=stdout)
 

@@ -93,6 +93,11 @@ def command_prefix(
     return f"{folder}/{PROGRAM}", "--arch", ",".join(architectures), *seeded, *options, "--"
 
 
+def shell_prefix(gpu: GpuSetup) -> tuple[str, ...]:
+    """The wrapper for a shell, whose exit code is its own even if one of its programs was refused."""
+    return (*gpu.wrapper[:-1], "--own-status", "--") if gpu.kind == "simulator" else gpu.wrapper
+
+
 def compile_simulator(machine: Machine, scratch: str, cache: Cache) -> Path:
     """The cache's folder with the simulator, as compiled by this machine's compiler in `scratch`."""
 
@@ -116,8 +121,8 @@ def compile_simulator(machine: Machine, scratch: str, cache: Cache) -> Path:
 
 
 def raise_fault(result: Completed) -> None:
-    """Raise SimulatorFault if it was the simulator that ended this command."""
-    if result.exit_code != _FAULT_EXIT_CODE:
+    """Raise SimulatorFault if the simulator ended this command, or a program that it then waited for."""
+    if result.exit_code != _FAULT_EXIT_CODE and not result.stopped:
         return
     if fault := re.search(rf"{PROGRAM}: error: (.*)", result.output):
         raise SimulatorFault(
