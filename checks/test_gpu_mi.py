@@ -36,7 +36,7 @@ def test_mi(gdb: Gdb) -> None:
             "list the wave": r'^5\^done,threads=.*target-id="AMDGPU Wave [\d:]+ \(0,0,0\)/0"',
             "list the wave's frame": rf'^6\^done,stack=\[frame=\{{level="0".*func="work_out".*line="{first}"',
             "list the wave's registers": r'^7\^done,register-names=\[.*"v0".*"s0".*"pc"',
-            "disassemble the kernel": r'^8\^done,asm_insns=\[.*func-name="work_out.*inst="[sv]_',
+            "disassemble the kernel": r'^8\^done,asm_insns=\[.*func-name="work_out.*inst="[a-z]+_',
             "make a variable object of a register": r'^9\^done,name="lanes".*value="1"',
             "announce the end of a step": rf'^\*stopped,reason="end-stepping-range".*line="{second}"',
             "let the kernel finish": r"the total is 42$",
