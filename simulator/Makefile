@@ -3,6 +3,8 @@
 # make lint                clang-format and clang-tidy
 
 BUILD ?= build
+# The tests' assembler. Those of gfx1151 and gfx1201 need 19 or later, and an amd-comgr as new.
+LLVM ?= 17
 CLANG_FORMAT ?= clang-format-17
 CLANG_TIDY ?= clang-tidy-17
 CXXFLAGS ?= -O2
@@ -63,7 +65,7 @@ $(UNITS:%=$(OBJECTS)/%.cpp): $(OBJECTS)/%.cpp: $$(UNIT_$$*)
 	@printf '#include "%s"\n' $^ > $@
 
 check: all $(OUT)/unit-tests
-	$(OUT)/unit-tests '--test-case=*$(ONLY)*'
+	LLVM=$(LLVM) $(OUT)/unit-tests '--test-case=*$(ONLY)*'
 
 lint: $(UNITS:%=tidy-%)
 	$(CLANG_FORMAT) --dry-run --Werror $(SOURCES)

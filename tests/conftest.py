@@ -95,6 +95,17 @@ def tools_image(workspace):
     return images.ensure(workspace, provision.tools_image(workspace, Platform()))
 
 
+@pytest.fixture(scope="session")
+def suite_tools(workspace):
+    """Describes the tools image of a suite. A mirror's sid and experimental may be frozen copies."""
+
+    def describe(suite):
+        archive = Archive(allow_expired=suite != "trixie")
+        return provision.tools_image(Workspace(workspace.out, archive=archive), Platform(suite))
+
+    return describe
+
+
 class Toy:
     """tests/toy_gdb/ as a git repository, with a recipe and an empty cache."""
 

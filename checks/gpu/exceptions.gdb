@@ -23,10 +23,14 @@ continue
 # expect: HSA_STATUS_ERROR_ILLEGAL_INSTRUCTION
 # expect: received signal SIGABRT
 
-# check signal-fpe: a division by zero gives SIGFPE, if the kernel has enabled that exception.
+# check signal-fpe: a division by zero gives SIGFPE, if that exception is enabled.
+tbreak divide_by_zero
 run fpe
-# expect: received signal SIGFPE
 # expect: [Switching to ...<wave>
+# The kernel enables it in MODE. gfx12 has TRAP_CTRL for that; elsewhere this is a convenience variable.
+set $trap_ctrl = 4
+continue
+# expect: received signal SIGFPE
 # expect: divide_by_zero
 continue
 # expect: HSA_STATUS_ERROR_EXCEPTION

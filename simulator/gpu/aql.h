@@ -75,8 +75,7 @@ struct Signal {
 
 // amd_queue_t, from its read_dispatch_id on.
 struct QueueDescriptor {
-  static constexpr Field scratch_slots{0, 12};
-  static constexpr Field scratch_kibibytes_per_wave{12, 13};
+  static constexpr Field scratch_slots{0, 12};  // For the size of each, see Model.
   static constexpr Field profiling{3};
   static constexpr Field use_scratch_once{4};
 

@@ -86,7 +86,7 @@ u64 ComputeQueue::start_dispatch() {
   launch.queue_address = ring_.read_pointer - launch.queue.read_index_offset;
   launch.dispatch_id = index_;
   launch.packet_index = (launch.packet_address - ring_.address) / aql::packet_size;
-  if (launch.lacks_scratch()) {
+  if (launch.lacks_scratch(context_.model)) {
     ask_runtime(ScratchRequest::provide, launch.lanes() == 32
                                              ? aql::scratch_request::for_waves_of_32
                                              : aql::scratch_request::for_waves_of_64);

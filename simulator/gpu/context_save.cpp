@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "isa/state_registers.h"
 #include "support/system.h"
 
 namespace gpu {
@@ -9,6 +10,7 @@ namespace {
 
 using isa::Chip;
 using isa::Generation;
+using isa::StateRegister;
 
 constexpr u32 ttmp_count = 16;
 constexpr size_t control_stack_preamble = 2;  // Words of PM4 packets, which no one reads.
@@ -30,9 +32,34 @@ constexpr Layout layout_of(const Chip& chip) {
     case Generation::gfx9:
       return {112, 64, 1, {6, 3}, {9, 8}, {15}, {17}, {16}};
     case Generation::gfx10:
+    case Generation::gfx11:
+    case Generation::gfx12:
       break;
   }
   return {128, 0, 2, {0, 0}, {10, 8}, {11}, {12}, {29}};
+}
+
+struct SavedState {
+  unsigned index;  // In HardwareRegisters.
+  StateRegister name;
+};
+
+std::span<const SavedState> saved_state_of(const Chip& chip) {
+  using enum StateRegister;
+  static constexpr SavedState gfx9[] = {{5, status}, {6, trapsts}, {9, mode}};
+  static constexpr SavedState gfx10[] = {{5, status}, {6, trapsts}, {8, mode}};
+  static constexpr SavedState gfx12[] = {{5, state_priv},      {6, excp_flag_priv}, {8, mode},
+                                         {11, excp_flag_user}, {12, trap_ctrl},     {13, status}};
+  switch (chip.generation) {
+    case Generation::gfx9:
+      return gfx9;
+    case Generation::gfx10:
+    case Generation::gfx11:
+      return gfx10;
+    case Generation::gfx12:
+      break;
+  }
+  return gfx12;
 }
 
 // The offsets of a wave's parts in its record. Only a group's first wave has the LDS.
@@ -49,45 +76,38 @@ struct Record {
         size(lds + (first ? wave.lds.size() : 0) + layout_of(chip).gap_after_wave) {}
 };
 
+// A chip saves FLAT_SCRATCH here if it is a hardware register, and otherwise XNACK_MASK.
+constexpr unsigned xnack_mask_index = 7, flat_scratch_index = 9;
+
 HardwareRegisters pack(const Chip& chip, const isa::Wave& wave) {
-  HardwareRegisters saved = {wave.sgprs[isa::sgpr::m0],
-                             low_half(wave.pc),
-                             high_half(wave.pc),
-                             wave.sgprs[isa::sgpr::exec],
-                             wave.sgprs[isa::sgpr::exec + 1],
-                             wave.read_status(),
-                             wave.trapsts};
-  switch (chip.generation) {
-    case Generation::gfx9:
-      saved[7] = wave.sgprs[isa::sgpr::xnack_mask];
-      saved[8] = wave.sgprs[isa::sgpr::xnack_mask + 1];
-      saved[9] = wave.mode;
-      break;
-    case Generation::gfx10:
-      saved[8] = wave.mode;
-      saved[9] = low_half(wave.flat_scratch);
-      saved[10] = high_half(wave.flat_scratch);
-      break;
+  HardwareRegisters saved = {wave.sgprs[isa::sgpr::m0], low_half(wave.pc), high_half(wave.pc),
+                             wave.sgprs[isa::sgpr::exec], wave.sgprs[isa::sgpr::exec + 1]};
+  for (const auto& [index, name] : saved_state_of(chip))
+    saved[index] = read_state(chip, wave, name);
+  if (chip.has(isa::feature::flat_scratch_hwreg)) {
+    saved[flat_scratch_index] = low_half(wave.flat_scratch);
+    saved[flat_scratch_index + 1] = high_half(wave.flat_scratch);
+  } else {
+    saved[xnack_mask_index] = wave.sgprs[isa::sgpr::xnack_mask];
+    saved[xnack_mask_index + 1] = wave.sgprs[isa::sgpr::xnack_mask + 1];
   }
   return saved;
 }
 
 void unpack(const Chip& chip, const HardwareRegisters& saved, isa::Wave& wave) {
   constexpr Field pc_high{0, 16};
+  const auto pair = [&saved](unsigned first) {
+    return join_halves(saved[first], saved[first + 1]);
+  };
   wave.sgprs[isa::sgpr::m0] = saved[0];
   wave.pc = join_halves(saved[1], pc_high.of(saved[2]));
-  wave.set_pair(isa::sgpr::exec, join_halves(saved[3], saved[4]));
-  wave.status = saved[5];
-  wave.trapsts = saved[6];
-  switch (chip.generation) {
-    case Generation::gfx9:
-      wave.set_pair(isa::sgpr::xnack_mask, join_halves(saved[7], saved[8]));
-      wave.mode = saved[9];
-      break;
-    case Generation::gfx10:
-      wave.mode = saved[8];
-      wave.flat_scratch = join_halves(saved[9], saved[10]);
-      break;
+  wave.set_pair(isa::sgpr::exec, pair(3));
+  for (const auto& [index, name] : saved_state_of(chip))
+    write_state(chip, wave, name, saved[index]);
+  if (chip.has(isa::feature::flat_scratch_hwreg)) {
+    wave.flat_scratch = pair(flat_scratch_index);
+  } else {
+    wave.set_pair(isa::sgpr::xnack_mask, pair(xnack_mask_index));
   }
 }
 

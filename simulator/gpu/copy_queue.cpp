@@ -94,8 +94,11 @@ unsigned CopyQueue::copy_line() {
 }
 
 unsigned CopyQueue::copy_box() {
-  static constexpr Field element_size_log{29, 3}, x{0, 14}, y{16, 14}, z{0, 11};
-  static constexpr Field row_pitch{13, 19}, slice_pitch{0, 28};
+  // SDMA_PKT_COPY_LINEAR_RECT and its _GFX12 form, in rocr-runtime's sdma_registers.h.
+  const bool wide = context_.model.version >= 120000;
+  constexpr Field element_size_log{29, 3};
+  const Field x{0, wide ? 16U : 14U}, y{16, x.width}, z{0, wide ? 14U : 11U};
+  const Field row_pitch = wide ? Field{16, 16} : Field{13, 19}, slice_pitch{0, wide ? 32U : 28U};
   const u64 element = u64{1} << element_size_log.of(word(0));
   // The source is described from word 1 on, and the destination from word 6.
   const auto row_address = [&](unsigned first, u64 row, u64 slice) {
@@ -103,7 +106,7 @@ unsigned CopyQueue::copy_box() {
     const u32 depth_and_pitch = word(first + 3);
     return pair(first) +
            element * (x.of(corner) + (y.of(corner) + row) * (row_pitch.of(depth_and_pitch) + 1) +
-                      (z.of(depth_and_pitch) + slice) * (slice_pitch.of(word(first + 4)) + 1));
+                      (z.of(depth_and_pitch) + slice) * (u64{slice_pitch.of(word(first + 4))} + 1));
   };
   const u32 extent = word(11);
   for (u64 slice = 0; slice <= z.of(word(12)); ++slice) {

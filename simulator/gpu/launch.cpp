@@ -42,9 +42,10 @@ void allocate_vgprs(isa::Wave& wave, const isa::Chip& chip, const KernelDescript
 
 u32 initial_mode(const Context& context, const KernelDescriptor& kernel) {
   const u32 exceptions = resources2::exceptions.of(kernel.resources2) | context.forced_exceptions;
+  const u32 older_modes = resources1::dx10_clamp.of(kernel.resources1) * isa::mode::dx10_clamp |
+                          resources1::ieee.of(kernel.resources1) * isa::mode::ieee;
   return resources1::float_mode.of(kernel.resources1) |
-         resources1::dx10_clamp.of(kernel.resources1) * isa::mode::dx10_clamp |
-         resources1::ieee.of(kernel.resources1) * isa::mode::ieee |
+         (context.model.chip->has(isa::feature::ieee_and_clamp_modes) ? older_modes : 0) |
          resources1::fp16_overflow.of(kernel.resources1) * isa::mode::fp16_overflow |
          exceptions << isa::mode::exceptions_shift |
          (context.launch_mode == LaunchMode::single_step ? isa::mode::debug : 0);
@@ -58,6 +59,8 @@ u32 hardware_id(const Model& model, u32 slot) {
     case isa::Generation::gfx9:
       return wave | simd << 4 | unit << 8;
     case isa::Generation::gfx10:
+    case isa::Generation::gfx11:
+    case isa::Generation::gfx12:
       break;
   }
   return wave | simd << 8 | unit << 10;
@@ -93,27 +96,54 @@ void set_user_sgprs(isa::Wave& wave, const Launch& launch) {
   }
 }
 
-void set_system_sgprs(ResidentWave& wave, const Launch& launch, const Coordinates& id, u32 index) {
+void set_system_sgprs(ResidentWave& wave, const Model& model, const Launch& launch,
+                      const Coordinates& id, u32 index) {
   constexpr Field first_wave{31};
   const u32 wanted = launch.kernel.resources2;
   unsigned next = resources2::user_sgprs.of(wanted);
-  for (size_t axis = 0; axis < id.size(); ++axis) {
+  const isa::Chip& chip = *model.chip;
+  for (size_t axis = 0; axis < id.size() && !chip.has(isa::feature::group_ids_in_ttmps); ++axis) {
     if (resources2::group_id[axis].of(wanted) != 0) wave.sgprs[next++] = id[axis];
   }
   if (resources2::group_info.of(wanted) != 0) {
     wave.sgprs[next++] = first_wave.with(index == 0 ? 1 : 0) | launch.wave_count(id);
   }
-  if (wave.uses_scratch) wave.sgprs[next] = wave.slot * launch.scratch_per_wave();
+  if (!wave.uses_scratch) return;
+  const u64 offset = wave.slot * launch.scratch_per_wave(model);
+  if (!chip.has(isa::feature::architected_scratch)) {
+    wave.sgprs[next] = offset;
+  } else if (chip.has(isa::feature::flat_scratch_hwreg)) {
+    wave.flat_scratch = launch.queue.scratch_address + offset;
+  } else {
+    wave.set_pair(isa::sgpr::flat_scratch, launch.queue.scratch_address + offset);
+  }
 }
 
 // From these a debugger learns which dispatch and group a wave belongs to: dispatch_packet_address,
 // group_ids and position_in_group in rocdbgapi's architecture.cpp.
-void set_trap_registers(isa::Wave& wave, const Launch& launch, const Coordinates& id, u32 index) {
-  wave.ttmp(6) = launch.packet_index;
+void set_trap_registers(isa::Wave& wave, const isa::Chip& chip, const Launch& launch,
+                        const Coordinates& id, u32 index) {
+  if (chip.has(isa::feature::group_ids_in_ttmps)) {
+    constexpr Field y{0, 16}, z{16, 16}, wave_in_group{25, 5}, has_y_and_z{30};
+    // LLVM relies on z being 0 for a kernel that does not ask for it.
+    const u32 wants_y = resources2::group_id[1].of(launch.kernel.resources2);
+    const u32 wants_z = resources2::group_id[2].of(launch.kernel.resources2);
+    wave.ttmp(7) = y.with(id[1]) | z.with(id[2] * wants_z);
+    wave.ttmp(8) =
+        launch.packet_index | wave_in_group.with(index) | has_y_and_z.with(wants_y | wants_z);
+    wave.ttmp(9) = id[0];
+    return;
+  }
   wave.ttmp(8) = id[0];
   wave.ttmp(9) = id[1];
   wave.ttmp(10) = id[2];
   wave.ttmp(11) = index;
+  if (chip.has(isa::feature::xccs)) {
+    constexpr Field packet_index{6, 25};
+    wave.ttmp(11) |= packet_index.with(launch.packet_index);
+  } else {
+    wave.ttmp(6) = launch.packet_index;
+  }
 }
 
 void set_work_items(isa::Wave& wave, const isa::Chip& chip, const Launch& launch,
@@ -139,12 +169,12 @@ void set_work_items(isa::Wave& wave, const isa::Chip& chip, const Launch& launch
 
 u32 Launch::lanes() const { return properties::waves_of_32.of(kernel.properties) != 0 ? 32 : 64; }
 
-u64 Launch::scratch_per_wave() const {
-  return QueueDescriptor::scratch_kibibytes_per_wave.of(queue.scratch_ring_size) * kibibyte;
+u64 Launch::scratch_per_wave(const Model& model) const {
+  return u64{model.scratch_units_per_wave.of(queue.scratch_ring_size)} * model.scratch_unit;
 }
 
-bool Launch::lacks_scratch() const {
-  return u64{packet.private_segment_size} * lanes() > scratch_per_wave();
+bool Launch::lacks_scratch(const Model& model) const {
+  return u64{packet.private_segment_size} * lanes() > scratch_per_wave(model);
 }
 
 u64 Launch::group_count() const {
@@ -185,8 +215,8 @@ WorkGroup Launch::make_group(const Context& context, const Coordinates& id,
     if (context.launch_mode == LaunchMode::halt) wave.status |= isa::status::halt;
     allocate_vgprs(wave, chip, kernel);
     set_user_sgprs(wave, *this);
-    set_system_sgprs(wave, *this, id, index);
-    set_trap_registers(wave, *this, id, index);
+    set_system_sgprs(wave, context.model, *this, id, index);
+    set_trap_registers(wave, chip, *this, id, index);
     set_work_items(wave, chip, *this, group_size(id), index);
   }
   return group;

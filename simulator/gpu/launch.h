@@ -22,8 +22,8 @@ struct Launch {
   u32 packet_index;  // In the ring.
 
   [[nodiscard]] u32 lanes() const;
-  [[nodiscard]] u64 scratch_per_wave() const;  // What the queue has, in bytes.
-  [[nodiscard]] bool lacks_scratch() const;
+  [[nodiscard]] u64 scratch_per_wave(const Model& model) const;  // What the queue has, in bytes.
+  [[nodiscard]] bool lacks_scratch(const Model& model) const;
 
   [[nodiscard]] u64 group_count() const;
   // Groups are numbered with x running fastest.

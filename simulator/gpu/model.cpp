@@ -39,6 +39,8 @@ u32 parse_version(const std::string& name) {
 u32 family_of(u32 version) {
   // AMDGPU_FAMILY_CI, VI, AI, NV, GC_11_0_0 and GC_12_0_0 in Linux's amdgpu_drm.h.
   constexpr std::array<u32, 6> families = {120, 130, 141, 143, 145, 152};
+  constexpr u32 gc_11_5_0 = 150;
+  if (version / 100 == 1105) return gc_11_5_0;
   return families[std::min<size_t>(version / 10000 - oldest_major, families.size() - 1)];
 }
 
@@ -61,14 +63,14 @@ u32 capabilities_of(const Model& model) {
 
 }  // namespace
 
-// HSA_DBG_* in Linux's kfd_sysfs.h.
+// HSA_DBG_* in Linux's kfd_sysfs.h. The last is kfd_dbg_has_ttmps_always_setup.
 u32 Model::debug_properties() const {
   constexpr Field lowest_bit{0, 4};
   constexpr Field highest_bit{4, 6};
   constexpr Field dispatch_info_always_valid{10};
   if (is_before_vega()) return 0;
   return lowest_bit.with(lowest_watch_mask_bit) | highest_bit.with(highest_watch_mask_bit) |
-         dispatch_info_always_valid.with(debugs_many_processes ? 0 : 1);
+         dispatch_info_always_valid.with(version == 90010 ? 0 : 1);
 }
 
 Model describe(const std::string& name, size_t index) {
@@ -91,7 +93,13 @@ Model describe(const std::string& name, size_t index) {
   model.simds_per_unit = rdna ? 2 : 4;
   model.waves_per_simd = rdna ? 16 : cdna2_or_later ? 8 : 10;
   model.shader_arrays = rdna ? 2 : 1;
-  model.lowest_watch_mask_bit = rdna ? 7 : 6;
+  const bool cdna3 = model.version / 100 == 904;
+  model.lowest_watch_mask_bit = rdna || cdna3 ? 7 : 6;
+  model.highest_watch_mask_bit = cdna3 ? 30 : 29;
+  // As in rocr-runtime's registers.h and amd_aql_queue.cpp.
+  const u32 major = model.version / 10000;
+  model.scratch_units_per_wave = {12, major >= 12 ? 18U : major == 11 ? 15U : 13U};
+  model.scratch_unit = major >= 11 ? 256 : kibibyte;
   model.debugs_many_processes = cdna2_or_later || model.version >= 110000;
   model.capability = capabilities_of(model);
 

@@ -29,7 +29,6 @@ constexpr u64 lds_size = 64 * kibibyte;
 constexpr u64 memory_size = 8 * gibibyte;
 constexpr u32 vendor_id = 0x1002;
 constexpr u32 watchpoint_count = 4;
-constexpr u32 highest_watch_mask_bit = 29;
 
 // The apertures of flat addresses, as amdkfd's kfd_init_apertures_v9 sets them.
 constexpr u64 lds_aperture = u64{1} << 48;
@@ -54,6 +53,9 @@ struct Model {
   u32 shader_arrays = 0;  // All in one shader engine.
   u32 capability = 0;
   u32 lowest_watch_mask_bit = 0;
+  u32 highest_watch_mask_bit = 0;
+  Field scratch_units_per_wave{};      // WAVESIZE in COMPUTE_TMPRING_SIZE,
+  u32 scratch_unit = 0;                // and the bytes in each.
   bool debugs_many_processes = false;  // amdkfd's kfd_dbg_is_per_vmid_supported.
 
   [[nodiscard]] bool is_before_vega() const { return version < 90000; }

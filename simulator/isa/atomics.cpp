@@ -1,6 +1,7 @@
 #include "isa/atomics.h"
 
 #include "isa/float_math.h"
+#include "isa/statement.h"
 
 namespace isa {
 namespace {
@@ -54,6 +55,7 @@ constexpr Atomic atomics[] = {
     {"sub", [](const AtomicValues& v) { return v.old - v.data; }},
     {"rsub", [](const AtomicValues& v) { return v.data - v.old; }},
     {"csub", [](const AtomicValues& v) { return v.old < v.data ? 0 : v.old - v.data; }},
+    {"cond_sub", [](const AtomicValues& v) { return v.old < v.data ? v.old : v.old - v.data; }},
     {"inc", [](const AtomicValues& v) { return v.old >= v.data ? 0 : v.old + 1; }},
     {"dec",
      [](const AtomicValues& v) { return v.old == 0 || v.old > v.data ? v.data : v.old - 1; }},
@@ -65,8 +67,16 @@ constexpr Atomic atomics[] = {
     {"mskor", [](const AtomicValues& v) { return (v.old & ~v.second) | v.data; }, true},
 };
 
+constexpr Synonym atomic_synonyms[] = {
+    {"wrxchg", "swap"},    {"storexchg", "swap"}, {"cmpst", "cmpswap"}, {"cmpstore", "cmpswap"},
+    {"sub_clamp", "csub"}, {"min_num", "min"},    {"max_num", "max"},
+};
+
 }  // namespace
 
-const Atomic* find_atomic(std::string_view name) { return find_named(atomics, name); }
+const Atomic* find_atomic(std::string_view name) {
+  replace_synonym(name, atomic_synonyms);
+  return find_named(atomics, name);
+}
 
 }  // namespace isa

@@ -20,7 +20,7 @@ struct Atomic {
   bool has_second = false;
 };
 
-// By its name in global memory, or in LDS if it has no other, without a type. Null if unknown.
+// By its name in global memory or in LDS, without a type. Null if unknown.
 const Atomic* find_atomic(std::string_view name);
 
 }  // namespace isa

@@ -1,12 +1,13 @@
 #include "isa/context.h"
 
+#include "isa/state_registers.h"
+
 namespace isa {
 namespace {
 
 // What the hardware and amdkfd's first-level trap handler leave in the ttmps for the runtime's:
 // "ABI between first and second level trap handler" in rocr-runtime's trap_handler.s.
-constexpr unsigned trap_id_shift = 48;  // In ttmp0 and ttmp1, above the pc.
-constexpr unsigned flags_ttmp = 11;
+constexpr Field trap_id{16, 8}, gfx12_trap_id{28, 4};  // In ttmp1, above the pc.
 constexpr u32 debugging_flag = 1U << 23;
 constexpr unsigned status_ttmp = 12;
 constexpr unsigned trap_memory_ttmp = 14;
@@ -61,11 +62,14 @@ void Context::write_mask(const Operand& operand, LaneMask mask) {
 }
 
 void Context::enter_trap(u8 id, u64 pc) {
-  wave.set_pair(sgpr::ttmp0, (pc & low_bits(trap_id_shift)) | u64{id} << trap_id_shift);
-  wave.ttmp(flags_ttmp) &= ~debugging_flag;
-  if (settings.debugging) wave.ttmp(flags_ttmp) |= debugging_flag;
+  const bool split = splits_state_registers(chip);
+  wave.set_pair(sgpr::ttmp0, pc & low_bits(pc_bits));
+  wave.ttmp(1) |= (split ? gfx12_trap_id : trap_id).with(id);
+  u32& flags = wave.ttmp(chip.has(feature::xccs) ? 13 : 11);
+  flags = (flags & ~debugging_flag) | (settings.debugging ? debugging_flag : 0);
   wave.status |= status::priv;
-  wave.ttmp(status_ttmp) = wave.read_status();
+  wave.ttmp(status_ttmp) =
+      read_state(chip, wave, split ? StateRegister::state_priv : StateRegister::status);
   wave.set_pair(sgpr::ttmp0 + trap_memory_ttmp, settings.trap_memory);
   wave.pc = settings.trap_handler;
 }

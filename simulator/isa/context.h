@@ -11,8 +11,9 @@
 namespace isa {
 
 struct Context {
-  Context(Wave& running, const Settings& process, Memory& host, Listener& queue)
-      : wave(running),
+  Context(const Chip& model, Wave& running, const Settings& process, Memory& host, Listener& queue)
+      : chip(model),
+        wave(running),
         settings(process),
         listener(queue),
         memory(host, queue, process, running, raised) {}
@@ -44,6 +45,7 @@ struct Context {
   // Enters the trap handler, which is to return to `pc`. An exception has the id 0.
   void enter_trap(u8 id, u64 pc);
 
+  const Chip& chip;
   Wave& wave;
   const Settings& settings;
   Listener& listener;

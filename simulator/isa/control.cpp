@@ -4,15 +4,31 @@
 namespace isa {
 namespace {
 
-constexpr unsigned pc_bits = 48;
-
 // Every instruction is complete before the next begins, and there are no caches.
 bool does_nothing(std::string_view mnemonic) {
-  for (const std::string_view start :
-       {"s_nop",           "v_nop",       "s_waitcnt",      "s_wait_idle",    "s_clause",
-        "s_inst_prefetch", "s_setprio",   "s_wakeup",       "s_version",      "s_icache_inv",
-        "s_dcache_",       "s_gl1_inv",   "s_incperflevel", "s_decperflevel", "s_ttracedata",
-        "buffer_wbinvl1",  "buffer_wbl2", "buffer_invl2",   "buffer_gl0_inv", "buffer_gl1_inv"}) {
+  for (const std::string_view start : {"s_nop",
+                                       "v_nop",
+                                       "s_wait",
+                                       "s_delay_alu",
+                                       "s_clause",
+                                       "s_inst_prefetch",
+                                       "s_set_inst_prefetch",
+                                       "s_prefetch_",
+                                       "s_setprio",
+                                       "s_wakeup",
+                                       "s_version",
+                                       "s_icache_inv",
+                                       "s_dcache_",
+                                       "s_gl1_inv",
+                                       "s_incperflevel",
+                                       "s_decperflevel",
+                                       "s_ttracedata",
+                                       "buffer_wb",
+                                       "buffer_inv",
+                                       "buffer_gl0_inv",
+                                       "buffer_gl1_inv",
+                                       "global_wb",
+                                       "global_inv"}) {
     if (mnemonic.starts_with(start)) return true;
   }
   return false;
@@ -68,10 +84,39 @@ Action translate_jump(Statement& statement) {
   return {};
 }
 
-Action translate_message(u16 message) {
+void signal_barrier(Context& context) { context.wave.signalled_barrier = true; }
+
+void wait_for_barrier(Context& context) {
+  u32& bits = context.wave.status;
+  bits = (bits & status::barrier_complete) != 0 ? bits & ~status::barrier_complete
+                                                : bits | status::in_barrier;
+}
+
+// gfx12 splits a barrier in two, so that a wave may work between its arrival and its wait.
+Action translate_barrier(Statement& statement) {
+  constexpr u16 work_group_barrier = 0xffff;
+  const std::string_view name = statement.mnemonic();
+  if (name == "s_barrier") {
+    return [](Context& context) {
+      signal_barrier(context);
+      wait_for_barrier(context);
+    };
+  }
+  const bool waits = name == "s_barrier_wait";
+  if (!waits && name != "s_barrier_signal") return {};
+  const u16 barrier = waits ? statement.take_immediate() : statement.take_operand().value;
+  if (barrier != work_group_barrier)
+    throw Unsupported("it names a barrier other than the work-group's");
+  return waits ? wait_for_barrier : signal_barrier;
+}
+
+Action translate_message(const Chip& chip, u16 message) {
   // Numbered as SendMsg::Id in LLVM's SIDefines.h.
   constexpr u16 interrupt = 1;
+  constexpr u16 dealloc_vgprs = 3;
   constexpr u16 get_doorbell = 10;
+  // Only s_endpgm may follow, so the wave keeps its registers until then.
+  if (message == dealloc_vgprs && chip.has(feature::dealloc_message)) return [](Context&) {};
   if (message == interrupt) {
     return [](Context& context) {
       context.listener.interrupt(context.wave, context.wave.sgprs[sgpr::m0]);
@@ -95,10 +140,8 @@ Action translate_control(Statement& statement) {
     statement.take_everything();
     return [](Context& context) { context.wave.ended = true; };
   }
-  if (name == "s_barrier") {
-    return [](Context& context) { context.wave.status |= status::in_barrier; };
-  }
-  if (name == "s_sleep") {
+  if (name.starts_with("s_barrier")) return translate_barrier(statement);
+  if (name == "s_sleep" || name == "s_sleep_var") {
     statement.take_immediate();
     return [](Context& context) { context.sleeping = true; };
   }
@@ -113,7 +156,7 @@ Action translate_control(Statement& statement) {
       context.enter_trap(id, context.wave.pc - word_size);
     };
   }
-  if (name == "s_sendmsg") return translate_message(statement.take_immediate());
+  if (name == "s_sendmsg") return translate_message(statement.chip(), statement.take_immediate());
   return translate_jump(statement);
 }
 

@@ -63,6 +63,7 @@ constexpr NamedOperation from_32_bit_integer[] = {
 template <class T>
 constexpr NamedOperation from_16_bit_integer[] = {
     {"cvt_f16", [](T a) { return static_cast<f16>(a); }},
+    {std::is_signed_v<T> ? "cvt_i32" : "cvt_u32", [](T a) { return i32{a}; }},
 };
 
 constexpr NamedOperation from_f16[] = {
@@ -79,6 +80,8 @@ constexpr NamedOperation from_f32[] = {
     {"cvt_flr_i32", [](f32 a) { return to_integer<i32>(std::floor(a)); }},
     {"cvt_rpi_i32", [](f32 a) { return to_integer<i32>(std::floor(a + 0.5)); }},
     {"cvt_pkrtz_f16", [](f32 a, f32 b) { return pack(towards_zero(a), towards_zero(b)); }},
+    {"cvt_pk_i16", [](f32 a, f32 b) { return pack(to_integer<i16>(a), to_integer<i16>(b)); }},
+    {"cvt_pk_u16", [](f32 a, f32 b) { return pack(to_integer<u16>(a), to_integer<u16>(b)); }},
     {"cvt_pk_u8", [](f32 a, u32 position, u32 word) { return insert_byte(a, position, word); }},
 };
 

@@ -33,10 +33,12 @@ Action translate_lane_access(Statement& statement) {
       context.write(to, (*context.registers(from))[exec == 0 ? 0 : lowest_one(exec)]);
     };
   }
-  if (name == "v_swap_b32") {
+  if (name == "v_permlane64_b32") {
     return [to, from](Context& context) {
+      if (context.wave.lanes != max_lanes) return;
+      const VectorRegister values = *context.registers(from);
       for (const unsigned lane : EachLane(context.wave.exec())) {
-        std::swap((*context.registers(to))[lane], (*context.registers(from))[lane]);
+        (*context.registers(to))[lane] = values[lane ^ half_wave];
       }
     };
   }
@@ -51,24 +53,41 @@ Action translate_lane_access(Statement& statement) {
   };
 }
 
-// Each lane of a row picks a lane of that row, or of the row beside it.
+Action translate_swap(Statement& statement) {
+  const unsigned size = statement.mnemonic() == "v_swap_b16" ? sizeof(u16) : word_size;
+  const Operand a = statement.take_modified_operand(type_of<u32>);
+  const Operand b = statement.take_modified_operand(type_of<u32>);
+  return [=](Context& context) {
+    for (const unsigned lane : EachLane(context.wave.exec())) {
+      const auto bytes_of = [&](const Operand& operand) {
+        return reinterpret_cast<u8*>(&(*context.registers(operand))[lane]) +
+               (operand.high_half ? size : 0);
+      };
+      for (unsigned i = 0; i < size; ++i) std::swap(bytes_of(a)[i], bytes_of(b)[i]);
+    }
+  };
+}
+
+// Each lane of a row picks a lane of that row, or of the row beside it. The picks are packed into
+// two scalars, or for the _var forms are in a vector register.
 Action translate_row_permute(Statement& statement) {
-  const unsigned other_row = statement.mnemonic() == "v_permlanex16_b32" ? row_size : 0;
+  const unsigned other_row = statement.mnemonic().starts_with("v_permlanex") ? row_size : 0;
   const Operand to = statement.take_operand();
   const Operand from = statement.take_operand();
   const Operand low = statement.take_operand();
-  const Operand high = statement.take_operand();
+  const Operand high = low.has_lanes() ? Operand{} : statement.take_operand();
   const unsigned options = statement.take_bits("op_sel");
   const bool reads_inactive_lanes = bit(options, 0);
   const bool inactive_is_zero = bit(options, 1);
   return [=](Context& context) {
     const LaneMask exec = context.wave.exec();
-    const u64 picks = join(context.read(low), context.read(high));
+    const u64 picks = low.has_lanes() ? 0 : join(context.read(low), context.read(high));
     const VectorRegister values = *context.registers(from);
     VectorRegister& results = *context.registers(to);
     for (const unsigned lane : EachLane(exec)) {
       const unsigned position = lane % row_size;
-      const unsigned source = ((lane - position) ^ other_row) + (picks >> position * 4) % row_size;
+      const u64 pick = low.has_lanes() ? (*context.registers(low))[lane] : picks >> position * 4;
+      const unsigned source = ((lane - position) ^ other_row) + pick % row_size;
       if (reads_inactive_lanes || bit(exec, source)) {
         results[lane] = values[source];
       } else if (inactive_is_zero) {
@@ -122,10 +141,18 @@ struct Family {
 };
 
 constexpr Family families[] = {
-    {"v_readlane_b32", translate_lane_access},   {"v_readfirstlane_b32", translate_lane_access},
-    {"v_writelane_b32", translate_lane_access},  {"v_swap_b32", translate_lane_access},
-    {"v_permlane16_b32", translate_row_permute}, {"v_permlanex16_b32", translate_row_permute},
-    {"ds_swizzle_b32", translate_swizzle},       {"ds_permute_b32", translate_permute},
+    {"v_readlane_b32", translate_lane_access},
+    {"v_readfirstlane_b32", translate_lane_access},
+    {"v_writelane_b32", translate_lane_access},
+    {"v_permlane64_b32", translate_lane_access},
+    {"v_swap_b32", translate_swap},
+    {"v_swap_b16", translate_swap},
+    {"v_permlane16_var_b32", translate_row_permute},
+    {"v_permlanex16_var_b32", translate_row_permute},
+    {"v_permlane16_b32", translate_row_permute},
+    {"v_permlanex16_b32", translate_row_permute},
+    {"ds_swizzle_b32", translate_swizzle},
+    {"ds_permute_b32", translate_permute},
     {"ds_bpermute_b32", translate_permute},
 };
 

@@ -78,14 +78,16 @@ u32 prepare_input(u32 mode, const LaneOperation& operation, Type type, const Vec
   return exceptions;
 }
 
-void finish_result(u32 mode, const LaneOperation& operation, OutputModifiers modifiers,
-                   Results& results) {
+void finish_result(const Context& context, const LaneOperation& operation,
+                   OutputModifiers modifiers, Results& results) {
+  const u32 mode = context.wave.mode;
   const Type type = operation.result;
   const bool mode_flushes = (denormal_mode(mode, type) & keeps_output_denormals) == 0;
   const bool flush = mode_flushes || operation.has(trait::flushes);
   // The chips ignore the factor in IEEE mode, and when denormals are kept.
   const bool scale = modifiers.factor != 1 && mode_flushes && (mode & mode::ieee) == 0;
-  const bool nan_to_zero = (mode & mode::dx10_clamp) != 0;
+  const bool nan_to_zero =
+      (mode & mode::dx10_clamp) != 0 || !context.chip.has(feature::ieee_and_clamp_modes);
   transform(type, results.value.data(), results, [&]<class T>(T value) {
     if (scale) value = static_cast<T>(value * modifiers.factor);
     if (flush) value = flushed(value);
@@ -144,7 +146,7 @@ void compute_in_mode(Context& context, const LaneOperation& operation, OutputMod
     context.wave.trapsts |= exceptions;
     context.raised |= exceptions & enabled;
   }
-  finish_result(mode, operation, modifiers, results);
+  finish_result(context, operation, modifiers, results);
   if (rounding != FE_TONEAREST) std::fesetround(FE_TONEAREST);
 }
 

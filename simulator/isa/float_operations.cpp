@@ -32,6 +32,17 @@ T median(T a, T b, T c) {
   return maximum(minimum(a, b), minimum(maximum(a, b), c));
 }
 
+// IEEE 754's minimum and maximum, where any NaN wins over a number.
+template <class T>
+T strictly_least(T a, T b) {
+  return is_nan(a) || is_nan(b) ? quieted(is_nan(a) ? a : b) : minimum(a, b);
+}
+
+template <class T>
+T strictly_greatest(T a, T b) {
+  return is_nan(a) || is_nan(b) ? quieted(is_nan(a) ? a : b) : maximum(a, b);
+}
+
 template <class T>
 T fraction(T value) {
   const T below_one = from_bits<T>(to_bits(T{1}) - 1);
@@ -73,6 +84,8 @@ constexpr NamedOperation common[] = {
     {"fma", [](T a, T b, T c) { return T(std::fma(host(a), host(b), host(c))); }},
     {"min", [](T a, T b) { return minimum(a, b); }, selecting},
     {"max", [](T a, T b) { return maximum(a, b); }, selecting},
+    {"minimum", [](T a, T b) { return strictly_least(a, b); }, trait::silent},
+    {"maximum", [](T a, T b) { return strictly_greatest(a, b); }, trait::silent},
     {"trunc", [](T a) { return T(std::trunc(host(a))); }, trait::silent},
     {"floor", [](T a) { return T(std::floor(host(a))); }, trait::silent},
     {"ceil", [](T a) { return T(std::ceil(host(a))); }, trait::silent},
@@ -92,6 +105,16 @@ constexpr NamedOperation up_to_32[] = {
     {"mad", [](T a, T b, T c) { return T(flushed<T>(a * b) + c); }, trait::flushes},
     {"min3", [](T a, T b, T c) { return minimum(minimum(a, b), c); }, selecting},
     {"max3", [](T a, T b, T c) { return maximum(maximum(a, b), c); }, selecting},
+    {"minmax", [](T a, T b, T c) { return maximum(minimum(a, b), c); }, selecting},
+    {"maxmin", [](T a, T b, T c) { return minimum(maximum(a, b), c); }, selecting},
+    {"minimum3", [](T a, T b, T c) { return strictly_least(strictly_least(a, b), c); },
+     trait::silent},
+    {"maximum3", [](T a, T b, T c) { return strictly_greatest(strictly_greatest(a, b), c); },
+     trait::silent},
+    {"minimummaximum", [](T a, T b, T c) { return strictly_greatest(strictly_least(a, b), c); },
+     trait::silent},
+    {"maximumminimum", [](T a, T b, T c) { return strictly_least(strictly_greatest(a, b), c); },
+     trait::silent},
     {"med3", [](T a, T b, T c) { return median(a, b, c); }, selecting},
     {"exp", [](T a) { return T(std::exp2(f64{a})); }, approximate<T>},
     {"log", [](T a) { return T(std::log2(f64{a})); }, approximate<T>},

@@ -2,26 +2,13 @@
 #include <ctime>
 
 #include "isa/instruction.h"
+#include "isa/state_registers.h"
 
 namespace isa {
 namespace {
 
-// Numbered as Hwreg::Id in LLVM's SIDefines.h.
-enum class Register : u8 {
-  mode = 1,
-  status = 2,
-  trapsts = 3,
-  hardware_id = 4,
-  instruction_buffer = 7,
-  apertures = 15,
-  flat_scratch_low = 20,
-  flat_scratch_high = 21,
-  gfx10_hardware_id = 23,
-  cycles = 29,
-};
-
-// SCC, the priorities and HALT, which only the trap handler may write.
-constexpr u32 writable_status = 0x1f | status::halt;
+// SCC, the priorities, HALT and SKIP_EXPORT, which only the trap handler may write.
+constexpr u32 writable_status = 0x1f | status::halt | status::skip_export;
 
 constexpr unsigned cycles_bits = 20;
 constexpr unsigned aperture_shift = 48;
@@ -34,78 +21,121 @@ u64 nanoseconds() {
   return static_cast<u64>(now.tv_sec) * 1'000'000'000 + now.tv_nsec;
 }
 
-// Some bits of a hardware register, as s_getreg and s_setreg encode them.
-struct RegisterField {
-  Register id;
-  unsigned shift;
-  unsigned bits;
+template <StateRegister name>
+u32 read_state_of(const Context& context) {
+  return read_state(context.chip, context.wave, name);
+}
 
-  static RegisterField from(u16 immediate) {
-    return {static_cast<Register>(immediate & 63), immediate >> 6U & 31U, (immediate >> 11U) + 1U};
-  }
+template <StateRegister name>
+void write_state_of(Context& context, u32 value) {
+  write_state(context.chip, context.wave, name, value);
+}
+
+// Outside the trap handler, a write is ignored.
+template <StateRegister name, u32 writable = ~0U>
+void write_privileged(Context& context, u32 value) {
+  if ((context.wave.status & status::priv) == 0) return;
+  write_state_of<name>(context, (read_state_of<name>(context) & ~writable) | (value & writable));
+}
+
+u32 read_apertures(const Context& context) {
+  return context.settings.lds_aperture >> aperture_shift << 16 |
+         context.settings.scratch_aperture >> aperture_shift;
+}
+
+template <unsigned shift>
+u32 read_flat_scratch(const Context& context) {
+  return low_half(context.wave.flat_scratch >> shift);
+}
+
+template <unsigned shift>
+void write_flat_scratch(Context& context, u32 value) {
+  u64& base = context.wave.flat_scratch;
+  base = (base & ~(low_bits(32) << shift)) | u64{value} << shift;
+}
+
+u32 read_hardware_id(const Context& context) { return context.wave.hardware_id; }
+u32 read_zero(const Context& /*context*/) { return 0; }
+
+// No instruction is ever outstanding, or to be replayed.
+void write_instruction_buffer(Context& /*context*/, u32 value) {
+  if (value != 0) throw Unsupported("it asks for a replay");
+}
+
+struct HardwareRegister {
+  unsigned id;
+  Generation first, last;
+  u32 (*read)(const Context&);
+  void (*write)(Context&, u32) = nullptr;
 };
 
-u32 read_register(const Context& context, Register id) {
-  const Wave& wave = context.wave;
-  switch (id) {
-    case Register::mode:
-      return wave.mode;
-    case Register::status:
-      return wave.read_status();
-    case Register::trapsts:
-      return wave.trapsts;
-    case Register::hardware_id:
-    case Register::gfx10_hardware_id:
-      return wave.hardware_id;
-    case Register::instruction_buffer:
-      return 0;  // No instruction is ever outstanding, or to be replayed.
-    case Register::apertures:
-      return context.settings.lds_aperture >> aperture_shift << 16 |
-             context.settings.scratch_aperture >> aperture_shift;
-    case Register::flat_scratch_low:
-      return static_cast<u32>(wave.flat_scratch);
-    case Register::flat_scratch_high:
-      return wave.flat_scratch >> 32;
-    case Register::cycles:
-      return nanoseconds() & low_bits(cycles_bits);
+// Numbered as Hwreg::Id in LLVM's SIDefines.h, for the generations in its AMDGPUAsmUtils.cpp.
+const HardwareRegister* find_register(const Chip& chip, unsigned id) {
+  using enum Generation;
+  using State = StateRegister;
+  static constexpr HardwareRegister registers[] = {
+      {1, gfx9, gfx12, read_state_of<State::mode>, write_state_of<State::mode>},
+      {2, gfx9, gfx12, read_state_of<State::status>,
+       write_privileged<State::status, writable_status>},
+      {3, gfx9, gfx11, read_state_of<State::trapsts>, write_state_of<State::trapsts>},
+      {4, gfx9, gfx9, read_hardware_id},
+      {4, gfx12, gfx12, read_state_of<State::state_priv>, write_privileged<State::state_priv>},
+      {7, gfx9, gfx12, read_zero, write_instruction_buffer},
+      {15, gfx9, gfx11, read_apertures},
+      {17, gfx12, gfx12, read_state_of<State::excp_flag_priv>,
+       write_privileged<State::excp_flag_priv>},
+      {18, gfx12, gfx12, read_state_of<State::excp_flag_user>,
+       write_state_of<State::excp_flag_user>},
+      {19, gfx12, gfx12, read_state_of<State::trap_ctrl>, write_privileged<State::trap_ctrl>},
+      {20, gfx9, gfx9, read_zero},  // XCC_ID
+      {20, gfx10, gfx12, read_flat_scratch<0>, write_flat_scratch<0>},
+      {21, gfx10, gfx12, read_flat_scratch<32>, write_flat_scratch<32>},
+      {23, gfx10, gfx12, read_hardware_id},
+      {29, gfx10, gfx11,
+       [](const Context&) { return low_half(nanoseconds() & low_bits(cycles_bits)); }},
+      {29, gfx12, gfx12, [](const Context&) { return low_half(nanoseconds()); }},
+      {30, gfx12, gfx12, [](const Context&) { return high_half(nanoseconds()); }},
+  };
+  for (const HardwareRegister& row : registers) {
+    if (row.id == id && row.first <= chip.generation && chip.generation <= row.last) return &row;
   }
   throw Unsupported("its hardware register is unknown");
 }
 
-void write_register(Wave& wave, Register id, u32 value) {
-  switch (id) {
-    case Register::mode:
-      wave.mode = value;
-      break;
-    case Register::status:
-      if ((wave.status & status::priv) == 0) break;
-      wave.status = (wave.status & ~writable_status) | (value & writable_status);
-      break;
-    case Register::trapsts:
-      wave.trapsts = value;
-      break;
-    case Register::instruction_buffer:
-      if (value != 0) throw Unsupported("it asks for a replay");
-      break;
-    case Register::flat_scratch_low:
-      wave.flat_scratch = join(value, wave.flat_scratch >> 32);
-      break;
-    case Register::flat_scratch_high:
-      wave.flat_scratch = join(static_cast<u32>(wave.flat_scratch), value);
-      break;
-    default:
-      throw Unsupported("its hardware register cannot be written");
-  }
-}
+// Some bits of a hardware register.
+struct RegisterField {
+  const HardwareRegister* whole;
+  Field bits;
 
-void write_field(Context& context, RegisterField field, u64 value) {
-  const u64 mask = low_bits(field.bits) << field.shift;
-  const u64 kept = read_register(context, field.id) & ~mask;
-  write_register(context.wave, field.id, static_cast<u32>(kept | (value << field.shift & mask)));
-}
+  // As s_getreg and s_setreg encode them.
+  static RegisterField take(Statement& statement) {
+    constexpr Field id{0, 6}, first{6, 5}, width_less_one{11, 5};
+    const u16 immediate = statement.take_immediate();
+    return {find_register(statement.chip(), id.of(immediate)),
+            {first.of(immediate), width_less_one.of(immediate) + 1}};
+  }
+};
 
 Action writer(RegisterField field, const Operand& source) {
-  return [field, source](Context& context) { write_field(context, field, context.read(source)); };
+  if (field.whole->write == nullptr) throw Unsupported("its hardware register cannot be written");
+  return [field, source](Context& context) {
+    const u32 kept = field.whole->read(context) & ~field.bits.with(~0U);
+    field.whole->write(context, kept | field.bits.with(context.read(source)));
+  };
+}
+
+// Its message is in place of a source operand, numbered as SendMsg::Id in LLVM's SIDefines.h.
+Action translate_returning_message(Statement& statement) {
+  constexpr u8 get_doorbell = 128, get_real_time = 131;
+  const Operand destination = statement.take_operand();
+  const auto message = static_cast<u8>(statement.take_immediate());
+  if (message != get_doorbell && message != get_real_time)
+    throw Unsupported("its message is unknown");
+  return [=](Context& context) {
+    context.write(destination, message == get_doorbell
+                                   ? context.listener.doorbell()
+                                   : nanoseconds() / nanoseconds_per_real_time_tick);
+  };
 }
 
 // On gfx9, m0 holds an index that is added to the numbers of vector registers, and says to which.
@@ -129,20 +159,21 @@ Action translate_hardware_register(Statement& statement) {
   const std::string_view name = statement.mnemonic();
   if (name == "s_getreg_b32") {
     const Operand destination = statement.take_operand();
-    return
-        [destination, field = RegisterField::from(statement.take_immediate())](Context& context) {
-          context.write(destination,
-                        read_register(context, field.id) >> field.shift & low_bits(field.bits));
-        };
+    return [destination, field = RegisterField::take(statement)](Context& context) {
+      context.write(destination, field.bits.of(field.whole->read(context)));
+    };
   }
   if (name == "s_setreg_b32" || name == "s_setreg_imm32_b32") {
-    const RegisterField field = RegisterField::from(statement.take_immediate());
+    const RegisterField field = RegisterField::take(statement);
     return writer(field, statement.take_operand());
   }
   if (name == "s_round_mode" || name == "s_denorm_mode") {
+    constexpr unsigned mode_id = 1;
     const unsigned shift = name == "s_round_mode" ? mode::round_shift : mode::denormal_shift;
-    return writer({Register::mode, shift, 4}, Operand::constant(statement.take_immediate()));
+    return writer({find_register(statement.chip(), mode_id), {shift, 4}},
+                  Operand::constant(statement.take_immediate()));
   }
+  if (name.starts_with("s_sendmsg_rtn_")) return translate_returning_message(statement);
   if (name == "s_memtime" || name == "s_memrealtime") {
     const unsigned tick = name == "s_memtime" ? 1 : nanoseconds_per_real_time_tick;
     return [tick, destination = statement.take_operand()](Context& context) {

@@ -1,6 +1,7 @@
 #include "isa/instruction.h"
 
 #include <cstring>
+#include <utility>
 
 #include "isa/disassembler.h"
 
@@ -33,6 +34,27 @@ Action translate(Statement& statement) {
   throw Unsupported("its mnemonic is unknown");
 }
 
+// Two vector instructions in one, "X :: Y". Both read their sources before either writes.
+Action translate_dual(Statement first, Statement second) {
+  const Operand destination = Statement(first).take_operand();
+  return [destination, x = translate(first), y = translate(second)](Context& context) {
+    VectorRegister& written = *context.registers(destination);
+    VectorRegister other = written;
+    x(context);
+    std::swap(written, other);
+    y(context);
+    written = other;
+  };
+}
+
+Action translate_text(const Chip& chip, std::string_view text, std::span<const u32> encoding) {
+  constexpr std::string_view separator = " :: ";
+  const std::size_t end = text.find(separator);
+  Statement first(chip, text.substr(0, end), encoding);
+  if (end == text.npos) return translate(first);
+  return translate_dual(first, {chip, text.substr(end + separator.size()), encoding});
+}
+
 void raise_illegal(Context& context) { context.raised |= trapsts::illegal_instruction; }
 
 }  // namespace
@@ -45,8 +67,8 @@ Instruction decode(const Chip& chip, std::span<const std::byte> bytes) {
   std::array<u32, longest_instruction / word_size> words{};
   std::memcpy(words.data(), bytes.data(), found->size);
   try {
-    Statement statement(chip, found->text, std::span(words).first(found->size / word_size));
-    return {translate(statement), found->size, found->text};
+    const auto encoding = std::span(words).first(found->size / word_size);
+    return {translate_text(chip, found->text, encoding), found->size, found->text};
   } catch (const Unsupported& reason) {
     refuse(chip, found->text, reason);
   }

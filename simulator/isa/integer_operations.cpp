@@ -41,14 +41,20 @@ T extract_field(T value, u32 offset, u32 width) {
 }
 
 // The sum of the products of two words' pieces.
-template <class T>
-i64 dot(u32 a, u32 b, unsigned bits) {
-  const auto piece = [bits](u32 word) -> i64 {
-    return std::is_signed_v<T> ? sign_extend(word, bits) : static_cast<i64>(word & low_bits(bits));
+i64 mixed_dot(u32 a, u32 b, unsigned bits, u32 signs) {
+  const auto piece = [bits](u32 word, bool is_signed) -> i64 {
+    return is_signed ? sign_extend(word, bits) : static_cast<i64>(word & low_bits(bits));
   };
   i64 sum = 0;
-  for (unsigned shift = 0; shift < 32; shift += bits) sum += piece(a >> shift) * piece(b >> shift);
+  for (unsigned shift = 0; shift < 32; shift += bits) {
+    sum += piece(a >> shift, bit(signs, 0)) * piece(b >> shift, bit(signs, 1));
+  }
   return sum;
+}
+
+template <class T>
+i64 dot(u32 a, u32 b, unsigned bits) {
+  return mixed_dot(a, b, bits, std::is_signed_v<T> ? 3 : 0);
 }
 
 // The sum of the absolute differences of two words' pieces. A masked one skips b's zeros.
@@ -121,7 +127,19 @@ constexpr NamedOperation ordering[] = {
     {"max", [](T a, T b) { return greatest(a, b); }},
     {"min3", [](T a, T b, T c) { return least(least(a, b), c); }},
     {"max3", [](T a, T b, T c) { return greatest(greatest(a, b), c); }},
+    {"minmax", [](T a, T b, T c) { return greatest(least(a, b), c); }},
+    {"maxmin", [](T a, T b, T c) { return least(greatest(a, b), c); }},
     {"med3", [](T a, T b, T c) { return greatest(least(a, b), least(greatest(a, b), c)); }},
+};
+
+template <class T>
+constexpr NamedOperation bitwise[] = {
+    {"mov", [](T a) { return a; }},
+    {"cndmask", [](T a, T b, bool second) { return second ? b : a; }},
+    {"not", [](T a) { return static_cast<T>(~a); }},
+    {"and", [](T a, T b) { return static_cast<T>(a & b); }},
+    {"or", [](T a, T b) { return static_cast<T>(a | b); }},
+    {"xor", [](T a, T b) { return static_cast<T>(a ^ b); }},
 };
 
 constexpr NamedOperation only_16[] = {
@@ -136,8 +154,6 @@ constexpr NamedOperation only_16[] = {
 };
 
 constexpr NamedOperation only_unsigned_32[] = {
-    {"mov", [](u32 a) { return a; }},
-    {"cndmask", [](u32 a, u32 b, bool second) { return second ? b : a; }},
     {"add_co", [](u32 a, u32 b) { return add_with_carry(a, b, false); }},
     {"sub_co", [](u32 a, u32 b) { return subtract_with_borrow(a, b, false); }},
     {"addc_co", [](u32 a, u32 b, bool carry) { return add_with_carry(a, b, carry); }},
@@ -149,10 +165,6 @@ constexpr NamedOperation only_unsigned_32[] = {
     {"mul_hi", [](u32 a, u32 b) { return static_cast<u32>(u64{a} * b >> 32); }},
     {"mad_u64", [](u32 a, u32 b, u64 c) { return add_wide(u64{a} * b, c); }},
     {"sad", [](u32 a, u32 b, u32 c) { return greatest(a, b) - least(a, b) + c; }},
-    {"not", [](u32 a) { return ~a; }},
-    {"and", [](u32 a, u32 b) { return a & b; }},
-    {"or", [](u32 a, u32 b) { return a | b; }},
-    {"xor", [](u32 a, u32 b) { return a ^ b; }},
     {"xnor", [](u32 a, u32 b) { return ~(a ^ b); }},
     {"or3", [](u32 a, u32 b, u32 c) { return a | b | c; }},
     {"xor3", [](u32 a, u32 b, u32 c) { return a ^ b ^ c; }},
@@ -186,6 +198,8 @@ constexpr NamedOperation only_signed_32[] = {
 
 constexpr NamedOperation only_unsigned_64[] = {
     comparison<u64>,
+    {"mov", [](u64 a) { return a; }},
+    {"lshl_add", [](u64 a, u32 count, u64 c) { return (a << (count & 7)) + c; }},
     {"lshlrev", [](u32 count, u64 a) { return a << (count & 63); }},
     {"lshrrev", [](u32 count, u64 a) { return shift_right(count, a); }},
 };
@@ -207,6 +221,12 @@ constexpr NamedOperation on_pieces[] = {
     {"dot4_i32_i8", [](u32 a, u32 b, u32 c) { return static_cast<u32>(dot<i32>(a, b, 8)) + c; }},
     {"dot8_u32_u4", [](u32 a, u32 b, u32 c) { return static_cast<u32>(dot<u32>(a, b, 4)) + c; }},
     {"dot8_i32_i4", [](u32 a, u32 b, u32 c) { return static_cast<u32>(dot<i32>(a, b, 4)) + c; }},
+    {"dot4_i32_iu8",
+     [](u32 a, u32 b, u32 c, u32 signs) { return static_cast<u32>(mixed_dot(a, b, 8, signs)) + c; },
+     trait::reads_signs},
+    {"dot8_i32_iu4",
+     [](u32 a, u32 b, u32 c, u32 signs) { return static_cast<u32>(mixed_dot(a, b, 4, signs)) + c; },
+     trait::reads_signs},
     {"sad_u8", [](u32 a, u32 b, u32 c) { return differences(a, b, 8) + c; }},
     {"sad_hi_u8", [](u32 a, u32 b, u32 c) { return (differences(a, b, 8) << 16) + c; }},
     {"msad_u8", [](u32 a, u32 b, u32 c) { return differences(a, b, 8, true) + c; }},
@@ -242,18 +262,22 @@ constexpr NamedOperation saturating_on_pieces[] = {
     {"dot4_i32_i8", [](u32 a, u32 b, i32 c) { return saturate<i32>(dot<i32>(a, b, 8) + c); }},
     {"dot8_u32_u4", [](u32 a, u32 b, u32 c) { return saturate<u32>(dot<u32>(a, b, 4) + c); }},
     {"dot8_i32_i4", [](u32 a, u32 b, i32 c) { return saturate<i32>(dot<i32>(a, b, 4) + c); }},
+    {"dot4_i32_iu8",
+     [](u32 a, u32 b, i32 c, u32 signs) { return saturate<i32>(mixed_dot(a, b, 8, signs) + c); }},
+    {"dot8_i32_iu4",
+     [](u32 a, u32 b, i32 c, u32 signs) { return saturate<i32>(mixed_dot(a, b, 4, signs) + c); }},
 };
 
 }  // namespace
 
 const LaneOperation* find_integer_operation(std::string_view name, Type type) {
   if (type == type_of<u32>) {
-    return find_operation(name, only_unsigned_32, wrapping<u32>, ordering<u32>);
+    return find_operation(name, only_unsigned_32, bitwise<u32>, wrapping<u32>, ordering<u32>);
   }
   if (type == type_of<i32>)
     return find_operation(name, only_signed_32, wrapping<u32>, ordering<i32>);
   if (type == type_of<u16>) {
-    return find_operation(name, only_16, on_halves, wrapping<u16>, ordering<u16>);
+    return find_operation(name, only_16, on_halves, bitwise<u16>, wrapping<u16>, ordering<u16>);
   }
   if (type == type_of<i16>)
     return find_operation(name, only_16, on_halves, wrapping<u16>, ordering<i16>);

@@ -41,6 +41,7 @@ constexpr Traits integer_exceptions = 1U << 3;  // It is a step of an integer di
 constexpr Traits selects = 1U << 4;             // Outside IEEE mode, no NaN is signalling.
 constexpr Traits reads_vcc = 1U << 5;           // Its last input is vcc, which is not written out.
 constexpr Traits reads_lane = 1U << 6;          // Its last input is the lane's number.
+constexpr Traits reads_signs = 1U << 7;  // Its last input is neg_lo: which sources are signed.
 }  // namespace trait
 
 struct LaneOperation {

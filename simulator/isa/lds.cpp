@@ -39,8 +39,9 @@ u32 take_offset(Statement& statement, std::string_view name) {
 }
 
 Action translate_data(Statement& statement, Access access, std::string_view name) {
-  const bool paired = remove_prefix(name, "2");
-  const unsigned stride = remove_prefix(name, "st64") ? long_stride : 1;
+  const bool paired = remove_prefix(name, "2") || remove_prefix(name, "_2addr");
+  const unsigned stride =
+      remove_prefix(name, "st64") || remove_prefix(name, "_stride64") ? long_stride : 1;
   const auto transfer = remove_prefix(name, "_") ? Transfer::of_data(access, name) : std::nullopt;
   if (!transfer) return {};
 
@@ -69,10 +70,9 @@ Action translate_data(Statement& statement, Access access, std::string_view name
 }
 
 Action translate_atomic(Statement& statement, std::string_view name) {
-  const Type type = remove_type(name);
+  Type type = remove_type(name);
+  if (type == type_of<f16>) type = type_of<u32>;  // A pair of them.
   const bool returns = remove_suffix(name, "_rtn");
-  if (name == "wrxchg") name = "swap";
-  if (name == "cmpst") name = "cmpswap";
   const Atomic* atomic = find_atomic(name);
   if (atomic == nullptr || type.bits < 32) return {};
 
@@ -84,6 +84,8 @@ Action translate_atomic(Statement& statement, std::string_view name) {
   instruction.address = statement.take_operand();
   if (atomic->has_second) transfer.second = statement.take_operand();
   transfer.data = statement.take_operand();
+  // gfx11 put the new value first when it renamed this: see LLVM's DSInstructions.td.
+  if (name == "cmpstore") std::swap(transfer.second, transfer.data);
   instruction.first.offset = take_offset(statement, "offset");
   return instruction;
 }
@@ -92,9 +94,14 @@ Action translate_atomic(Statement& statement, std::string_view name) {
 
 Action translate_lds(Statement& statement) {
   std::string_view name = statement.mnemonic();
-  if (remove_prefix(name, "ds_read")) return translate_data(statement, Access::load, name);
-  if (remove_prefix(name, "ds_write")) return translate_data(statement, Access::store, name);
-  return remove_prefix(name, "ds_") ? translate_atomic(statement, name) : Action{};
+  if (!remove_prefix(name, "ds_")) return {};
+  if (remove_prefix(name, "read") || remove_prefix(name, "load"))
+    return translate_data(statement, Access::load, name);
+  if (remove_prefix(name, "write") ||
+      (!name.starts_with("storexchg") && remove_prefix(name, "store"))) {
+    return translate_data(statement, Access::store, name);
+  }
+  return translate_atomic(statement, name);
 }
 
 }  // namespace isa

@@ -116,11 +116,14 @@ Operand parse_operand(std::string_view text, Type type) {
   const bool sign_extend = unwrap(bare, "sext(", ")");
   const bool negate = unwrap(bare, "neg(", ")") || remove_prefix(bare, "-");
   const bool absolute = unwrap(bare, "|", "|");
+  const bool high_half = remove_suffix(bare, ".h");
+  remove_suffix(bare, ".l");
   auto operand = parse_registers(bare);
   if (!operand) operand = parse_named(bare);
   if (!operand) operand = parse_constant(bare, type);
   if (!operand) throw Unsupported("its operand " + std::string(text) + " is unknown");
   operand->sign_extend = sign_extend;
+  operand->high_half = high_half;
   operand->negate = negate;
   operand->absolute = absolute;
   return *operand;

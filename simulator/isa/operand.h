@@ -28,9 +28,10 @@ struct Operand {
   bool negate = false;
   bool absolute = false;
   bool sign_extend = false;
-  u16 number = 0;  // Of the first register.
-  u16 count = 1;   // Of registers.
-  u64 value = 0;   // Of a constant.
+  bool high_half = false;  // Of a vector register, as in v1.h.
+  u16 number = 0;          // Of the first register.
+  u16 count = 1;           // Of registers.
+  u64 value = 0;           // Of a constant.
 
   static Operand scalar(u16 number, u16 count = 1) {
     return {.kind = Kind::scalar, .number = number, .count = count};

@@ -115,6 +115,12 @@ u64 run_until_trap(const Chip& chip, Code& code, const Instruction& cause, Conte
   return count;
 }
 
+u32 single_step_flag(const Chip& chip) {
+  if (!chip.has(feature::flags_single_step)) return 0;
+  return chip.generation == Generation::gfx9 ? trapsts::gfx9_after_instruction
+                                             : trapsts::after_instruction;
+}
+
 void take_exception(Context& context) {
   Wave& wave = context.wave;
   wave.trapsts |= context.raised;
@@ -135,7 +141,7 @@ Processor::Processor(const Chip& chip, Memory& memory)
 Processor::~Processor() = default;
 
 std::uint64_t Processor::run(Wave& wave, Listener& listener, std::uint64_t budget) {
-  Context context(wave, settings, memory_, listener);
+  Context context(chip_, wave, settings, memory_, listener);
   u64 count = 0;
   while (!wave.ended &&
          (in_trap_handler(wave) || (count < budget && wave.can_run() && !context.sleeping))) {
@@ -146,9 +152,9 @@ std::uint64_t Processor::run(Wave& wave, Listener& listener, std::uint64_t budge
     if (context.raised != 0 && wave.chance && instruction != nullptr && !in_trap_handler(wave)) {
       count += run_until_trap(chip_, *code_, *instruction, context);
     }
-    if (context.raised != 0 || (stepping && !wave.ended && !in_trap_handler(wave))) {
-      take_exception(context);
-    }
+    const bool stepped = stepping && !wave.ended && !in_trap_handler(wave);
+    if (stepped) wave.trapsts |= single_step_flag(chip_);
+    if (context.raised != 0 || stepped) take_exception(context);
   }
   return count;
 }

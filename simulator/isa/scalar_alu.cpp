@@ -66,6 +66,8 @@ constexpr Operation operations[] = {
     {"sext_i32", [](Values& v) { return v.a; }},
     {"add", [](Values& v) { return v.checked(v.a + v.b); }},
     {"sub", [](Values& v) { return v.checked(v.a - v.b); }},
+    {"add_nc", [](Values& v) { return v.a + v.b; }},
+    {"sub_nc", [](Values& v) { return v.a - v.b; }},
     {"addc", [](Values& v) { return v.checked(v.a + v.b + v.carry()); }},
     {"subb", [](Values& v) { return v.checked(v.a - v.b - v.carry()); }},
     {"lshl1_add", [](Values& v) { return v.checked((v.a << 1) + v.b); }},
@@ -110,10 +112,29 @@ constexpr Operation operations[] = {
     {"wqm", whole_quads},
 };
 
+constexpr Synonym scalar_synonyms[] = {
+    // gfx11
+    {"and_not0", "andn1"},
+    {"and_not1", "andn2"},
+    {"or_not0", "orn1"},
+    {"or_not1", "orn2"},
+    {"ctz_i32", "ff1_i32"},
+    {"clz_i32", "flbit_i32"},
+    {"cls", "flbit"},
+    {"cls_i32", "flbit_i32"},
+    // gfx12
+    {"add_co", "add"},
+    {"sub_co", "sub"},
+    {"add_co_ci", "addc"},
+    {"sub_co_ci", "subb"},
+    {"addk_co", "addk"},
+};
+
 // Their type names the halves, but their sources have 32 bits.
 constexpr Operation packings[] = {
     {"pack_ll_b32", [](Values& v) { return pack(v.a, v.b); }},
     {"pack_lh_b32", [](Values& v) { return pack(v.a, v.b >> 16); }},
+    {"pack_hl_b32", [](Values& v) { return pack(v.a >> 16, v.b); }},
     {"pack_hh_b32", [](Values& v) { return pack(v.a >> 16, v.b >> 16); }},
 };
 
@@ -175,6 +196,7 @@ Action translate_comparison(Statement& statement, std::string_view name, Type ty
 Action translate_exec_logic(Statement& statement, std::string_view name, Type type) {
   const bool saves = remove_suffix(name, "_saveexec");
   if (!saves && !remove_suffix(name, "_wrexec")) return {};
+  replace_synonym(name, scalar_synonyms);
   const Operation* operation = find_named(operations, name);
   if (operation == nullptr) return {};
 
@@ -209,6 +231,7 @@ Action translate_relative_move(Statement& statement, std::string_view name) {
 }
 
 Action translate_arithmetic(Statement& statement, std::string_view name, Type type) {
+  replace_synonym(name, scalar_synonyms);
   bool immediate = false;
   for (const std::string_view known : with_immediate) immediate = immediate || name == known;
   if (immediate) name.remove_suffix(1);
@@ -234,7 +257,7 @@ Action translate_arithmetic(Statement& statement, std::string_view name, Type ty
 Action translate_scalar_alu(Statement& statement) {
   std::string_view name = statement.mnemonic();
   const Type type = remove_suffix(name, "_i8") ? type_of<i8> : remove_type(name);
-  if (!remove_prefix(name, "s_") || type == Type{}) return {};
+  if (!remove_prefix(name, "s_") || type == Type{} || type.is_float()) return {};
   if (Action action = translate_arithmetic(statement, name, type)) return action;
   if (Action action = translate_comparison(statement, name, type)) return action;
   if (Action action = translate_exec_logic(statement, name, type)) return action;

@@ -44,7 +44,8 @@ Type type_named(std::string_view suffix) {
 
 Statement::Statement(const Chip& chip, std::string_view text, std::span<const u32> encoding)
     : chip_(chip), immediate_(static_cast<u16>(encoding.front())), mnemonic_(remove_word(text)) {
-  if (encoding.size() > (mnemonic_.ends_with("_e32") ? 1 : 2)) literal_ = encoding.back();
+  const bool has_extra_word = encoding.size() > (mnemonic_.ends_with("_e32") ? 1 : 2);
+  if (has_extra_word && !mnemonic_.ends_with("_dpp")) literal_ = encoding.back();
   for (const std::string_view suffix : {"_dpp", "_sdwa", "_e32", "_e64"}) {
     remove_suffix(mnemonic_, suffix);
   }
@@ -62,7 +63,8 @@ std::string_view Statement::next_operand() {
 
 Operand Statement::take_operand(Type type) {
   const Operand operand = take_modified_operand(type);
-  if (operand.is_modified()) throw Unsupported("one of its operands has an unknown modifier");
+  if (operand.is_modified() || operand.high_half)
+    throw Unsupported("one of its operands has an unknown modifier");
   return operand;
 }
 
@@ -119,7 +121,14 @@ unsigned Statement::take_bits(std::string_view name, unsigned otherwise) {
 }
 
 void Statement::take_cache_policy() {
-  for (const std::string_view name : {"glc", "slc", "dlc", "scc"}) take_flag(name);
+  for (const std::string_view name :
+       {"glc", "slc", "dlc", "scc", "sc0", "sc1", "nt", "th", "scope"})
+    take_flag(name);
+}
+
+bool Statement::take_atomic_return() {
+  return take_flag("glc") || take_flag("sc0") ||
+         take_modifier("th").value_or("").ends_with("RETURN");
 }
 
 void Statement::take_everything() {

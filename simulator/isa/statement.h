@@ -25,7 +25,7 @@ class Statement {
   [[nodiscard]] std::size_t operands_left() const { return operands_.size() - next_operand_; }
   Operand take_operand(Type type = type_of<u32>);
 
-  // A source of a vector instruction, which may be negated, absolute or sign-extended.
+  // A source of a vector instruction, which may be negated, absolute, sign-extended or a high half.
   Operand take_modified_operand(Type type);
 
   // The low 16 bits of the encoding, in place of the next operand. LLVM spells them in a language
@@ -45,6 +45,9 @@ class Statement {
   // Memory is always coherent here, so the cache policy bits change nothing.
   void take_cache_policy();
 
+  // Whether an atomic returns the old value, which one of the cache policy bits says.
+  bool take_atomic_return();
+
   // For an instruction that does nothing here, whatever its operands.
   void take_everything();
 
@@ -62,6 +65,20 @@ class Statement {
   std::size_t next_operand_ = 0;
   std::vector<std::string_view> modifiers_;
 };
+
+// Another name for an operation.
+struct Synonym {
+  std::string_view name;
+  std::string_view operation;
+};
+
+// Replaces a name by its operation's if the table has it, and says whether it did.
+template <class Table>
+bool replace_synonym(std::string_view& name, const Table& synonyms) {
+  const Synonym* synonym = find_named(synonyms, name);
+  if (synonym != nullptr) name = synonym->operation;
+  return synonym != nullptr;
+}
 
 // Removes a mnemonic's last part if that names a type, and returns the type.
 Type remove_type(std::string_view& mnemonic);

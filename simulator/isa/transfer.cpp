@@ -9,7 +9,7 @@ struct Width {
   bool is_signed = false;
 };
 
-// LDS instructions have their own names for these.
+// LDS instructions have their own names for these, which from gfx11 on all instructions use.
 constexpr Width widths[] = {
     {"byte", 1},     {"ubyte", 1},     {"sbyte", 1, true}, {"b8", 1},           {"u8", 1},
     {"i8", 1, true}, {"short", 2},     {"ushort", 2},      {"sshort", 2, true}, {"b16", 2},
@@ -21,8 +21,9 @@ constexpr Width widths[] = {
 
 std::optional<Transfer> Transfer::of_data(Access access, std::string_view name) {
   Transfer transfer;
-  transfer.high_half = remove_suffix(name, "_d16_hi");
-  transfer.one_half = transfer.high_half || remove_suffix(name, "_d16");
+  transfer.high_half = remove_suffix(name, "_d16_hi") || remove_prefix(name, "d16_hi_");
+  transfer.one_half =
+      transfer.high_half || remove_suffix(name, "_d16") || remove_prefix(name, "d16_");
   const Width* width = find_named(widths, name);
   if (width == nullptr) return std::nullopt;
   transfer.request.access = access;

@@ -12,23 +12,28 @@ using Rest = Destination::Rest;
 void take_destinations(Statement& statement, const VectorMnemonic& mnemonic,
                        VectorInstruction& instruction) {
   if (mnemonic.operation->result != Type{}) {
-    instruction.destination.operand = statement.take_operand();
+    instruction.destination.operand = statement.take_modified_operand(type_of<u32>);
   }
   const bool exec_only =
       mnemonic.writes_exec && statement.chip().has(feature::cmpx_writes_exec_only);
-  if (mnemonic.operation->has_flags && !exec_only) {
+  if (mnemonic.operation->has_flags && !exec_only && !mnemonic.scalar) {
     instruction.flags_destination = statement.take_operand();
   }
 }
 
 // The last source, if it is not written out.
-std::optional<Source> implicit_source(const VectorMnemonic& mnemonic, const Operand& destination) {
+std::optional<Source> implicit_source(Statement& statement, const VectorMnemonic& mnemonic,
+                                      const Operand& destination) {
+  const Type last = mnemonic.operation->inputs[mnemonic.operation->input_count - 1];
   Source source;
   if (mnemonic.accumulates) {
     source.operand = destination;
   } else if (mnemonic.condition) {
     source.operand = Operand::constant(*mnemonic.condition);
-  } else if (mnemonic.operation->has(trait::reads_vcc)) {
+  } else if (mnemonic.operation->has(trait::reads_signs)) {
+    source.operand = Operand::constant(statement.take_bits("neg_lo"));
+  } else if (mnemonic.operation->has(trait::reads_vcc) ||
+             (mnemonic.dual && last.kind == Type::Kind::flag)) {
     source.operand = Operand::scalar(sgpr::vcc);
   } else if (mnemonic.operation->has(trait::reads_lane)) {
     source.is_lane_number = true;
@@ -71,11 +76,19 @@ void take_sdwa(Statement& statement, VectorInstruction& instruction) {
 void take_plain_modifiers(Statement& statement, const VectorMnemonic& mnemonic,
                           VectorInstruction& instruction) {
   const LaneOperation& operation = *mnemonic.operation;
-  const unsigned high = statement.take_bits("op_sel");
-  for (unsigned i = 0; i < operation.input_count; ++i) {
-    if (bit(high, i)) instruction.computation.sources[i].piece = Piece::half(true);
+  // op_sel has an item for each source that is written out, and then one for the destination.
+  std::vector<unsigned> high = statement.take_list("op_sel");
+  bool high_result = instruction.destination.operand.high_half;
+  if (operation.result.bits == 16 && !high.empty()) {
+    high_result = high_result || high.back() != 0;
+    high.back() = mnemonic.accumulates && high_result ? 1 : 0;
   }
-  const bool high_result = bit(high, operation.input_count);
+  high.resize(max_inputs);
+  for (unsigned i = 0; i < operation.input_count; ++i) {
+    Source& source = instruction.computation.sources[i];
+    if (high[i] != 0 || source.operand.high_half || mnemonic.reads_high_half)
+      source.piece = Piece::half(true);
+  }
   if (operation.result.bits == 16 && (high_result || mnemonic.keeps_other_half ||
                                       statement.chip().has(feature::keeps_high_half))) {
     instruction.destination.piece = Piece::half(high_result);
@@ -162,7 +175,7 @@ void take_sources(Statement& statement, const VectorMnemonic& mnemonic,
 
   const LaneOperation& operation = *mnemonic.operation;
   const unsigned count = mnemonic.form == Form::dot2 ? 3 : operation.input_count;
-  const auto implicit = implicit_source(mnemonic, instruction.destination.operand);
+  const auto implicit = implicit_source(statement, mnemonic, instruction.destination.operand);
   auto& sources = instruction.computation.sources;
   for (unsigned i = 0; i + 1 < count; ++i) {
     sources[i].operand = statement.take_modified_operand(operation.inputs[i]);
@@ -201,6 +214,7 @@ Action translate_vector_alu(Statement& statement) {
   computation.usual_mode = UsualMode(*computation.operation, computation.modifiers);
 
   instruction.reversed = mnemonic->reversed;
+  instruction.scalar = mnemonic->scalar;
   instruction.writes_exec = mnemonic->writes_exec;
   instruction.indexed = mnemonic->indexed;
   instruction.dpp = Dpp::take(statement);

@@ -84,7 +84,7 @@ const VectorRegister* modify(const Source& source, Type type, const VectorRegist
 LaneMask compute(Context& context, const VectorInstruction& instruction,
                  const Computation& computation, Results& results) {
   const LaneOperation& operation = *computation.operation;
-  LaneMask lanes = context.wave.exec();
+  LaneMask lanes = instruction.scalar ? 1 : context.wave.exec();
   std::array<Staging, max_inputs> staging;
   Inputs inputs{};
   for (unsigned i = 0; i < operation.input_count; ++i) {
@@ -124,6 +124,10 @@ void execute(Context& context, const VectorInstruction& instruction) {
   }
 
   const Destination& destination = instruction.destination;
+  if (instruction.scalar) {
+    if (operation.has_flags) return context.wave.set_scc(results.flags[0] != 0);
+    return context.write(destination.operand, results.value[0][0]);
+  }
   if (!destination.operand.is_none()) {
     VectorRegister* to = context.registers(destination.operand);
     if (!destination.piece.is_whole()) place(destination, *to, results.value[0]);

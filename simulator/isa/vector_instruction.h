@@ -52,6 +52,7 @@ struct VectorInstruction {
   Destination destination;
   Operand flags_destination;
   bool writes_exec = false;
+  bool scalar = false;   // It computes one value whatever exec holds, for an SGPR or for SCC.
   unsigned indexed = 0;  // The operands whose register numbers m0 is added to.
 
   // Bits of `indexed`, as gfx9 has them in m0: one for each of three sources, then this.

@@ -23,12 +23,6 @@ struct MemoryInstruction {
   Operand scalar_address;
   Operand descriptor;
   u64 offset = 0;
-  const Chip* chip = nullptr;
-
-  [[nodiscard]] u64 scratch_base(const Wave& wave) const {
-    return chip->has(feature::flat_scratch_hwreg) ? wave.flat_scratch
-                                                  : wave.pair(sgpr::flat_scratch);
-  }
 
   // The low words of the vector address, if there is one, plus a number.
   [[nodiscard]] VectorRegister offsets(const Context& context, u64 plus) const {
@@ -41,6 +35,12 @@ struct MemoryInstruction {
     return sums;
   }
 };
+
+u64 scratch_base(const Context& context) {
+  const Wave& wave = context.wave;
+  return context.chip.has(feature::flat_scratch_hwreg) ? wave.flat_scratch
+                                                       : wave.pair(sgpr::flat_scratch);
+}
 
 void global(Context& context, const MemoryInstruction& instruction, const Request& request) {
   const VectorRegister* address = context.registers(instruction.vector_address);
@@ -55,8 +55,8 @@ void global(Context& context, const MemoryInstruction& instruction, const Reques
 
 void scratch(Context& context, const MemoryInstruction& instruction, const Request& request) {
   const u64 offset = context.read(instruction.scalar_address) + instruction.offset;
-  access_scratch(context, request, instruction.scratch_base(context.wave),
-                 instruction.offsets(context, offset), context.wave.exec());
+  access_scratch(context, request, scratch_base(context), instruction.offsets(context, offset),
+                 context.wave.exec());
 }
 
 // The high word of each lane's address says which memory it is in.
@@ -74,7 +74,7 @@ void flat(Context& context, const MemoryInstruction& instruction, const Request&
     add_pairs(address, instruction.offset, addresses);
     access_global(context, request, addresses, in_global);
   }
-  access_scratch(context, request, instruction.scratch_base(context.wave), offsets, in_scratch);
+  access_scratch(context, request, scratch_base(context), offsets, in_scratch);
   if (in_lds != 0 && !access_lds(context, request, offsets, in_lds)) {
     context.raised |= trapsts::memory_violation;
   }
@@ -123,7 +123,7 @@ void buffer(Context& context, const MemoryInstruction& instruction, const Reques
       buffer.interleaved_lanes() == wave.lanes) {
     access_scratch(context, request, buffer.base() + start, offsets, wave.exec());
   } else if (buffer.stride() == 0 && !buffer.swizzled() && !buffer.adds_lane() &&
-             (!instruction.chip->has(feature::buffer_oob_select) || buffer.checks_bytes())) {
+             (!context.chip.has(feature::buffer_oob_select) || buffer.checks_bytes())) {
     access_bytes(context, request, buffer, start, offsets);
   } else {
     throw Unsupported("its buffer is neither plain bytes nor scratch for this size of wave");
@@ -139,10 +139,11 @@ constexpr Segment segments[] = {
     {"global", global}, {"flat", flat}, {"scratch", scratch}, {"buffer", buffer}};
 
 // From the end of a mnemonic, such as "smin_x2" or "add_f64".
-std::optional<Transfer> atomic_transfer(std::string_view name) {
+std::optional<Transfer> atomic_transfer(const Chip& chip, std::string_view name) {
   Type type = remove_type(name);
   if (type == Type{}) type = remove_suffix(name, "_x2") ? type_of<u64> : type_of<u32>;
-  if (type == type_of<f32> && name == "add") name = "add_flushing";
+  if (type == type_of<f32> && name == "add" && !chip.has(feature::atomic_denormals))
+    name = "add_flushing";
   if (type == type_of<f16>) type = type_of<u32>;
   if (name.ends_with("min") || name.ends_with("max") || name == "fcmpswap") {
     if (remove_prefix(name, "s")) type.kind = Type::Kind::signed_integer;
@@ -157,17 +158,17 @@ std::optional<Transfer> atomic_transfer(std::string_view name) {
   return transfer;
 }
 
-std::optional<Transfer> transfer_named(std::string_view name) {
+std::optional<Transfer> transfer_named(const Chip& chip, std::string_view name) {
   if (remove_prefix(name, "load_")) return Transfer::of_data(Access::load, name);
   if (remove_prefix(name, "store_")) return Transfer::of_data(Access::store, name);
-  return remove_prefix(name, "atomic_") ? atomic_transfer(name) : std::nullopt;
+  return remove_prefix(name, "atomic_") ? atomic_transfer(chip, name) : std::nullopt;
 }
 
 void take_operands(Statement& statement, bool is_buffer, MemoryInstruction& instruction) {
   Transfer& transfer = instruction.transfer;
   const Access access = transfer.request.access;
   const bool returns =
-      access == Access::load || (access == Access::atomic && statement.take_flag("glc"));
+      access == Access::load || (access == Access::atomic && statement.take_atomic_return());
   const unsigned words = transfer.request.words();
   if (is_buffer) {
     transfer.data = statement.take_operand();
@@ -193,12 +194,12 @@ Action translate_vector_memory(Statement& statement) {
   const std::string_view name = statement.mnemonic();
   const std::size_t gap = name.find('_');
   const Segment* segment = find_named(segments, name.substr(0, gap));
-  const auto transfer = segment != nullptr ? transfer_named(name.substr(gap + 1)) : std::nullopt;
+  const auto transfer =
+      segment != nullptr ? transfer_named(statement.chip(), name.substr(gap + 1)) : std::nullopt;
   if (!transfer) return {};
 
   MemoryInstruction instruction;
   instruction.transfer = *transfer;
-  instruction.chip = &statement.chip();
   instruction.offset = statement.take_number("offset").value_or(0);
   take_operands(statement, segment->access == buffer, instruction);
   statement.take_cache_policy();

@@ -20,10 +20,13 @@ struct VectorMnemonic {
   const LaneOperation* saturating = nullptr;  // In its place, with the modifier clamp.
   Form form = Form::plain;
   std::optional<u32> condition;
+  bool scalar = false;  // As in VectorInstruction.
+  bool dual = false;    // One half of a VOPD pair, whose lane mask is always vcc.
   bool writes_exec = false;
   bool reversed = false;
   bool accumulates = false;       // The destination is the last source too.
   bool keeps_other_half = false;  // On gfx9, where most results of 16 bits clear it.
+  bool reads_high_half = false;
   bool writes_high_half = false;
   unsigned indexed = 0;  // As in VectorInstruction.
 };

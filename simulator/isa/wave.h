@@ -13,6 +13,7 @@
 namespace isa {
 
 constexpr unsigned max_lanes = 64;
+constexpr unsigned pc_bits = 48;
 
 // One vector register. A wave of 32 uses the first half.
 struct alignas(64) VectorRegister : std::array<std::uint32_t, max_lanes> {};
@@ -29,6 +30,7 @@ constexpr unsigned count = 128;
 }  // namespace sgpr
 
 // STATUS, MODE and TRAPSTS are as register_type in rocdbgapi's architecture.cpp lists them.
+// gfx12 has the same state in other registers: see state_registers.h.
 namespace status {
 constexpr std::uint32_t scc = 1U << 0;
 constexpr std::uint32_t priv = 1U << 5;
@@ -38,6 +40,9 @@ constexpr std::uint32_t vccz = 1U << 10;
 constexpr std::uint32_t in_barrier = 1U << 12;
 constexpr std::uint32_t halt = 1U << 13;
 constexpr std::uint32_t valid = 1U << 16;
+constexpr std::uint32_t skip_export = 1U << 18;
+constexpr std::uint32_t no_vgprs = 1U << 24;          // From gfx11 on.
+constexpr std::uint32_t barrier_complete = 1U << 30;  // gfx12 only, which has it in STATE_PRIV.
 }  // namespace status
 
 namespace mode {
@@ -62,6 +67,8 @@ constexpr std::uint32_t integer_divide_by_zero = 1U << 6;
 constexpr std::array<std::uint32_t, 4> address_watch = {1U << 7, 1U << 12, 1U << 13, 1U << 14};
 constexpr std::uint32_t memory_violation = 1U << 8;
 constexpr std::uint32_t illegal_instruction = 1U << 11;
+constexpr std::uint32_t after_instruction = 1U << 20;       // With feature::flags_single_step,
+constexpr std::uint32_t gfx9_after_instruction = 1U << 25;  // but on gfx9 it is here.
 constexpr std::uint32_t xnack_error = 1U << 28;
 }  // namespace trapsts
 
@@ -78,6 +85,7 @@ struct Wave {
   std::uint32_t trapsts = 0;
   std::uint32_t hardware_id = 0;   // What s_getreg reads as HW_ID, or HW_ID1 on gfx10.
   std::uint64_t flat_scratch = 0;  // With feature::flat_scratch_hwreg.
+  bool signalled_barrier = false;  // It has arrived, though on gfx12 it need not wait at once.
   bool ended = false;
   std::optional<std::uint32_t> gws_round;  // While it waits at a GWS barrier.
   support::Chance chance;
@@ -100,9 +108,15 @@ struct Wave {
   [[nodiscard]] bool scc() const { return (status & status::scc) != 0; }
   void set_scc(bool value) { status = (status & ~status::scc) | (value ? status::scc : 0); }
   [[nodiscard]] bool halted() const { return (status & status::halt) != 0; }
-  [[nodiscard]] bool at_barrier() const { return (status & status::in_barrier) != 0; }
-  void leave_barrier() { status &= ~status::in_barrier; }
-  [[nodiscard]] bool can_run() const { return !ended && !halted() && !at_barrier(); }
+  [[nodiscard]] bool waiting() const { return (status & status::in_barrier) != 0; }
+  [[nodiscard]] bool can_run() const { return !ended && !halted() && !waiting(); }
+
+  [[nodiscard]] bool at_barrier() const { return signalled_barrier; }
+  void leave_barrier() {
+    if (signalled_barrier && !waiting()) status |= status::barrier_complete;
+    status &= ~status::in_barrier;
+    signalled_barrier = false;
+  }
 
   // STATUS as the hardware shows it, with the bits that follow other registers.
   [[nodiscard]] std::uint32_t read_status() const {

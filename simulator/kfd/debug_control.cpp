@@ -106,7 +106,7 @@ void DebugSession::set_watch(abi::SetWatch& request) {
   require(id < gpu::watchpoint_count, ENOMEM);
 
   // The hardware always compares an address's high bits, and never its low ones.
-  const u64 always = ~u64{0} << (gpu::highest_watch_mask_bit + 1);
+  const u64 always = ~u64{0} << (context.model.highest_watch_mask_bit + 1);
   const u64 ever = ~u64{0} << context.model.lowest_watch_mask_bit;
   const u64 mask = (request.mask | always) & ever;
   context.settings.watches[id] = {request.address & mask, mask,

@@ -1,7 +1,9 @@
 #include "tests/isa_machine.h"
 
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
+#include <map>
 
 #include "isa/lanes.h"
 
@@ -23,17 +25,31 @@ std::string hexadecimal(u64 value) {
   return text.data();
 }
 
+// The same for every test, so it is assembled once for each chip.
+const std::vector<std::byte>& halting_handler(const Chip& chip) {
+  static std::map<const Chip*, std::vector<std::byte>> handlers;
+  std::vector<std::byte>& code = handlers[&chip];
+  if (code.empty()) code = assemble(chip.name, "s_sethalt 1\ns_rfe_b64 ttmp[0:1]");
+  return code;
+}
+
 }  // namespace
 
+int llvm_version() {
+  const char* version = std::getenv("LLVM");
+  return version != nullptr ? std::atoi(version) : 17;
+}
+
 std::vector<std::byte> assemble(std::string_view chip, const std::string& source, unsigned lanes) {
+  const std::string version = std::to_string(llvm_version());
   const std::string command =
-      std::string("llvm-mc-17 -triple=amdgcn-amd-amdhsa -filetype=obj -mcpu=") + std::string(chip) +
-      " -mattr=+wavefrontsize" + std::to_string(lanes) +
-      " <<'END' | llvm-objcopy-17 -O binary -j .text - -\n" + source + "\nEND\n";
+      "llvm-mc-" + version + " -triple=amdgcn-amd-amdhsa -filetype=obj -mcpu=" + std::string(chip) +
+      " -mattr=+wavefrontsize" + std::to_string(lanes) + " <<'END' | llvm-objcopy-" + version +
+      " -O binary -j .text - -\n" + source + "\nEND\n";
   std::vector<std::byte> bytes(Machine::handler - Machine::code);
   FILE* output = popen(command.c_str(), "r");
   bytes.resize(std::fread(bytes.data(), 1, bytes.size(), output));
-  REQUIRE_MESSAGE(pclose(output) == 0, "llvm-mc-17 could not assemble: ", source);
+  REQUIRE_MESSAGE(pclose(output) == 0, "llvm-mc could not assemble: ", source);
   return bytes;
 }
 
@@ -45,9 +61,7 @@ Machine::Machine(std::string_view chip, unsigned lanes)
   processor.settings.lds_aperture = u64{1} << 48;
   processor.settings.scratch_aperture = u64{2} << 48;
   processor.settings.trap_handler = handler;
-  // s_sethalt 1, then s_rfe_b64 ttmp[0:1]: the same for every test, so not assembled each time.
-  word(handler) = 0xbf8d0001;
-  word(handler + 4) = chip_.generation == Generation::gfx10 ? 0xbe80226c : 0xbe801f6c;
+  place(handler, halting_handler(chip_));
 
   wave.lanes = lanes;
   wave.set_pair(sgpr::exec, wave.all_lanes());
@@ -55,7 +69,8 @@ Machine::Machine(std::string_view chip, unsigned lanes)
   if (chip_.has(feature::accumulators)) wave.agprs.resize(register_count);
   for (unsigned lane = 0; lane < lanes; ++lane) wave.vgprs[0][lane] = lane;
   wave.lds = lds_;
-  wave.mode = denormals_kept | mode::dx10_clamp | mode::ieee;
+  wave.mode = denormals_kept;
+  if (chip_.has(feature::ieee_and_clamp_modes)) wave.mode |= mode::dx10_clamp | mode::ieee;
 }
 
 void Machine::load(const std::string& source) {

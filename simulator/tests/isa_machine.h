@@ -12,6 +12,9 @@
 
 namespace testing {
 
+// The version of llvm-mc, from the Makefile.
+int llvm_version();
+
 // Machine code, from llvm-mc.
 std::vector<std::byte> assemble(std::string_view chip, const std::string& source,
                                 unsigned lanes = 64);

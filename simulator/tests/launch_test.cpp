@@ -22,7 +22,7 @@ gpu::Launch example() {
   launch.kernel.resources2 = resources2::user_sgprs.with(6) | resources2::group_id[0].with(1) |
                              resources2::group_id[2].with(1) | resources2::scratch.with(1) |
                              resources2::last_item_dimension.with(2);
-  launch.queue.scratch_ring_size = QueueDescriptor::scratch_kibibytes_per_wave.with(3);
+  launch.queue.scratch_ring_size = gpu::describe("gfx906", 0).scratch_units_per_wave.with(3);
   return launch;
 }
 
@@ -67,6 +67,32 @@ TEST_CASE("gfx1030 has waves of 32") {
   CHECK_EQ(group.waves.size(), 3);
   CHECK_EQ(group.waves[0].pair(isa::sgpr::exec), 0xffffffff);
   CHECK_EQ(group.waves[0].sgprs[3], 2U << 21);  // Scratch is interleaved by 32 lanes.
+}
+
+TEST_CASE("architected scratch starts at the wave's own slot") {
+  gpu::Launch launch = example();
+  launch.queue.scratch_address = gibibyte;
+  Client cdna3({"gfx942"});
+  CHECK_EQ(last_group(cdna3, launch).waves[1].pair(isa::sgpr::flat_scratch),
+           gibibyte + 9 * 3 * kibibyte);
+  Client rdna3({"gfx1100"});
+  const gpu::WorkGroup group = last_group(rdna3, launch);
+  CHECK_EQ(group.waves[1].flat_scratch, gibibyte + 9 * 3 * 256);
+  CHECK_EQ(group.waves[1].sgprs[8], 0);
+}
+
+TEST_CASE("the ttmps say where a wave belongs") {
+  gpu::Launch launch = example();
+  launch.packet_index = 5;
+  const auto ttmp = [&](const char* chip, unsigned number) {
+    Client client({chip});
+    return last_group(client, launch).waves[1].ttmp(number);
+  };
+  CHECK_EQ(ttmp("gfx1100", 6), 5);
+  CHECK_EQ(ttmp("gfx942", 11), 5 << 6 | 1);
+  CHECK_EQ(ttmp("gfx1201", 7), 1 << 16);
+  CHECK_EQ(ttmp("gfx1201", 8), 1 << 30 | 1 << 25 | 5);
+  CHECK_EQ(ttmp("gfx1201", 9), 2);
 }
 
 TEST_CASE("a gpu in the topology only runs nothing") {

@@ -64,8 +64,8 @@ TEST_CASE("a dispatch waits for scratch memory") {
   CHECK_EQ(inactive.value, scratch_request::for_waves_of_64);
   CHECK(client.was_set(inactive.event_id));
 
-  descriptor.scratch_ring_size =
-      QueueDescriptor::scratch_slots.with(4) | QueueDescriptor::scratch_kibibytes_per_wave.with(2);
+  descriptor.scratch_ring_size = QueueDescriptor::scratch_slots.with(4) |
+                                 gpu::describe("gfx906", 0).scratch_units_per_wave.with(2);
   client.run();
   CHECK(!client.process().queue(0).engine->has_waves());
   inactive.value = 0;

@@ -7,53 +7,70 @@ from gdbproof.gpu.simulator import CHIPS
 pytestmark = pytest.mark.engine
 
 PROGRAMS = ("maths", "atomics", "lanes", "calls")
-OTHER_LEVELS = [pytest.param(level, marks=pytest.mark.e2e) for level in ("-O0", "-O1", "-O3")]
+LEVELS = ("-O0", "-O1", "-O2", "-O3")
 
 
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_program(gpus, name):
-    chips = ["gfx906"] if name == "maths" else CHIPS  # It is slow to compile.
-    gpus.compile(name, "-O2", chips=chips)
-    gpus.check(f"./{name}", chips=chips)
-
-
-@pytest.mark.e2e
-@pytest.mark.parametrize("level", ["-O0", "-O1", "-O2", "-O3"])
-@pytest.mark.parametrize("name", PROGRAMS)
-def test_program_at_each_level(gpus, name, level):
-    gpus.compile(name, level)
+    gpus = gpus.only("gfx906") if name == "maths" else gpus  # It is slow to compile.
+    gpus.compile(name, "-O2")
     gpus.check(f"./{name}")
 
 
-@pytest.mark.e2e
-def test_atomics_that_the_hardware_does_on_floats(gpus):
-    gpus.compile("atomics", "-O2", "-munsafe-fp-atomics")
-    gpus.check("./atomics")
+@pytest.mark.parametrize("level", LEVELS)
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_program_at_each_level(each_chip, name, level):
+    each_chip.compile(name, level)
+    each_chip.check(f"./{name}")
 
 
-@pytest.mark.parametrize("chips", [["gfx906"], pytest.param(CHIPS, marks=pytest.mark.e2e)], ids=",".join)
-def test_runtime_api(gpus, chips):
-    gpus.compile("runtime", "-O2", chips=chips)
-    gpus.compile("runtime", "-O2", "--genco", chips=chips, output="module")
-    gpus.check("./runtime", "module", chips=chips)
+@pytest.mark.parametrize("name", ["lanes", "calls"])
+def test_waves_of_64(each_chip, name):
+    each_chip.compile(name, "-O2", "-mwavefrontsize64")
+    each_chip.check(f"./{name}")
 
 
-@pytest.mark.parametrize(
-    "chip", [chip if chip == "gfx906" else pytest.param(chip, marks=pytest.mark.e2e) for chip in CHIPS]
-)
-def test_clocks_peers_and_cooperative_launch(gpus, chip):
-    gpus.compile("features", "-O2", chips=[chip])
-    # Linux 6.12 offers no cooperative launch on gfx12.
-    features = ["clocks", "peers", *([] if chip.startswith("gfx12") else ["cooperative"])]
+def check_clocks_peers_and_cooperative_launch(gpus):
+    (chip,) = gpus.chips
+    gpus.compile("features", "-O2")
+    # gfx11's cycle counter has 20 bits, and Linux 6.12 offers no cooperative launch on gfx12.
+    lacking = {"gfx11": "clock", "gfx12": "cooperative"}.get(chip[:5])
+    features = [name for name in ("clock", "wall-clock", "peers", "cooperative") if name != lacking]
     for seed in ([], ["--seed=1"]):
         result = gpus.run(chip, "./features", *features, options=[f"--arch={chip},{chip}", *seed])
         assert result.ok, result.output
 
 
-@pytest.mark.parametrize("level", ["-O2", *OTHER_LEVELS])
-def test_printf_and_assert(gpus, level):
+def test_clocks_peers_and_cooperative_launch(gpus):
+    check_clocks_peers_and_cooperative_launch(gpus.only("gfx906"))
+
+
+def test_clocks_peers_and_cooperative_launch_on_each_chip(each_chip):
+    check_clocks_peers_and_cooperative_launch(each_chip)
+
+
+def test_atomics_that_the_hardware_does_on_floats(each_chip):
+    each_chip.compile("atomics", "-O2", "-munsafe-fp-atomics")
+    each_chip.check("./atomics")
+
+
+def check_runtime_api(gpus):
+    gpus.compile("runtime", "-O2")
+    gpus.compile("runtime", "-O2", "--genco", output="module")
+    gpus.check("./runtime", "module")
+
+
+def test_runtime_api(gpus):
+    check_runtime_api(gpus.only("gfx906"))
+
+
+def test_runtime_api_on_each_chip(each_chip):
+    check_runtime_api(each_chip)
+
+
+def check_printf_and_assert(gpus, level):
     gpus.compile("messages", level)
-    for chip in CHIPS:
+    for chip in gpus.chips:
         printed = gpus.run(chip, "./messages")
         assert printed.ok, printed.output
         assert set(printed.output.splitlines()) == {
@@ -61,7 +78,16 @@ def test_printf_and_assert(gpus, level):
         }
         failed = gpus.run(chip, "./messages", "fail")
         assert "Device-side assertion `count == 1 || i != 5' failed" in failed.output
-        assert failed.exit_code == 134
+        assert failed.exit_code in (1, 134)  # HIP 7 returns an error where it used to abort.
+
+
+def test_printf_and_assert(gpus):
+    check_printf_and_assert(gpus, "-O2")
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_printf_and_assert_at_each_level(each_chip, level):
+    check_printf_and_assert(each_chip, level)
 
 
 @pytest.mark.parametrize("chip", CHIPS)

@@ -121,17 +121,18 @@ def compare(gpus, seeds, level):
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_a_few(gpus, level):
-    compare(gpus, range(3), level)
+    # With test_programs.py, the default run so meets every chip of trixie.
+    compare(gpus.only("gfx90a", "gfx1030", "gfx1100"), range(3), level)
 
 
-@pytest.mark.e2e
 @pytest.mark.parametrize(("first", "level"), [(100, "-O0"), (200, "-O1"), (300, "-O2"), (400, "-O3")])
-def test_many(gpus, first, level):
-    compare(gpus, [seed for seed in range(first, first + 40) if (seed, level) not in MISCOMPILED], level)
+def test_many(each_chip, first, level):
+    seeds = [seed for seed in range(first, first + 40) if (seed, level) not in MISCOMPILED]
+    compare(each_chip, seeds, level)
 
 
 @pytest.mark.e2e
 @pytest.mark.parametrize(("seed", "level"), MISCOMPILED)
 def test_a_fault_of_the_compiler_is_not_hidden(gpus, seed, level):
     with pytest.raises(AssertionError, match=f"seed {seed} differs"):
-        compare(gpus, [seed], level)
+        compare(gpus.only("gfx906", "gfx90a", "gfx1030"), [seed], level)

@@ -82,8 +82,10 @@ static void check_peer_access() {
 
 int main(int count, char** words) {
   for (int index = 1; index < count; ++index) {
-    if (!std::strcmp(words[index], "clocks")) {
+    if (!std::strcmp(words[index], "clock")) {
       check_rate(hipDeviceAttributeClockRate, [] __device__() -> long { return clock64(); });
+    }
+    if (!std::strcmp(words[index], "wall-clock")) {
       check_rate(hipDeviceAttributeWallClockRate, [] __device__() -> long { return wall_clock64(); });
     }
     if (!std::strcmp(words[index], "cooperative")) check_cooperative_launch();

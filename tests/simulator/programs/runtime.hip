@@ -60,8 +60,8 @@ void pitched_memory() {
   constexpr int width = 50, height = count / width;
   constexpr std::size_t row = width * sizeof(int);
   char* rows = nullptr;
-  std::size_t pitch = 0;
-  HIP(hipMallocPitch(reinterpret_cast<void**>(&rows), &pitch, row, height));
+  constexpr std::size_t pitch = 256;  // hipMallocPitch needs image support, which gfx942 lacks.
+  HIP(hipMalloc(&rows, pitch * height));
   std::vector<int> values(count, 4);
   HIP(hipMemcpy2D(rows, pitch, values.data(), row, row, height, hipMemcpyHostToDevice));
   on_gpu(height, width, [=] __device__(int i) {
