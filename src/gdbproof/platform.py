@@ -29,6 +29,11 @@ def local_cpu() -> str:
     return dpkg_cpu(os.uname().machine)
 
 
+def check_suite(name: str) -> None:
+    if not re.fullmatch(r"[a-z][a-z0-9-]{0,60}", name):
+        raise BadInput(f'"{name}" is not the name of a suite', hint="name one such as trixie or sid")
+
+
 @dataclass(frozen=True)
 class Platform:
     suite: str = "trixie"
@@ -37,10 +42,7 @@ class Platform:
     """By dpkg's name for the architecture."""
 
     def __post_init__(self) -> None:
-        if not re.fullmatch(r"[a-z][a-z0-9-]{0,60}", self.suite):
-            raise BadInput(
-                f'"{self.suite}" is not the name of a suite', hint="name one such as trixie or sid"
-            )
+        check_suite(self.suite)
 
     @property
     def base(self) -> "Platform":

@@ -8,8 +8,7 @@ import pytest
 
 from gdbproof.containers import images
 from gdbproof.containers.apt import repository_files
-from gdbproof.deb.builder import Builder
-from gdbproof.deb.settings import BuildSettings
+from gdbproof.deb.builder import Builder, BuildSettings
 from gdbproof.engine.inventory import Inventory
 from gdbproof.errors import BadInput, NotReady
 from gdbproof.platform import Platform

@@ -13,10 +13,9 @@ from gdbproof import __version__
 from gdbproof.cli.commands import COMMANDS
 from gdbproof.containers import images
 from gdbproof.deb.autopkgtest import Autopkgtest
-from gdbproof.deb.builder import Builder
+from gdbproof.deb.builder import Builder, BuildSettings
 from gdbproof.deb.checks import check_lintian
 from gdbproof.deb.debdiff.change import autopkgtests
-from gdbproof.deb.settings import BuildSettings
 from gdbproof.deb.source import read_source_package
 from gdbproof.deb.tree import read_tree
 from gdbproof.gpu.request import GpuRequest

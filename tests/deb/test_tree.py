@@ -5,7 +5,7 @@ import tarfile
 
 import pytest
 
-from gdbproof.deb.settings import profile_settings
+from gdbproof.deb.builder import profile_settings
 from gdbproof.deb.source import gdb_source
 from gdbproof.deb.tree import find_orig, read_tree
 from gdbproof.platform import Platform
@@ -33,7 +33,7 @@ def snapshot(tree, tmp_path):
 def test_the_suite_comes_from_the_changelog(tree, distributions, suite):
     path = tree / "debian/changelog"
     path.write_text("\n".join(path.read_text().replace("trixie", each) for each in distributions))
-    assert read_tree(tree).platform == Platform(suite)
+    assert read_tree(tree).suite == suite
 
 
 def test_a_snapshot_changes_with_content_and_modes_alone(tree, snapshot):

@@ -18,6 +18,7 @@ from gdbproof.errors import BadInput
 from gdbproof.provenance import ImageRecord, Provenance
 from gdbproof.recipe import load_recipe
 from gdbproof.support import progress
+from gdbproof.support.debfile import relations
 from gdbproof.support.files import sha256
 from gdbproof.workspace import Workspace
 
@@ -108,7 +109,7 @@ def _compile(workspace: Workspace, plan: Plan, options: BuildOptions, title: str
             compilation.run(
                 "installing", ["sh", "/gdbproof/stage.sh", PREFIX, PRIVATE_DBGAPI if private else ""]
             )
-            relations = _relations(container.run(["cat", f"{STAGE}/substvars"]).output)
+            needs = _relations(container.run(["cat", f"{STAGE}/substvars"]).output)
             provenance = plan.provenance | Provenance(
                 format=1,
                 gdbproof=__version__,
@@ -118,8 +119,8 @@ def _compile(workspace: Workspace, plan: Plan, options: BuildOptions, title: str
                 dbgapi=plan.dbgapi_record(dbgapi_version),
                 image=ImageRecord(image, engine.image_id(image), engine.image_date(image)),
                 engine=engine.description,
-                depends=tuple(sorted({relation.split()[0] for relation in relations})),
-                relations=relations,
+                depends=tuple(sorted({names[0] for names in needs.values()})),
+                relations=tuple(needs),
                 compiler_fallbacks=tuple(compilation.compiled_by_gcc()),
                 compiler_warnings=tuple(compilation.warnings_in_patched_files()),
                 packages=installed_packages(container),
@@ -135,6 +136,6 @@ def _compile(workspace: Workspace, plan: Plan, options: BuildOptions, title: str
             container.get(f"{STAGE}/{_FILE}", tarball)
 
 
-def _relations(substvars: str) -> tuple[str, ...]:
-    """What dpkg-shlibdeps found."""
-    return tuple(substvars.strip().removeprefix("shlibs:Depends=").split(", "))
+def _relations(substvars: str) -> dict[str, list[str]]:
+    """What dpkg-shlibdeps found, with the packages that each relation names."""
+    return relations({"Depends": substvars.strip().removeprefix("shlibs:Depends=")}, "Depends")

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 import msgspec
 
+from gdbproof.build import quick
 from gdbproof.build.patches import Patch
-from gdbproof.build.plan import SCRIPTS, Plan
+from gdbproof.build.plan import Plan
 from gdbproof.build.tree import BUILD, SOURCE
 from gdbproof.cache import digest
 from gdbproof.causes.explain import lacks_disk_or_memory
@@ -24,10 +25,6 @@ _INVALIDATES_OBJECTS = re.compile(
     r"(?:del\. |\S+ (?:.*/)?(?:configure[^/]*|config\.[^/]*|Makefile\.in|development\.sh)$)",
     re.MULTILINE,
 )
-_MAKEFILES = {
-    **dict.fromkeys(("gdb", "gdbserver", "gdbsupport"), SCRIPTS / "precompile.mk"),
-    "libiberty": SCRIPTS / "libiberty.mk",
-}
 # A warning, with the source that GCC quotes under it.
 _WARNING = re.compile(r"^(\S+?)(:[0-9]+:(?:[0-9]+:)? )warning: (.*(?:\n *[0-9]* \|.*)*)", re.MULTILINE)
 _MOST_WARNINGS = 50
@@ -129,7 +126,7 @@ class Compilation:
         self._empty(BUILD)
         self.run("configure", [f"{SOURCE}/configure", *self.plan.configure], cwd=BUILD)
         self.machine.put(
-            BUILD, {f"{part}/GNUmakefile": file.read_bytes() for part, file in _MAKEFILES.items()}
+            BUILD, {f"{part}/GNUmakefile": file.read_bytes() for part, file in quick.RECIPE_MAKEFILES.items()}
         )
         # GDB's own configure runs on one core, so gdbserver and opcodes keep the others busy.
         targets = ["configure-gdb", "all-gdbserver", "all-opcodes", "all-libctf", "all-libdecnumber"]

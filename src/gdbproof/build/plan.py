@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from gdbproof import sources
+from gdbproof.build import quick
 from gdbproof.build.patches import Patch, choose_patches, digests, patch_adding, read_patches
 from gdbproof.build.toolchain import Toolchain, toolchain
 from gdbproof.cache import digest
@@ -44,7 +45,7 @@ class BuildOptions:
         return bool(self.git or self.ref or self.tarball)
 
 
-SCRIPTS = Path(__file__).with_name("scripts")
+SCRIPTS = quick.FILES | {path.name: path for path in Path(__file__).with_name("scripts").iterdir()}
 
 _FEATURES = (
     "--with-python=/usr/bin/python3",
@@ -64,7 +65,7 @@ _FEATURES = (
     "--disable-shared",
     "--disable-werror",
 )
-_COMPILER_FLAGS: dict[Profile, str] = {"quick": "-O0 -pipe", "release": "-g -O2 -pipe"}
+_COMPILER_FLAGS: dict[Profile, str] = {"quick": quick.RECIPE_FLAGS, "release": "-g -O2 -pipe"}
 PREFIX = "/opt/gdbproof"
 
 
@@ -114,7 +115,7 @@ class Plan:
             "amd-dbgapi": dbgapi.name if dbgapi else self.platform.suite,
             "image": self.toolchain.image.tag,
             "configure options": shlex.join(self.configure),
-            "gdbproof's build scripts": digest({path.name: sha256(path) for path in SCRIPTS.iterdir()}),
+            "gdbproof's build scripts": digest({name: sha256(path) for name, path in SCRIPTS.items()}),
         }
 
     @property

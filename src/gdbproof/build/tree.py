@@ -13,6 +13,7 @@ from pathlib import Path
 
 import msgspec
 
+from gdbproof.build import quick
 from gdbproof.build.plan import SCRIPTS
 from gdbproof.cache import Cache
 from gdbproof.containers import images
@@ -25,18 +26,9 @@ from gdbproof.support.machine import Machine
 from gdbproof.workspace import Workspace
 
 SOURCE, BUILD, STAGE, COMPILER_CACHE = "/work/src", "/work/build", "/work/stage", "/ccache"
-SCRIPTS_ENVIRONMENT = {
-    "CONFIG_SITE": "/gdbproof/config.site",
-    "CONFIG_SHELL": "/bin/dash",  # As an argument of configure, it would not reach the subfolders' scripts.
-    # Take each file's headers from its dependency list, so that a miss costs no extra preprocessor run.
-    "CCACHE_DEPEND": "1",
-    "CCACHE_PCH_EXTSUM": "1",
-    "CCACHE_SLOPPINESS": "pch_defines,time_macros",
-}
-"""What the files of scripts/ expect."""
 CCACHE_ENVIRONMENT = {"CCACHE_DIR": COMPILER_CACHE, "CCACHE_MAXSIZE": "5G"}
 """For every build that mounts the engine's ccache volume, since each trims it to its own limit."""
-_ENVIRONMENT = SCRIPTS_ENVIRONMENT | CCACHE_ENVIRONMENT | {"CCACHE_COMPILERCHECK": "cat /gdbproof/compilers"}
+_ENVIRONMENT = quick.ENVIRONMENT | CCACHE_ENVIRONMENT | {"CCACHE_COMPILERCHECK": "cat /gdbproof/compilers"}
 # Dependency lists leave out system headers, so their packages' versions count as part of the compiler's.
 _LIST_COMPILERS = "dpkg-query --show '*-dev' 'binutils*' 'clang*' 'g++*' 'gcc*' >/gdbproof/compilers"
 
@@ -92,7 +84,7 @@ def open_tree(workspace: Workspace, name: str, image: str) -> Iterator[Container
             env=_ENVIRONMENT,
         )
         with engine.container(image, options) as container:
-            container.put("/gdbproof", {path.name: path for path in SCRIPTS.iterdir()})
+            container.put("/gdbproof", SCRIPTS)
             container.run(["sh", "-c", _LIST_COMPILERS])
             yield container
 

@@ -12,10 +12,9 @@ from gdbproof.cli.run_options import RunOptions, run_options, verify_options
 from gdbproof.deb.debdiff.proposal import Proposal, Request, write_debdiff
 from gdbproof.deb.tree import check_packaging_path, is_dsc, read_tree
 from gdbproof.errors import BadInput, ExitCode
-from gdbproof.platform import Platform
+from gdbproof.platform import check_suite
+from gdbproof.testbed.packages import DEFAULT_SUITE
 from gdbproof.workflows.package import PackageOptions, package_debdiff
-
-DEFAULT_BUILD_SUITE = "trixie"
 
 
 @click.command("debdiff")
@@ -29,7 +28,7 @@ DEFAULT_BUILD_SUITE = "trixie"
 )
 @click.option("--build", is_flag=True, help="Build, check and verify the patched package, as `package` does.")
 @click.option(
-    "--suite", help=f"The suite to upload to. Default: a tree's own; {DEFAULT_BUILD_SUITE} to --build a .dsc."
+    "--suite", help=f"The suite to upload to. Default: a tree's own; {DEFAULT_SUITE} to --build a .dsc."
 )
 @click.option("--team", is_flag=True, help="Write a team upload, and not an NMU.")
 @click.option("--unreleased", is_flag=True, help="Leave the changelog entry UNRELEASED.")
@@ -72,9 +71,9 @@ def command(
         raise BadInput(
             "the options of the build and the checks need --build", hint="add it, or leave them out"
         )
-    name, platform = _name_and_platform(given, suite if given else origin)
-    build_platform = (platform or Platform(DEFAULT_BUILD_SUITE)) if build else None
-    request = Request(given, platform, source_version, package, team, unreleased, build_platform)
+    name, suite = _name_and_suite(given, suite if given else origin)
+    build_suite = (suite or DEFAULT_SUITE) if build else None
+    request = Request(given, suite, source_version, package, team, unreleased, build_suite)
     if given:
         run = beside_tree(run, given, name)
     outputs = run.workspace(name).outputs
@@ -93,16 +92,17 @@ def _is_path(origin: str) -> bool:
     return origin.endswith(".dsc") or "/" in origin or origin.startswith((".", "gdb"))
 
 
-def _name_and_platform(given: Path | None, suite: str | None) -> tuple[str, Platform | None]:
+def _name_and_suite(given: Path | None, suite: str | None) -> tuple[str, str | None]:
     """The NAME of out/NAME, and the suite of the upload, which a tree takes from its changelog."""
-    platform = None if suite is None else Platform(suite)
+    if suite is not None:
+        check_suite(suite)
     if not given:
-        return f"gdb-{suite}", platform
+        return f"gdb-{suite}", suite
     check_packaging_path(given)
     if is_dsc(given):
-        return given.stem.strip(".")[:100] or "gdb", platform
+        return given.stem.strip(".")[:100] or "gdb", suite
     tree = read_tree(given)
-    return f"{tree.name}_{str(tree.version).rpartition(':')[2]}"[:100], platform or tree.platform
+    return f"{tree.name}_{str(tree.version).rpartition(':')[2]}"[:100], suite or tree.suite
 
 
 def _print_json(proposal: Proposal, path: Path) -> None:

@@ -13,7 +13,7 @@ from gdbproof.cli.reported import run_reported
 from gdbproof.cli.run_options import RunOptions, run_options, verify_options
 from gdbproof.deb.tree import check_packaging_path
 from gdbproof.errors import BadInput
-from gdbproof.platform import Platform
+from gdbproof.platform import check_suite
 from gdbproof.recipe import recipe_names, recipe_path
 from gdbproof.testbed.targets import target_name
 from gdbproof.workflows.package import PackageOptions, package_recipe, package_tree
@@ -67,7 +67,7 @@ def command(
     name = _run_name(argument)
     options = PackageOptions(build, reproducible, checks, not no_verify)
     if build.suite:
-        Platform(build.suite)
+        check_suite(build.suite)
     if not _is_path(argument):
         recipe_path(argument)
         return run_reported(

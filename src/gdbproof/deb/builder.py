@@ -1,33 +1,34 @@
 """Building as sbuild does: a tree gives a source package, and that gives the binary packages.
 
 Both steps run in a fresh container with only the declared build dependencies and no network, and are cached
-by their inputs. Every build is a clean one; only ccache, and the quick profile's `shortcuts`, carry
+by their inputs. Every build is a clean one; only ccache and, in the quick profile, autoconf's cache carry
 anything over.
 """
 
+import os
 import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from debian.deb822 import Deb822, Dsc
 
+from gdbproof.build import quick
+from gdbproof.build.plan import Profile
 from gdbproof.build.toolchain import job_count
 from gdbproof.build.tree import CCACHE_ENVIRONMENT
 from gdbproof.causes.explain import explain_file
 from gdbproof.containers import images
 from gdbproof.containers.apt import repository_files
-from gdbproof.deb import shortcuts
-from gdbproof.deb.settings import BuildSettings
 from gdbproof.deb.source import SourcePackage, read_source_package, source_failure
 from gdbproof.deb.tree import UNPACK_TREE, PackagingTree
 from gdbproof.engine import ContainerOptions
 from gdbproof.errors import BadInput, BuildFailed, GdbproofError, NotReady
 from gdbproof.platform import Platform
 from gdbproof.support import progress
-from gdbproof.support.debfile import BUILD_DEPENDS, relations
+from gdbproof.support.debfile import BUILD_DEPENDS, DEPENDS, related_packages, relations
 from gdbproof.support.files import sha256
 from gdbproof.support.logs import errors_in_log
 from gdbproof.support.machine import Completed, Machine
@@ -42,6 +43,38 @@ _CCACHE = {"PATH": _PATH, "CCACHE_NOHASHDIR": "1", **CCACHE_ENVIRONMENT}
 _SECOND_BUILD = {"CCACHE_DIR": "/tmp/empty", "TZ": "EAST-14"}
 _FILES_IN_PATCHES = r"""find "$1" -type f -exec sed -n 's|^+++ [^/]*/\([^\t]*\).*|\1|p' {} +"""
 _UNMET = re.compile(r"Depends: |Conflicts: |Breaks: |Problem parsing dependency|Unable to get build-dep")
+_USER_VARIABLE = re.compile(r"DEB_BUILD_(OPTIONS|PROFILES)|DEB_[A-Z]+FLAGS_(SET|STRIP|APPEND|PREPEND)")
+
+
+@dataclass(frozen=True)
+class BuildSettings:
+    """What dpkg-buildpackage is told: the profile, and the user's own DEB_* variables."""
+
+    parts: str = "full"
+    """The value of dpkg-buildpackage's --build."""
+    env: Mapping[str, str] = field(default_factory=dict)
+    quick: bool = False
+
+    @property
+    def build_profiles(self) -> list[str]:
+        return self.env.get("DEB_BUILD_PROFILES", "").split()
+
+
+def profile_settings(profile: Profile, tree: PackagingTree) -> BuildSettings:
+    users = {name: value for name, value in sorted(os.environ.items()) if _USER_VARIABLE.fullmatch(name)}
+    if profile == "release":
+        return BuildSettings("full", users)
+    joined = {name: f"{words} {users.get(name, '')}".strip() for name, words in quick.PACKAGE_OPTIONS.items()}
+    # gdb-source takes minutes to compress, and holds no GDB.
+    parts = "binary" if _needs_arch_all(tree) else "any"
+    return BuildSettings(parts, users | joined | quick.PACKAGE_COMPRESSION, quick=True)
+
+
+def _needs_arch_all(tree: PackagingTree) -> bool:
+    """Whether a package for one architecture depends on one of the tree's packages for all."""
+    for_all = {each.get("Package") for each in tree.control[1:] if each.get("Architecture") == "all"}
+    others = [each for each in tree.control[1:] if each.get("Package") not in for_all]
+    return not others or any(for_all & related_packages(each, *DEPENDS) for each in others)
 
 
 @dataclass(frozen=True)
@@ -167,7 +200,7 @@ class Builder:
         cache, inputs = self.workspace.cache, self._inputs(source.fields)
         inputs |= {"source": source.digest, "parts": self.settings.parts, "folder": folder}
         if self.settings.quick:
-            inputs["shortcuts"] = shortcuts.version()
+            inputs["scripts"] = quick.scripts_digest()
         if entry := cache.find("packages", inputs):
             progress.say(f"the {title} are cached: nothing to compile")
         return next((entry or cache.get("packages", title, inputs, make)).glob("*.changes"))
@@ -175,12 +208,11 @@ class Builder:
     def _build_package(self, session: _Session, folder: str, *, again: bool) -> bool:
         machine, env = session.machine, {**session.env, **(_SECOND_BUILD if again else {})}
         if self.settings.quick:
-            env |= shortcuts.install(machine, folder)
-            env["PATH"] = f"{shortcuts.FOLDER}:{env['PATH']}"
+            env |= quick.prepare_package_build(machine, folder, _PATH)
         argv = ["dpkg-buildpackage", "--no-sign", "-sa", f"--build={self.settings.parts}"]
         built = replace(session, env=env).run(*argv, f"--jobs={self.jobs or job_count(machine)}", cwd=folder)
         if built.ok and self.settings.quick:
-            shortcuts.keep_answers(machine, env["CCACHE_DIR"])
+            quick.save_autoconf_cache(machine, env["CCACHE_DIR"])
         return built.ok
 
     def _inputs(self, control: Deb822) -> dict[str, str]:

@@ -71,10 +71,10 @@ class PackagingTree:
         return not self.version.debian_revision
 
     @property
-    def platform(self) -> Platform:
+    def suite(self) -> str:
         """The suite of the newest entry that names one, as `dch --release` would choose it."""
         named = next((each for each in self.distributions if each != "UNRELEASED"), "unstable")
-        return Platform("sid" if named == "unstable" else named.removesuffix("-security"))
+        return "sid" if named == "unstable" else named.removesuffix("-security")
 
     def text(self, name: str) -> str:
         return read_text(self.folder / name, name, TEXT_LIMIT)

@@ -17,6 +17,8 @@ from gdbproof.testbed import unpacked
 from gdbproof.testbed.targets import Installation, InstalledGdb, Target, target_name
 from gdbproof.workspace import Workspace
 
+DEFAULT_SUITE = "trixie"
+"""For packages that name none."""
 ARCHIVE_GDBS = ("gdb", "gdb-multiarch")
 _GDB_PROGRAM = re.compile(r"(roc)?gdb(-.+)?|.+-gdb")
 # What apt and dpkg say when the packages are at fault, and not the network or the disk.
@@ -167,7 +169,7 @@ def _read_debs(files: Sequence[Path], platform: Platform) -> list[Deb]:
 
 def _suite_of(files: Sequence[Path]) -> str:
     named = (distribution_of(file) for file in files if file.suffix == ".changes")
-    suite = next((name for name in named if name not in ("", "UNRELEASED")), Platform().suite)
+    suite = next((name for name in named if name not in ("", "UNRELEASED")), DEFAULT_SUITE)
     return "sid" if suite == "unstable" else suite
 
 

@@ -16,12 +16,11 @@ from gdbproof.cleaning import keep_within_limit
 from gdbproof.containers import images
 from gdbproof.deb import dbgapi
 from gdbproof.deb.autopkgtest import Autopkgtest
-from gdbproof.deb.builder import Builder
+from gdbproof.deb.builder import Builder, profile_settings
 from gdbproof.deb.checks import check_lifecycle, check_lintian, check_reproducible, skipped
 from gdbproof.deb.debdiff.change import enabled_package
 from gdbproof.deb.debdiff.proposal import Request, write_debdiff
 from gdbproof.deb.delivery import check_room, deliver, remove_packages
-from gdbproof.deb.settings import profile_settings
 from gdbproof.deb.source import SourcePackage, read_source_package
 from gdbproof.deb.templates import configure_options, find_maintainer, recipe_tarballs, recipe_tree
 from gdbproof.deb.tree import PackagingTree, find_orig, is_dsc, read_tree
@@ -113,7 +112,7 @@ def package_tree(workspace: Workspace, path: Path, name: str, options: PackageOp
     source = read_source_package(path) if is_dsc(path) else None
     with source.debian_only() if source else nullcontext(path) as folder:
         tree = read_tree(folder)
-        platform = Platform(options.build.suite) if options.build.suite else tree.platform
+        platform = workspace.platform(options.build.suite or tree.suite)
         packaging = Packaging(name=name, tree=tree, platform=platform, path=path, source=source)
         return build_and_verify(workspace, packaging, options)
 
@@ -134,7 +133,7 @@ def package_recipe(workspace: Workspace, name: str, revision: str, options: Pack
 
 
 def package_debdiff(workspace: Workspace, request: Request, path: Path, options: PackageOptions) -> Report:
-    assert request.build_platform
+    assert request.build_suite
     remove_packages(workspace)
     proposal = write_debdiff(workspace, request, path.name)
     progress.say(f"wrote {path}")
@@ -153,7 +152,7 @@ def package_debdiff(workspace: Workspace, request: Request, path: Path, options:
         packaging = Packaging(
             name=path.stem,
             tree=tree,
-            platform=request.build_platform,
+            platform=workspace.platform(request.build_suite),
             provenance=provenance,
             tarballs=proposal.tarballs,
             debdiff=path,

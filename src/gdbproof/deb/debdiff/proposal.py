@@ -21,7 +21,6 @@ from gdbproof.deb.suite import Suite, open_suite
 from gdbproof.deb.templates import changelog_date, find_maintainer
 from gdbproof.deb.tree import TEXT_LIMIT, PackagingTree, find_orig, is_dsc, read_tree
 from gdbproof.errors import BadInput
-from gdbproof.platform import Platform
 from gdbproof.recipe import load_recipe, recipe_names, version_key
 from gdbproof.report.files import REPORT_FILES
 from gdbproof.support import localtools, progress
@@ -42,13 +41,13 @@ _PATCH = ("patch", "--strip=1", "--fuzz=0", "--force")  # dpkg-source allows no 
 class Request:
     path: Path | None
     """The user's tree or .dsc. With neither, the suite's gdb is fetched."""
-    platform: Platform | None
+    suite: str | None
     """What the upload is for. A .dsc need not say."""
     source_version: str | None
     package: str
     team: bool = False
     unreleased: bool = False
-    build_platform: Platform | None = None
+    build_suite: str | None = None
     """Where the packages will be built, if they will be."""
 
 
@@ -61,6 +60,8 @@ class Proposal:
     tarballs: Mapping[str, Path]
     """The orig tarballs."""
     dbgapi: Dbgapi
+    built_on: str | None
+    """The CPU that this run builds for, if it builds."""
     misfits: Sequence[str]
     """The patches that this version needs, but that do not apply to this source."""
     before: Mapping[str, str]
@@ -93,13 +94,13 @@ class Proposal:
     def dbgapi_warning(self) -> str | None:
         if self.dbgapi.is_new_enough:
             return None
-        if not (platform := self.request.platform or self.request.build_platform):
+        if not (suite := self.request.suite or self.request.build_suite):
             return (
                 f"{self.tree.title} needs {dbgapi.PACKAGE} {dbgapi.MINIMUM.rstrip('~')} or later, which "
                 "trixie does not have; --suite checks the suite that you will build in"
             )
         return (
-            f"{self.dbgapi.shortfall(self.tree.title, platform.suite)}, so the patched package "
+            f"{self.dbgapi.shortfall(self.tree.title, suite)}, so the patched package "
             "will not build there as it is. Upload a newer rocdbgapi first, or make the change in sid"
         )
 
@@ -111,8 +112,8 @@ class Proposal:
                 f"left out, as they do not apply to {self.tree.title}: {', '.join(self.misfits)}. "
                 "`gdbproof package` shows whether it has those faults"
             )
-        built = self.request.build_platform and self.request.build_platform.cpu
-        if self.adds_feature and (others := [each for each in self.dbgapi.architectures if each != built]):
+        others = [each for each in self.dbgapi.architectures if each != self.built_on]
+        if self.adds_feature and others:
             warnings.append(
                 f"the change enables the feature on {', '.join(others)}, but this run builds nothing there"
             )
@@ -150,10 +151,10 @@ def _propose(workspace: Workspace, request: Request) -> Proposal:
     path, author = request.path, find_maintainer()
     source = read_source_package(path) if path and is_dsc(path) else None
     in_suite, upload, added_bytes = Dbgapi(), Upload(), None
-    if platform := request.platform or request.build_platform:
-        with open_suite(workspace, platform) as suite:
+    if name := request.suite or request.build_suite:
+        with open_suite(workspace, workspace.platform(name)) as suite:
             in_suite, added_bytes = dbgapi.ask_suite(suite), dbgapi.added_bytes(suite)
-            upload = _upload_to(suite) if request.platform else upload
+            upload = _upload_to(suite) if request.suite else upload
             if not path:
                 dsc = suite.source_package(workspace.cache, "gdb", request.source_version)
                 copy_out(workspace.outputs, sorted(dsc.parent.glob("gdb_*")), "original")
@@ -171,7 +172,8 @@ def _propose(workspace: Workspace, request: Request) -> Proposal:
     undated = Change(request.package, in_suite.architectures, added_bytes, fixes, upload, author, "DATE")
     change = replace(undated, date=changelog_date(workspace.cache, undated.apply(files)))
     edited = {name: text for name, text in change.apply(files).items() if text != files.get(name)}
-    return Proposal(request, tree, source, tarballs, in_suite, misfits, files, edited)
+    built_on = workspace.platform(request.build_suite).cpu if request.build_suite else None
+    return Proposal(request, tree, source, tarballs, in_suite, built_on, misfits, files, edited)
 
 
 @contextmanager
@@ -185,11 +187,11 @@ def _patched_source(
             yield read_tree(folder), source.orig_tarballs, folder
         return
     assert request.path
-    assert request.platform
+    assert request.suite
     tree = read_tree(request.path)
     _require_gdb(request.path, tree.name, tree.version, tree.format)
     localtools.require({"dpkg-source": "dpkg-dev"}, "to apply the tree's patches")
-    tarballs = find_orig(workspace, tree, request.platform)
+    tarballs = find_orig(workspace, tree, workspace.platform(request.suite))
     with tree.copied(tarballs, leave_out=workspace.out) as folder:
         result = LocalMachine().run(["dpkg-source", "--before-build", str(folder)], env={"LC_ALL": "C.UTF-8"})
         if not result.ok:
