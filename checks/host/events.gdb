@@ -24,7 +24,7 @@ run fork
 # expect: (forked process 
 continue
 # expect: (exec'd ...ledger)
-catch syscall
+catch syscall write
 continue
-# expect: (call to syscall 
+# expect: (call to syscall write)
 kill
