@@ -13,6 +13,7 @@ from gdbproof.checking.plugin.workdir import ENVIRONMENT, Hang, Invocation, Outp
 from gdbproof.checking.scenario import BUILT_IN, Scenario
 from gdbproof.checking.session import DejagnuTest, Session
 from gdbproof.errors import BadInput
+from gdbproof.gpu.provider import GpuSetup
 from gdbproof.results import Check
 from gdbproof.support import secrets
 from gdbproof.support.outputs import Outputs
@@ -27,7 +28,7 @@ _HEAD = """\
 # GDB names the debugger to try; versions.txt has the one that failed.
 """
 _ON_A_GPU = """\
-# ARCH names the GPU. Where there is none: gdbproof-simulator --arch {arch} -- ./run.sh
+# ARCH names the GPU. Where there is none: gdbproof-simulator {options} ./run.sh
 ARCH=${{ARCH:-{arch}}}
 """
 _SET_UP = """\
@@ -44,7 +45,7 @@ fault() {{ printf 'FAULT: %s\\n' "$1"; exit 1; }}
 step() {{ sed -n "/gdbproof $1\\$/,/gdbproof [0-9]/p" "$output"; }}
 """
 _NEEDS_A_GPU = """\
-true 2>/dev/null <>/dev/kfd || { echo "there is no GPU here, real or simulated" >&2; exit 2; }
+true 2>/dev/null </dev/kfd || { echo "there is no GPU here, real or simulated" >&2; exit 2; }
 """
 _JUDGE_THE_ENDING = """\
 status=$?
@@ -72,7 +73,7 @@ def write_reproducer(
     files: dict[str, bytes | Path] = {}
     if replay := _standalone(error, workdir, gdb, session):
         on_gpu = on_gpu and bool(replay.compilations)
-        script += _ON_A_GPU.format(arch=session.gpu.architectures[0]) if on_gpu else ""
+        script += _on_a_gpu(session.gpu) if on_gpu else ""
         script += _SET_UP + _NEEDS_A_GPU * on_gpu + "".join(_replayed(replay, gdb, session))
         files = {
             name: content for name, content in replay.files.items() if Path(name).name not in (LOG, START_LOG)
@@ -92,6 +93,13 @@ def write_reproducer(
         if name == "run.sh" or (isinstance(content, Path) and content.stat().st_mode & 0o100):
             path.chmod(0o755)
     return f"{folder}/run.sh"
+
+
+def _on_a_gpu(gpu: GpuSetup) -> str:
+    """The simulator's options are the run's own, with its seed."""
+    arch = gpu.architectures[0]
+    options = gpu.wrapper[1:] if gpu.kind == "simulator" else ("--arch", arch, "--")
+    return _ON_A_GPU.format(arch=arch, options=shlex.join(options))
 
 
 def _standalone(
