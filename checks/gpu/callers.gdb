@@ -1,10 +1,10 @@
-# The frames of a wave. Each check takes one launch of the kernel `calls`.
+# The frames of a wave. Each check takes one launch.
 # build: hipcc work-items.hip
 # only: symbolic
 
 # check recursion: frames are found through recursion and inlining, each with the lanes that made the call.
 tbreak calls
-run calls calls calls calls calls
+run calls calls calls calls calls rules
 tbreak 48 if threadIdx.x == 3
 continue
 bt
@@ -61,4 +61,14 @@ continue
 watch item
 continue
 # expect: deleted because the program has left the block
+
+# check call-frame-information: the compiler's rules carry GDB past an instruction that it cannot follow.
+delete
+tbreak with_rules
+continue
+next
+# expect: // after the instruction
+bt
+# expect: #0  with_rules (item=40)
+# expect: #1  ...rules (out=<hex>)
 kill

@@ -16,12 +16,13 @@ _HEAD = """\
 struct Mixed { char tag; double weight; int pair[2]; };
 typedef int Vector __attribute__((ext_vector_type(4)));
 struct Large { int items[20]; };
+struct Counter { int base; CALLED int method(int t); };
 __device__ int device_number = 77;
 __constant__ int constant_table[3] = {5, 6, 7};"""
 _MAIN = """\
 int main() {{
   int *out;
-  if (hipMalloc(&out, 4096) != hipSuccess || hipDeviceSetLimit(hipLimitStackSize, 8192) != hipSuccess)
+  if (hipMalloc(&out, 4096) != hipSuccess || hipDeviceSetLimit(hipLimitStackSize, 16384) != hipSuccess)
     return 1;
   known<<<2, {block}>>>(out, 42, Mixed{{'m', 2.5, {{8, 9}}}});
   return hipDeviceSynchronize();
@@ -180,10 +181,35 @@ class _Writer:
         callee.declare(f"int own = {formula}, sum = 0;", {"own": formula})
         with callee.scope("if (k < t % 3)", Guard(3, 1, 3, step=1)):
             callee.write(f"sum += {name}(t, k + 1);")
-        callee.write("return sum ^ own;")
-        callee.write("}", is_statement=False)
-        self.finished.append(callee)
+        self.finish(callee, "return sum ^ own;")
         into.write(f"sum += {name}(t, 0);")
+
+    def rarities(self, into: _Function) -> None:
+        """A method with a huge frame, arguments that spill to the stack, and an object that is returned."""
+        one, two, own = self.formula(), self.formula(), {"t": Formula(1, 0)}
+        method = _Function(own | {"base": one}, into.guards)
+        method.write("CALLED int Counter::method(int t) {", is_statement=False)
+        method.declare(f"volatile int huge[1100]; huge[1099] = {two};", {"huge[1099]": two})
+        self.finish(method, "return base + huge[1099];")
+        into.write(f"sum += Counter{{{one}}}.method(t);")
+
+        many = _Function(own | {"a0": one, "a33": two}, into.guards)
+        parameters = ", ".join(f"int a{number}" for number in range(34))
+        many.write(f"CALLED int many(int t, {parameters}) {{", is_statement=False)
+        self.finish(many, "return t + a0 + a33;")
+        into.write(f"sum += many(t, {one}, {'0, ' * 32}{two});")
+
+        maker = _Function(dict(own), into.guards)
+        maker.write("CALLED Large make(int t) {", is_statement=False)
+        maker.declare(f"Large made; made.items[19] = {one};", {"made.items[19]": one})
+        maker.write("made.items[0] = t;")
+        self.finish(maker, "return made;")
+        into.write("sum += make(t).items[19];")
+
+    def finish(self, function: _Function, last_statement: str) -> None:
+        function.write(last_statement)
+        function.write("}", is_statement=False)
+        self.finished.append(function)
 
     def statements(self, into: _Function, depth: int = 0) -> None:
         self.variable(into)
@@ -202,11 +228,9 @@ class _Writer:
         function.write(f"{signature} {{", is_statement=False)
         function.write("int sum = 0;")
         self.statements(function)
-        function.write(f"return sum + {' + '.join(function.values)};")
-        function.write("}", is_statement=False)
-        self.finished.append(function)
+        self.finish(function, f"return sum + {' + '.join(function.values)};")
 
-    def kernel(self, block: int) -> None:
+    def kernel(self, block: int, rarities: bool) -> None:
         fixed = {
             "n": 42,
             "mixed.pair[1]": 9,
@@ -227,21 +251,23 @@ class _Writer:
         self.recursion(kernel)
         while self.functions_left > 0:
             self.call(kernel)
-        kernel.write(f"out[t] = sum + {' + '.join(name for name in kernel.values if 'Idx' not in name)};")
-        kernel.write("}", is_statement=False)
-        self.finished.append(kernel)
+        if rarities:
+            self.rarities(kernel)
+        self.finish(
+            kernel, f"out[t] = sum + {' + '.join(name for name in kernel.values if '.' not in name)};"
+        )
 
 
 _SLOT = Formula(3, 1000)
 """What a work-item keeps in its own slot of shared memory."""
 
 
-def make_kernel(seed: int, functions: int) -> Kernel:
+def make_kernel(seed: int, functions: int, *, rarities: bool = False) -> Kernel:
     """A program whose kernel calls this many functions, and a recursive one."""
     writer = _Writer(seed, functions)
     block = writer.random.randrange(70, 128)
     kernel = Kernel(block, focus=writer.random.randrange(2 * block))
-    writer.kernel(block)
+    writer.kernel(block, rarities)
     source = _HEAD.splitlines()
     for function in writer.finished:
         first = len(source) + 1

@@ -71,6 +71,17 @@ __global__ void two_tiles(int *out) {
   out[threadIdx.x] = left[7] + right[0]; // both tiles are set
 }
 
+// Prologue analysis cannot tell which register s_movreld writes, even if it is skipped. The rules are those that
+// clang 23 gives a function that calls no other: its frame is at s32, and it returns to s[30:31].
+CALLED int with_rules(int item) {
+  asm volatile(".cfi_llvm_def_aspace_cfa 64, 0, 6\n"
+               ".cfi_escape 0x10, 16, 8, 0x90, 62, 0x93, 4, 0x90, 63, 0x93, 4\n"
+               "s_cmp_eq_u32 0, 0\n s_cbranch_scc1 1\n s_movreld_b32 s20, s21" ::: "scc");
+  return item; // after the instruction
+}
+
+__global__ void rules(int *out) { out[threadIdx.x] = with_rules(threadIdx.x + 40); }
+
 int main(int argc, char **argv) {
   int *out, host[40];
   if (hipMalloc(&out, sizeof host) != hipSuccess)
@@ -80,6 +91,8 @@ int main(int argc, char **argv) {
       variables<<<2, dim3(5, 4)>>>(out, {'g', 2.0, {8, 9}});
     else if (!strcmp(argv[i], "calls"))
       calls<<<1, 4>>>(out);
+    else if (!strcmp(argv[i], "rules"))
+      rules<<<1, 1>>>(out);
     else
       two_tiles<<<1, 8>>>(out);
     if (hipMemcpy(host, out, sizeof host, hipMemcpyDeviceToHost) != hipSuccess)

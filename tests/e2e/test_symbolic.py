@@ -56,8 +56,8 @@ def test_the_sessions_of_the_page_replay(gdbproof, tmp_path):
 
 def judge(gdbproof, artifact, folder, chip, level, seed):
     """The oracle's counts for one kernel, or none if this suite's ROCm lacks the chip."""
-    kernel = make_kernel(seed, functions=4)
-    files = files_for(kernel, lanes=12, optimised=level != "-O0") | {"known.hip": kernel.source.encode()}
+    kernel = make_kernel(seed, functions=3, rarities=True)
+    files = files_for(kernel, lanes=24, optimised=level != "-O0") | {"known.hip": kernel.source.encode()}
     folder.mkdir()
     for name, content in files.items():
         (folder / name).write_bytes(content)

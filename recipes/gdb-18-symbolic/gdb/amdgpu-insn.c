@@ -23,6 +23,7 @@
 #include "amdgpu-insn.h"
 
 #include "amd-dbgapi-target.h"
+#include "amdgpu-cfi.h"
 #include "gdbarch.h"
 #include "gdbcore.h"
 
@@ -377,6 +378,10 @@ amdgpu_decode_function (gdbarch *arch, CORE_ADDR start, CORE_ADDR end)
 	code.append (gdb::unique_xmalloc_ptr<char> (text).get (), size);
       else
 	code.append ("", 4);
+
+      if (amdgpu_insn &insn = code.insns.back ();
+	  insn.opcode == amdgpu_opcode::UNKNOWN && code.end < end)
+	insn.rules = amdgpu_find_frame_rules (code.end);
     }
   return code;
 }

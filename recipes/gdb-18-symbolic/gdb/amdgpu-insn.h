@@ -20,6 +20,7 @@
 #ifndef GDB_AMDGPU_INSN_H
 #define GDB_AMDGPU_INSN_H
 
+#include <bitset>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -58,6 +59,25 @@ amdgpu_is_preserved_vgpr (int vgpr)
 {
   return vgpr >= 40 && vgpr / 8 % 2 == 1;
 }
+
+/* A set of registers.  */
+
+struct amdgpu_register_set
+{
+  std::bitset<AMDGPU_NUM_SCALARS> scalars;
+  std::bitset<AMDGPU_NUM_VGPRS> vgprs;
+};
+
+/* What call frame information says of the registers at some address.  */
+
+struct amdgpu_frame_rules
+{
+  /* Those that may no longer have their caller's values.  */
+  amdgpu_register_set changed;
+
+  /* Those in which the caller's values of others are kept.  */
+  amdgpu_register_set holders;
+};
 
 /* An operand of an instruction.  */
 
@@ -120,6 +140,9 @@ struct amdgpu_insn
 
   /* Where a branch leads.  */
   CORE_ADDR target = 0;
+
+  /* For an UNKNOWN instruction, the rules that hold after it.  */
+  std::optional<amdgpu_frame_rules> rules;
 };
 
 /* The instructions of a function, in order.  */

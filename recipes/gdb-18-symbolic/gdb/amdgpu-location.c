@@ -41,7 +41,6 @@
 #include "block.h"
 #include "dwarf2.h"
 #include "dwarf2/expr.h"
-#include "dwarf2/leb.h"
 #include "dwarf2/loc.h"
 #include "gdbarch.h"
 #include "gdbcore.h"

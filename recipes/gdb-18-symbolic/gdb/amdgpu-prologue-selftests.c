@@ -251,6 +251,32 @@ test_unknown_instructions ()
     }
 }
 
+/* Call frame information carries what it names past such an instruction.  */
+
+static void
+test_frame_rules ()
+{
+  amdgpu_code code = analysis::assemble ({
+    "s_mov_b32 s10, s33",
+    "s_mov_b32 s11, s33",
+    "v_writelane_b32 v4, s30, 1",
+    "s_movreld_b32 s4, s5",
+    "s_setpc_b64 s[30:31]",
+  });
+  amdgpu_frame_rules &rules = code.insns[3].rules.emplace ();
+  rules.changed.scalars[4] = rules.changed.vgprs[7] = true;
+  rules.holders.scalars[10] = rules.holders.vgprs[4] = true;
+
+  amdgpu_function f (code, false);
+  const amdgpu_state &after = f.state_at (4 * 4);
+  for (int reg : { 5, 10, int (AMDGPU_SP) })
+    SELF_CHECK (after.scalars[reg].is_known ());
+  for (int reg : { 4, 11, int (AMDGPU_RA_LO) })
+    SELF_CHECK (!after.scalars[reg].is_known ());
+  SELF_CHECK (after.lanes.at ({ 4, 1 }).is_entry_value_of (AMDGPU_RA_LO));
+  SELF_CHECK (after.intact[6] && !after.intact[7]);
+}
+
 /* A kernel sets its stack registers to constants.  */
 
 static void
@@ -285,6 +311,7 @@ INIT_GDB_FILE (amdgpu_prologue_selftests)
   add ("far-branch", test_far_branch);
   add ("outputs", test_outputs);
   add ("unknown-instructions", test_unknown_instructions);
+  add ("frame-rules", test_frame_rules);
   add ("kernel", test_kernel);
 #endif
 }

@@ -64,6 +64,7 @@ private:
   void call (const scalar_set &live);
   void note_mask_change (const amdgpu_insn &insn);
   void write_outputs (const amdgpu_insn &insn);
+  void keep_only (const amdgpu_frame_rules &rules);
 
   amdgpu_state &m_state;
   bool m_is_kernel;
@@ -404,6 +405,28 @@ interpreter::write_outputs (const amdgpu_insn &insn)
     note_mask_change (insn);
 }
 
+/* Forget all that RULES do not vouch for.  */
+
+void
+interpreter::keep_only (const amdgpu_frame_rules &rules)
+{
+  amdgpu_state before = std::exchange (m_state, {});
+  m_state.saved = before.saved;
+  m_state.intact = before.intact & ~rules.changed.vgprs;
+
+  /* The rule for the return address is the program counter's.  */
+  for (int reg = 0; reg < AMDGPU_NUM_SGPRS; ++reg)
+    if (const amdgpu_value &value = before.scalars[reg];
+	rules.holders.scalars[reg] || reg == AMDGPU_SP || reg == AMDGPU_FP
+	|| (value.is_entry_value_of (reg) && !rules.changed.scalars[reg]
+	    && reg != AMDGPU_RA_LO && reg != AMDGPU_RA_HI))
+      m_state.scalars[reg] = value;
+
+  for (const auto &[place, value] : before.lanes)
+    if (rules.holders.vgprs[place.first])
+      m_state.lanes[place] = value;
+}
+
 bool
 interpreter::step (const amdgpu_insn &insn, const scalar_set &live)
 {
@@ -411,7 +434,10 @@ interpreter::step (const amdgpu_insn &insn, const scalar_set &live)
   switch (insn.opcode)
     {
     case amdgpu_opcode::UNKNOWN:
-      m_state = {};
+      if (insn.rules.has_value ())
+	keep_only (*insn.rules);
+      else
+	m_state = {};
       return true;
 
     case amdgpu_opcode::WRITE_LANE:

@@ -35,15 +35,6 @@ constexpr int GROUP_SEGMENT_FIXED_SIZE_OFFSET = 0;
 constexpr int KERNEL_CODE_PROPERTIES_OFFSET = 56;
 constexpr int ENABLE_SGPR_PRIVATE_SEGMENT_BUFFER = 1;
 
-/* DWARF register numbers, from "Register Identifier" in the same.  */
-
-constexpr int DWARF_EXEC_WAVE32 = 1;
-constexpr int DWARF_EXEC_WAVE64 = 17;
-constexpr int DWARF_S0 = 32;
-constexpr int DWARF_S64 = 1088;
-constexpr int DWARF_V0_WAVE32 = 1536;
-constexpr int DWARF_V0_WAVE64 = 2560;
-
 static gdb::unordered_map<const thread_info *, std::unique_ptr<amdgpu_wave>>
   waves;
 
@@ -204,9 +195,10 @@ amdgpu_wave::scalar_regnum (gdbarch *arch, int reg) const
 {
   int number;
   if (reg >= AMDGPU_EXEC_LO)
-    number = m_lane_count == 32 ? DWARF_EXEC_WAVE32 : DWARF_EXEC_WAVE64;
+    number = (m_lane_count == 32
+	      ? AMDGPU_DWARF_EXEC_WAVE32 : AMDGPU_DWARF_EXEC_WAVE64);
   else
-    number = reg < 64 ? DWARF_S0 + reg : DWARF_S64 + reg - 64;
+    number = reg < 64 ? AMDGPU_DWARF_S0 + reg : AMDGPU_DWARF_S64 + reg - 64;
   return gdbarch_dwarf2_reg_to_regnum (arch, number);
 }
 
@@ -215,7 +207,7 @@ amdgpu_wave::scalar_regnum (gdbarch *arch, int reg) const
 int
 amdgpu_wave::vgpr_regnum (gdbarch *arch, int vgpr) const
 {
-  int v0 = m_lane_count == 32 ? DWARF_V0_WAVE32 : DWARF_V0_WAVE64;
+  int v0 = m_lane_count == 32 ? AMDGPU_DWARF_V0_WAVE32 : AMDGPU_DWARF_V0_WAVE64;
   return gdbarch_dwarf2_reg_to_regnum (arch, v0 + vgpr);
 }
 

@@ -41,6 +41,16 @@ amdgpu_query (amd_dbgapi_status_t (*get_info) (Id, Query, size_t, void *),
   return result;
 }
 
+/* DWARF register numbers, from "Register Identifier" in LLVM's
+   AMDGPUUsage.  */
+
+constexpr int AMDGPU_DWARF_EXEC_WAVE32 = 1;
+constexpr int AMDGPU_DWARF_EXEC_WAVE64 = 17;
+constexpr int AMDGPU_DWARF_S0 = 32;
+constexpr int AMDGPU_DWARF_S64 = 1088;
+constexpr int AMDGPU_DWARF_V0_WAVE32 = 1536;
+constexpr int AMDGPU_DWARF_V0_WAVE64 = 2560;
+
 /* A position or a size in three dimensions.  */
 
 using amdgpu_dim3 = std::array<uint32_t, 3>;
