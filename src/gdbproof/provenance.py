@@ -69,6 +69,8 @@ class TestbedRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
     engine: str | None = None
     image: str | None = None
     image_id: str | None = None
+    image_date: str | None = None
+    """The day on which its packages were up to date."""
     tools_id: str | None = None
     """The id of the image that the compilers come from."""
     versions: dict[str, str] | None = None

@@ -1,6 +1,7 @@
 import json
 import os
 import pwd
+import re
 import shutil
 import subprocess
 import sys
@@ -48,6 +49,9 @@ def test_an_awkward_cache_path_from_start_to_clean(user, new_site, open_folder, 
         site.import_base()
         result = site.run(*good_gdb)
         assert result.returncode == 0, result.stderr
+        assert re.search(
+            r"testbed.image_date: \d{4}-\d\d-\d\d", (open_folder / "out/summary.txt").read_text()
+        )
         site.assert_nothing_is_left()
 
         cleaned = json.loads(site.run("clean", "--all", "--json").stdout)

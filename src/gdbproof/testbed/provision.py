@@ -212,6 +212,7 @@ def _in_container(
         engine=engine.description,
         image=image,
         image_id=engine.image_id(image),
+        image_date=engine.image_date(image),
         tools_id=engine.image_id(tools),
     )
     return _EmptyTestbed(stack.enter_context(engine.container(image, settings)), FOLDER, gpu, record)
