@@ -1,0 +1,35 @@
+# Exceptions that a wave meets while GDB steps it, or far from any code.
+# build: hipcc corners.hip -O1
+
+# check step-into-abort: a step over the trap of a failed assertion gives SIGABRT, as running into it does.
+tbreak before_abort
+run abort
+stepi
+x/i $pc
+# expect: s_trap 2
+stepi
+# expect: received signal SIGABRT
+
+# check breakpoint-on-illegal: going on from a breakpoint on an illegal instruction gives SIGILL.
+delete
+break illegal
+run illegal
+# expect: hit Breakpoint ...meet_illegal
+continue
+# expect: received signal SIGILL
+
+# check wild-jump: a wave that jumps to an unmapped address stops there with SIGSEGV.
+delete
+run nowhere
+# expect: received signal SIGSEGV
+print/x $pc
+# expect:  = 0x4000<end>
+
+# check return-with-value: `return VALUE` in a wave works or is refused, and the session goes on.
+tbreak after_frame_rule
+run call
+# expect: with_frame_rule
+frame apply 1 -s return 5
+info threads
+# expect: <wave>
+kill
