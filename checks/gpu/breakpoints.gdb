@@ -71,16 +71,13 @@ continue
 
 # check program-exit: a program whose waves have been stopped runs to its end, and the runtime shuts down.
 delete
-# This stop lets GDB see that the wave has ended. Otherwise it waits for that wave for ever at the first stop after
-# the runtime has shut down, which ROCm 6.4's does at exit.
-tbreak job_done
-continue
 tbreak -qualified _exit
 continue
 # expect: the total is 100
 # expect: breakpoint ..._exit
 info sharedlibrary kernels#
 # never: Yes
-kill
+continue
+# expect: exited normally]
 info threads
 # expect: No threads.

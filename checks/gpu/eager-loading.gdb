@@ -22,4 +22,6 @@ continue
 # check code-object-path: GDB reads the code object of a program whose name is escaped in the URI.
 info sharedlibrary words
 # expect: Yes...file://.../two%20words%231#offset=
-kill
+delete
+continue
+# expect: exited normally]

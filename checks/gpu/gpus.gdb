@@ -16,4 +16,6 @@ next
 tbreak job_done
 continue
 # expect: the total is 42
-kill
+delete
+continue
+# expect: exited normally]

@@ -2,7 +2,6 @@
 # only: several-processes
 
 # check several-processes: two inferiors each have a stopped wave.
-# GDB's own test of this is in non-stop mode too. In all-stop mode, GDB 18 fails an assertion at the second `run`.
 set non-stop on
 break work_out
 run work

@@ -19,4 +19,5 @@ print/x $exec
 tbreak -qualified exit
 continue
 # expect: the squares are 9 25 49 121
-kill
+continue
+# expect: exited normally]

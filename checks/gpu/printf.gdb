@@ -9,4 +9,5 @@ tbreak -qualified exit
 continue
 # expect: the first of 128 is here
 # expect: the total is 128
-kill
+continue
+# expect: exited normally]

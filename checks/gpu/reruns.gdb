@@ -23,4 +23,5 @@ run
 # expect: breakpoint 2...count_aloud...printing.hip:
 pipe thread | grep -cwFf first-gpu
 # expect: 1<end>
-kill
+continue
+# expect: exited normally]

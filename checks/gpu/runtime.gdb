@@ -18,4 +18,6 @@ continue
 # expect: Breakpoint 1, runtime_started
 maint print target-stack
 # expect: amd-dbgapi
-kill
+delete
+continue
+# expect: exited normally]

@@ -121,4 +121,5 @@ x/dw 0
 tbreak job_done
 continue
 # expect: the total is 1090
-kill
+continue
+# expect: exited normally]

@@ -117,5 +117,5 @@ thread 1
 tbreak job_done
 continue
 # expect: the total is 42
-kill
-# expect: killed]
+continue
+# expect: exited normally]

@@ -97,4 +97,5 @@ thread apply 1 -q set variable flags[1] = 1
 tbreak job_done
 continue
 # expect: breakpoint ...job_done
-kill
+continue
+# expect: exited normally]

@@ -50,4 +50,6 @@ continue
 # expect: New value = 60
 continue
 # expect: New value = 100
-kill
+delete
+continue
+# expect: exited normally]
