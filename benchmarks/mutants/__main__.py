@@ -10,11 +10,14 @@ import random
 import subprocess
 import sys
 import tarfile
+import tempfile
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from benchmarks.mutants.faults import FILES, Fault, faults_in
+from gdbproof.build.patches import Patch
 from gdbproof.build.plan import BuildOptions, make_plan
 from gdbproof.errors import ExitCode
 from gdbproof.recipe import load_recipe
@@ -39,13 +42,20 @@ def parse_arguments() -> argparse.Namespace:
 
 def read_sources(recipe: str, scratch: Path) -> dict[str, str]:
     with Workspace(scratch, engine=os.environ.get("GDBPROOF_ENGINE")) as workspace:
-        tarball = make_plan(workspace, load_recipe(recipe), BuildOptions()).source.tarball
-    sources = {}
-    with tarfile.open(tarball, "r|*") as tar:
+        plan = make_plan(workspace, load_recipe(recipe), BuildOptions())
+    return patched_sources(plan.source.tarball, plan.patches)
+
+
+def patched_sources(tarball: Path, patches: Sequence[Patch]) -> dict[str, str]:
+    """With the recipe's patches in, since a fault that displaced one of those would seem to be caught."""
+    wanted = set(FILES).union(*(patch.files for patch in patches))
+    with tempfile.TemporaryDirectory() as folder, tarfile.open(tarball, "r|*") as tar:
         for member in tar:
-            if (name := member.name.partition("/")[2]) in FILES and (file := tar.extractfile(member)):
-                sources[name] = file.read().decode()
-    return sources
+            if (name := member.name.partition("/")[2]) in wanted and (file := tar.extractfile(member)):
+                write_atomically(Path(folder, name), file.read().decode())
+        for patch in patches:
+            subprocess.run(["patch", "--strip=1", "--quiet"], input=patch.content, cwd=folder, check=True)
+        return {name: Path(folder, name).read_text(encoding="utf-8") for name in FILES}
 
 
 def draw(sources: dict[str, str], seed: str) -> list[Fault]:

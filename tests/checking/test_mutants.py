@@ -2,12 +2,14 @@
 
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[2]))  # benchmarks/ is not installed.
 
-from benchmarks.mutants.__main__ import score
-from benchmarks.mutants.faults import Fault, faults_in
+from benchmarks.mutants.__main__ import patched_sources, score
+from benchmarks.mutants.faults import FILES, Fault, faults_in
+from gdbproof.build.patches import Patch
 
 SOURCE = """\
 struct pair
@@ -50,6 +52,16 @@ def test_a_faults_patch_applies(tmp_path):
     fault = list(faults_in("a.c", SOURCE))[2]
     subprocess.run(["git", "apply"], input=fault.patch(SOURCE), text=True, cwd=tmp_path, check=True)
     assert (tmp_path / "a.c").read_text() == SOURCE.replace(fault.before, fault.after)
+
+
+def test_faults_are_made_in_the_source_as_the_recipe_patches_it(tmp_path):
+    (tmp_path / "a.c").write_text(SOURCE)
+    with tarfile.open(tmp_path / "gdb.tar", "w") as tar:
+        for name in FILES:
+            tar.add(tmp_path / "a.c", f"gdb-1.0/{name}")
+    fix = list(faults_in(FILES[0], SOURCE))[2]
+    sources = patched_sources(tmp_path / "gdb.tar", [Patch("fix.patch", fix.patch(SOURCE).encode())])
+    assert sources == dict.fromkeys(FILES, SOURCE) | {FILES[0]: SOURCE.replace(fix.before, fix.after)}
 
 
 def test_only_a_failure_catches_a_fault():
