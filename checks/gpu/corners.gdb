@@ -138,10 +138,16 @@ continue
 # check breakpoint-after-exit: a line of the last stop's file can be named once the program and its kernels are gone.
 delete
 eval "break %d", $line
-# expect: Breakpoint 
-run store
+# expect: Breakpoint
+run store call
 # expect: [Switching to ...<wave>
 # expect: // the store
+
+# check return-with-value: `return VALUE` in a wave works or is refused, and the session goes on.
 delete
+tbreak after_frame_rule
+continue
+# expect: with_frame_rule
+frame apply 1 -s return 5
 continue
 # expect: exited normally]

@@ -3,7 +3,7 @@
 
 # check step-into-abort: a step over the trap of a failed assertion gives SIGABRT, as running into it does.
 tbreak before_abort
-run abort
+run abort illegal
 stepi
 x/i $pc
 # expect: s_trap 2
@@ -13,7 +13,7 @@ stepi
 # check breakpoint-on-illegal: going on from a breakpoint on an illegal instruction gives SIGILL.
 delete
 break illegal
-run illegal
+signal 0
 # expect: hit Breakpoint ...meet_illegal
 continue
 # expect: received signal SIGILL
@@ -24,12 +24,4 @@ run nowhere
 # expect: received signal SIGSEGV
 print/x $pc
 # expect:  = 0x4000<end>
-
-# check return-with-value: `return VALUE` in a wave works or is refused, and the session goes on.
-tbreak after_frame_rule
-run call
-# expect: with_frame_rule
-frame apply 1 -s return 5
-info threads
-# expect: <wave>
 kill
