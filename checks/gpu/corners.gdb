@@ -104,6 +104,7 @@ continue
 # check hardware-breakpoint: `hbreak` in a kernel is refused, since no wave would stop there.
 delete
 hbreak reads_pc
+# expect: Hardware assisted breakpoint
 tbreak jump_about
 continue
 # error: Cannot insert hardware breakpoint
