@@ -13,7 +13,7 @@ disassemble
 # never: <illegal instruction>
 advance *registers_loaded
 x/i $pc
-# expect: => <hex> <...s_add_u32 s20, s20, 0x3e8
+# expect: => <hex> <...s_add_...u32 s20, s20, 0x3e8
 info registers pc s20
 # expect: pc...<hex>...<
 # expect: s20...0x28...40
@@ -86,7 +86,7 @@ display $s20
 display/i $pc
 stepi
 # expect: $s20 = 1040
-# expect: => <hex> <...s_sub_u32 s20, s20, 0x3e8
+# expect: => <hex> <...s_sub_...u32 s20, s20, 0x3e8
 undisplay
 
 # check debug-messages: the logs that a bug report is asked for show a step, in GDB and in amd-dbgapi.
