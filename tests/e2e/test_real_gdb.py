@@ -77,6 +77,12 @@ def test_the_whole_gdb_passes_every_level(gdbproof):
     assert all(check["reason"] for check in report["checks"] if check["status"] != "passed")
 
 
+@pytest.mark.parametrize("seed", ["1", "2", "3"])
+def test_the_checks_allow_for_the_hardwares_liberties(gdbproof, artifact, seed):
+    report = report_of(gdbproof("verify", artifact, "--simulate-seed", seed, "-k", "gpu/", "--json"))
+    assert report["outcome"] == "passed"
+
+
 def test_without_the_fix_a_stopped_wave_is_one_crash(gdbproof):
     result = gdbproof("build", "gdb-16", "--pristine", "-k", "gpu/", "--json")
     assert_caught(result, "gpu/kernel-breakpoint", "gpu/lanes", "gpu/core-file", "gpu/precise-memory-on")
