@@ -172,6 +172,23 @@ static void replay_graph() {
   }
 }
 
+// Loads the code object "kernel" from memory, and wipes that memory before it launches the kernel.
+static void use_wiped_module() {
+  const size_t size = 1 << 20;
+  void *image = malloc(size);
+  FILE *file = fopen("kernel", "rb");
+  fread(image, 1, size, file);
+  fclose(file);
+  hipModule_t module;
+  hipFunction_t function;
+  must(hipModuleLoadData(&module, image));
+  must(hipModuleGetFunction(&function, module, "add_offset"));
+  memset(image, 0, size);
+  int offset = 5;
+  void *arguments[] = {&device_total, &offset};
+  must(hipModuleLaunchKernel(function, 1, 1, 1, 2, 1, 1, 0, nullptr, arguments, nullptr));
+}
+
 static void launch(const char *job) {
   auto is = [&](const char *name) { return !strcmp(job, name); };
   if (is("end"))
@@ -198,6 +215,8 @@ static void launch(const char *job) {
     change_globals<<<1, 1>>>(device_total);
   else if (is("graph"))
     replay_graph();
+  else if (is("wiped"))
+    use_wiped_module();
   else if (is("spin"))
     start_spinning(1);
   else if (is("leave"))
