@@ -64,6 +64,20 @@ class DebdiffRecord(Struct, frozen=True):
     warnings: tuple[str, ...] = ()
 
 
+Feature = Literal["on", "off", "fails", "unknown"]
+
+
+class ArchitectureRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A release architecture that a package was not built on."""
+
+    cpu: str
+    build_depends: Literal["met", "unmet", "unknown"]
+    problem: str | None = None
+    """The first relation that cannot be met."""
+    feature: Feature
+    """`fails` means that the rules require amd-dbgapi, and Build-Depends does not bring it."""
+
+
 class TestbedRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
     kind: Literal["container", "host"]
     engine: str | None = None
@@ -153,6 +167,10 @@ class Provenance(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The source package that was built, with its version."""
     build_environment: dict[str, str] | None = None
     debdiff: DebdiffRecord | None = None
+    other_architectures: tuple[ArchitectureRecord, ...] | None = None
+    """None for a recipe, and in the quick profile."""
+    empty_packages: tuple[str, ...] | None = None
+    """Those that usually hold a GDB, and in this build do not."""
 
     testbed: TestbedRecord | None = None
     gpu: GpuRecord | None = None

@@ -66,7 +66,9 @@ def test_it_builds_installs_and_runs_on_the_libraries_of_trixie(workspace, built
     lintian = check_lintian(workspace, changes, Platform())
     assert lintian.status == "passed", lintian.detail
     debs = installable(read_changes(changes))
-    tests = Autopkgtest(workspace, Platform(), source, GpuRequest(no_simulate=True)).check(debs)
+    tests = Autopkgtest(workspace, Platform(), source, read_tree(CHECKOUT).tests_control).check(
+        debs, GpuRequest()
+    )
     assert [(test.id, test.status) for test in tests] == [
         ("autopkgtest/smoke", "passed"),
         ("autopkgtest/simulator", "passed"),
@@ -102,7 +104,7 @@ def source_with_the_stanza(tree, pack):
 @pytest.mark.e2e
 @pytest.mark.parametrize(("options", "status"), [([], "passed"), (["--pristine"], "failed")])
 def test_the_stanza_stops_a_wave_only_with_the_crash_fix(
-    gdbproof, workspace, built, source_with_the_stanza, make_deb, tmp_path, options, status
+    gdbproof, workspace, built, source_with_the_stanza, tree, make_deb, tmp_path, options, status
 ):
     report = json.loads(gdbproof("build", "gdb-16", "--no-verify", "--json", *options).stdout)
     gdb = make_deb(
@@ -112,7 +114,7 @@ def test_the_stanza_stops_a_wave_only_with_the_crash_fix(
         Depends=", ".join(report["provenance"]["depends"]),
     )
     simulator = [file for file in read_changes(built[1]) if file.name.startswith("gdbproof-simulator_")]
-    autopkgtest = Autopkgtest(workspace, Platform(), source_with_the_stanza, GpuRequest(no_simulate=True))
-    (test,) = autopkgtest.check(installable([gdb, *simulator]))
+    autopkgtest = Autopkgtest(workspace, Platform(), source_with_the_stanza, read_tree(tree).tests_control)
+    (test,) = autopkgtest.check(installable([gdb, *simulator]), GpuRequest())
     assert (test.id, test.status) == ("autopkgtest/amdgpu-simulated", status), test.detail
     assert ("Recursive internal problem" in test.detail) == (status == "failed")

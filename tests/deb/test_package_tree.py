@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from gdbproof.deb.debdiff.change import autopkgtests
 from gdbproof.support import localtools
+from gdbproof.support.debfile import distribution_of, read_changes, read_deb
 
 pytestmark = pytest.mark.engine
 STANDIN = Path(__file__).with_name("standin")
@@ -34,7 +34,7 @@ def git(tree, *arguments):
     subprocess.run(["git", "-C", tree, *identity, *arguments], check=True, capture_output=True)
 
 
-def test_a_rebuild_has_the_edited_patch_and_an_unchanged_tree_is_cached(package, tree, orig):
+def test_a_rebuild_has_the_edited_patch_and_an_unchanged_tree_is_cached(package, tree, orig, tmp_path):
     report = package(tree)
     assert (report["exit_code"], report["says"], report["provenance"]["profile"]) == (0, "patched", "quick")
     assert report["statuses"] == {
@@ -42,6 +42,10 @@ def test_a_rebuild_has_the_edited_patch_and_an_unchanged_tree_is_cached(package,
         **{f"package/{name}": "skipped" for name in ("lintian", "upgrade", "purge")},
         "autopkgtest/tests": "skipped",
     }
+    (changes,) = tmp_path.glob("results/*.changes")
+    assert "\nDistribution: UNRELEASED\n" in changes.read_text(), "a quick build must not be uploaded"
+    assert distribution_of(changes) == "trixie"
+    assert read_deb(tmp_path / "results/gdb_16.3-1_amd64.deb").is_unoptimised
     # Of the same size and time, so that only its content tells it apart.
     patch = tree / "debian/patches/greeting.patch"
     times = patch.stat()
@@ -120,28 +124,41 @@ def test_the_orig_tarball_comes_from_pristine_tar(package, full_tree, orig, monk
 
 @pytest.mark.e2e
 def test_the_trees_autopkgtests_are_checks(package, tree, orig):
-    tests = {"passes": "gdb | grep patched", "fails": "gdb | grep upstream", "skips": "exit 77"}
-    stanza = "Test-Command: {}\nFeatures: test-name={}\nDepends: gdb\nRestrictions: skippable\n"
+    tests = {
+        "passes": ("gdb | grep patched", "gdb"),
+        "fails": ("gdb | grep upstream", "gdb"),
+        "skips": ("exit 77", "gdb"),
+        "has-a-gpu": ("test -c /dev/kfd", "gdb"),
+        "declares": ("hello", "@, hello"),
+        "forgets": ("hello", "@"),
+    }
+    stanza = "Features: test-name={}\nTest-Command: {}\nDepends: {}\nRestrictions: skippable\n"
+    stanzas = [stanza.format(name, *test) for name, test in tests.items()]
+    stanzas += ["Test-Command: true\nDepends: gdb\n", "Test-Command: false\n"]
     (tree / "debian/tests").mkdir()
-    of_debdiff = autopkgtests("gdb", "amd64")
-    stanzas = [*(stanza.format(tests[name], name) for name in tests), of_debdiff["control"]]
-    for name, text in (of_debdiff | {"control": "\n".join(stanzas)}).items():
-        (tree / "debian/tests" / name).write_text(text)
+    (tree / "debian/tests/control").write_text("\n".join(stanzas))
     report = package(tree)
     assert report["exit_code"] == 1
-    assert [report["statuses"][f"autopkgtest/{name}"] for name in tests] == ["passed", "failed", "skipped"]
-    assert report["statuses"]["autopkgtest/amdgpu-support"] == "failed"
-    assert report["statuses"]["autopkgtest/amdgpu-kernel"] == "skipped"
+    statuses = [report["statuses"][f"autopkgtest/{name}"] for name in (*tests, "command1", "command2")]
+    assert statuses == ["passed", "failed", "skipped", "passed", "passed", "failed", "passed", "failed"]
     assert "gdb_16.3-1.dsc" in report["artifacts"], "--dejagnu looks for it beside the packages"
 
 
 @pytest.mark.e2e
-def test_a_release_is_upgraded_to_from_the_archive_and_is_reproducible(package, tree, orig):
+def test_a_release_is_upgraded_to_from_the_archive_and_is_reproducible(package, tree, orig, tmp_path):
+    edit(tree / "debian/control.in", "make,", "make, no-such-package [i386],")
+    edit(tree / "debian/control", "make,", "make, no-such-package [i386],")
     report = package(tree, "--reproducible", profile="release")
     assert {id for id, status in report["statuses"].items() if status == "passed"} == {
         f"package/{name}" for name in ("install", "upgrade", "purge", "reproducible")
     }
     assert report["statuses"]["package/lintian"] == "failed", "the stand-in has no copyright file"
+    upload = {file.suffix for file in read_changes(tmp_path / "results/gdb_16.3-1_source.changes")}
+    assert (".dsc" in upload, ".deb" in upload) == (True, False)
+    assert not read_deb(tmp_path / "results/gdb_16.3-1_amd64.deb").is_unoptimised
+    summary = " ".join((tmp_path / "results/summary.txt").read_text().split())
+    assert "on i386, where Build-Depends cannot be met (no-such-package)" in summary
+    assert "s390x, where Build-Depends can be met, and the feature would be off" in summary
     edit(tree / "debian/rules", "\tdpkg-gencontrol", "\tpwd > debian/$*/usr/built-$*\n\tdpkg-gencontrol")
     report = package(tree, "--reproducible")
     (check,) = (each for each in report["checks"] if each["id"] == "package/reproducible")

@@ -1,4 +1,7 @@
-from gdbproof.diff.facts import DpkgStatus
+import pytest
+
+from gdbproof.diff.differences import Measured, compare
+from gdbproof.diff.facts import DpkgStatus, Facts, StartUp
 from gdbproof.testbed.targets import InstalledGdb
 from gdbproof.workflows.diff import pair
 
@@ -24,3 +27,14 @@ def test_gdbs_are_paired_by_name_or_else_by_place():
     own = InstalledGdb(path="/opt/bin/rocgdb")
     assert pair([gdb, multiarch], [multiarch, gdb]) == [(gdb, gdb), (multiarch, multiarch)]
     assert pair([gdb, multiarch], [own]) == [(gdb, own)]
+
+
+@pytest.mark.parametrize(("optimised", "compared"), [(True, True), (False, False)])
+def test_size_and_speed_are_compared_only_between_like_builds(optimised, compared):
+    facts = Facts([], [], [], [], [], {"gdb": 1}, 1)
+    before, after = (Measured("gdb", facts, StartUp(1, 1), [], each) for each in (True, optimised))
+    found = compare(before, after, lost_hardware=False)
+    assert {bool(each) for each in (found.installed_bytes, found.memory_bytes, found.start_up_ms)} == {
+        compared
+    }
+    assert found.packages.kept == 1

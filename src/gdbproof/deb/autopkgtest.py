@@ -1,15 +1,21 @@
-"""Running a source package's tests with autopkgtest, whose testbed is a throw-away container."""
+"""Running a source package's tests with autopkgtest, on the run's GPU and with only what each declares."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
+
+from debian.deb822 import Deb822
 
 from gdbproof.containers import images
 from gdbproof.deb.checks import with_dependencies
 from gdbproof.deb.source import SourcePackage
 from gdbproof.engine import ContainerOptions
+from gdbproof.gpu import simulator
 from gdbproof.gpu.claim import claim_gpus
+from gdbproof.gpu.provider import GpuSetup
 from gdbproof.gpu.request import GpuRequest
 from gdbproof.platform import Platform
 from gdbproof.results import Check, Status
@@ -27,6 +33,7 @@ _RESULT = re.compile(rf"^(\S+) +(({'|'.join(_STATUSES)})\b.*)", re.MULTILINE)
 # Any other exit code means that the tests were not all run.
 _FINISHED = (0, 2, 4, 6, 8, 12, 14)
 _FOLDER = "/tmp/tests"
+_GPU_FOLDER = "/tmp/gpu"
 
 
 @dataclass(frozen=True)
@@ -49,33 +56,41 @@ class _Result:
 
 
 @dataclass(frozen=True)
+class _Gpu:
+    """What gives a container the run's GPU."""
+
+    options: ContainerOptions = field(default_factory=ContainerOptions)
+    setup: GpuSetup = field(default_factory=GpuSetup)
+    files: Path | None = None
+    """A tarball of _GPU_FOLDER."""
+
+
+@dataclass(frozen=True)
 class Autopkgtest:
     workspace: Workspace
     platform: Platform
     source: SourcePackage
-    gpu: GpuRequest
+    control: str
+    """The text of debian/tests/control."""
+    build_profiles: Sequence[str] = ()
 
-    def check(self, debs: Sequence[Deb]) -> list[Check]:
-        """One check for each test in debian/tests/control."""
+    def check(self, debs: Sequence[Deb], request: GpuRequest) -> list[Check]:
+        """One check for each test."""
         if "autopkgtest" not in self.source.fields.get("Testsuite", ""):
-            results = [_Result("tests", "skipped", "the source package has no debian/tests/control")]
-        else:
-            results = self._run(debs, [], "the new packages", "autopkgtest")
-        return [
-            Check(
-                id=f"autopkgtest/{result.test}",
-                level="package",
-                status=result.status,
-                reason=result.reason,
-                detail=result.output if result.status != "passed" else "",
-            )
-            for result in results
-        ]
+            return [_check(_Result("tests", "skipped", "the source package has no debian/tests/control"))]
+        checks = []
+        with self._claim(request) as gpu:
+            remark = f"GPU: {gpu.setup}" if gpu.setup.devices else ""
+            for number, stanzas in enumerate(_by_dependencies(self.control) or [[]], 1):
+                log_name = "autopkgtest" if number == 1 else f"autopkgtest-{number}"
+                checks += [_check(each, remark) for each in self._run(stanzas, debs, gpu, log_name)]
+        return checks
 
     def check_unpatched(self) -> Check:
         """A test that the suite's own GDB passes would prove nothing."""
         theirs = f"{self.platform.suite}'s own package"
-        result = self._run([], [f"--test-name={NO_GPU_TEST}"], theirs, "autopkgtest-unpatched")[-1]
+        stanzas = [each for each in _stanzas(self.control) if each.get("Tests") == NO_GPU_TEST]
+        result = self._run(stanzas, [], _Gpu(), "autopkgtest-unpatched")[-1]
         status: Status = "error"
         reason = result.reason
         if result.status == "passed":
@@ -85,36 +100,87 @@ class Autopkgtest:
         check_id = f"autopkgtest/{NO_GPU_TEST}-fails-unpatched"
         return Check(id=check_id, level="package", status=status, reason=reason, detail=result.output)
 
-    def _run(self, debs: Sequence[Deb], options: Sequence[str], what: str, log_name: str) -> list[_Result]:
+    @contextmanager
+    def _claim(self, request: GpuRequest) -> Iterator[_Gpu]:
+        """The GPU is set up in the tools image, since the simulator needs compilers that a test may lack."""
         workspace = self.workspace
-        # The tools image already has hipcc, which would otherwise be downloaded on every run.
-        image = images.derive(
-            "packages", tools_image(workspace, self.platform), packages=["autopkgtest", "dpkg-dev"]
-        )
-        tag = with_dependencies(workspace, self.platform, image, outside_dependencies(debs))
-        argv = ["autopkgtest", "--no-built-binaries", "--output-dir=results", *options]
-        argv += [
-            "--setup-commands=apt-get update",
-            *(f"./{deb.file_name}" for deb in debs),
-            f"./{self.source.dsc_name}",
-        ]
-        with claim_gpus(workspace, self.gpu, tag) as gpu:
+        tag = images.ensure(workspace, tools_image(workspace, self.platform))
+        with claim_gpus(workspace, request, tag) as gpu, tempfile.TemporaryDirectory() as scratch:
             # autopkgtest installs packages, for which root needs its usual capabilities.
             host_config = {key: value for key, value in gpu.host_config.items() if key != "cap_drop"}
-            settings = ContainerOptions(env=gpu.env, host_config=host_config)
-            with (
-                images.apt_container(workspace, tag, settings) as container,
-                workspace.step(f"running autopkgtest on {what}", log_name) as log,
-            ):
-                container.put(_FOLDER, {**self.source.files, **{deb.file_name: deb.path for deb in debs}})
-                ran = container.run(
-                    [*argv, "--", "null"], cwd=_FOLDER, timeout=AUTOPKGTEST_SECONDS, watch=log.write
-                )
-                if "E: Failed to fetch" in ran.output:
-                    return [
-                        _Result("tests", "error", f"apt could not fetch what the tests need; see {log.path}")
-                    ]
-                return _results(container, ran.exit_code, log.path)
+            options, files = ContainerOptions(env=gpu.env, host_config=host_config), Path(scratch, "gpu.tar")
+            with workspace.engine.container(tag, options) as tools:
+                tools.run(["mkdir", _GPU_FOLDER])
+                setup = gpu.set_up(tools, _GPU_FOLDER, workspace.cache)
+                tools.run(["tar", "--create", "--file=/tmp/gpu.tar", _GPU_FOLDER])
+                tools.get("/tmp/gpu.tar", files)
+            yield _Gpu(options, setup, files)
+
+    def _image(self, stanzas: Sequence[Deb822], debs: Sequence[Deb]) -> str:
+        """What the tests declare is installed in a layer, so that it is not downloaded on every run."""
+        base = images.platform_image(self.platform, self.workspace.archive)
+        image = images.derive("packages", base, packages=["autopkgtest", "dpkg-dev"])
+        # autopkgtest itself expands @ and @builddeps@.
+        declared = re.sub(r"@\w*@?", "", stanzas[0].get("Depends", "")) if stanzas else ""
+        needed = outside_dependencies(debs, also=declared)
+        return with_dependencies(self.workspace, self.platform, image, needed)
+
+    def _run(self, stanzas: Sequence[Deb822], debs: Sequence[Deb], gpu: _Gpu, log_name: str) -> list[_Result]:
+        """Run these tests in a fresh container; with none named, those that autopkgtest finds itself."""
+        control = "\n".join(each.dump() for each in stanzas)
+        argv = [
+            "autopkgtest",
+            "--no-built-binaries",
+            "--output-dir=results",
+            "--setup-commands=apt-get update",
+        ]
+        argv += [f"--env=DEB_BUILD_PROFILES={' '.join(self.build_profiles)}"]
+        argv += ["--override-control=control"] if stanzas else []
+        argv += [*(f"./{deb.file_name}" for deb in debs), f"./{self.source.dsc_name}", "--", "null"]
+        wrapper = () if simulator.PROGRAM in control else gpu.setup.wrapper  # Simulators do not nest.
+        title = "running autopkgtest" + ("" if debs else " on the archive's packages")
+        with (
+            images.apt_container(self.workspace, self._image(stanzas, debs), gpu.options) as container,
+            self.workspace.step(title, log_name) as log,
+        ):
+            packages = {deb.file_name: deb.path for deb in debs}
+            container.put(_FOLDER, {**self.source.files, **packages, "control": control.encode()})
+            if gpu.files:
+                container.put("/tmp", {"gpu.tar": gpu.files})
+                container.run(["tar", "--extract", "--file=/tmp/gpu.tar", "--directory=/"])
+            ran = container.run([*wrapper, *argv], cwd=_FOLDER, timeout=AUTOPKGTEST_SECONDS, watch=log.write)
+            if "E: Failed to fetch" in ran.output:
+                return [_Result("tests", "error", f"apt could not fetch what the tests need; see {log.path}")]
+            return _results(container, ran.exit_code, log.path)
+
+
+def _stanzas(control: str) -> list[Deb822]:
+    """Each command gets the name that autopkgtest would give it in the whole file."""
+    stanzas = list(Deb822.iter_paragraphs(control.splitlines(), use_apt_pkg=False))
+    unnamed = (
+        each for each in stanzas if "Test-Command" in each and "test-name=" not in each.get("Features", "")
+    )
+    for number, stanza in enumerate(unnamed, 1):
+        stanza["Features"] = f"{stanza.get('Features', '')} test-name=command{number}".strip()
+    return stanzas
+
+
+def _by_dependencies(control: str) -> list[list[Deb822]]:
+    """Only tests that declare the same dependencies share a container."""
+    groups: dict[str, list[Deb822]] = {}
+    for stanza in _stanzas(control):
+        groups.setdefault(stanza.get("Depends", "@"), []).append(stanza)
+    return list(groups.values())
+
+
+def _check(result: _Result, remark: str = "") -> Check:
+    return Check(
+        id=f"autopkgtest/{result.test}",
+        level="package",
+        status=result.status,
+        reason=result.reason or remark,
+        detail=result.output if result.status != "passed" else "",
+    )
 
 
 def _results(machine: Machine, exit_code: int, log: Path) -> list[_Result]:

@@ -22,7 +22,7 @@ from gdbproof.build.tree import CCACHE_ENVIRONMENT
 from gdbproof.causes.explain import explain_file
 from gdbproof.containers import images
 from gdbproof.containers.apt import repository_files
-from gdbproof.deb.source import SourcePackage, read_source_package, source_failure
+from gdbproof.deb.source import SOURCE_CHANGES, SourcePackage, read_source_package, source_failure
 from gdbproof.deb.tree import UNPACK_TREE, PackagingTree
 from gdbproof.engine import ContainerOptions
 from gdbproof.errors import BadInput, BuildFailed, GdbproofError, NotReady
@@ -194,6 +194,8 @@ class Builder:
                 if not self._build_package(session, f"{_FOLDER}/{folder}", again=again):
                     raise _build_failure(f"the {title} did not build", session.log.path)
                 session.collect("*.changes", entry)
+                if not self.settings.quick:
+                    _write_source_changes(session, source, f"{_FOLDER}/{folder}", entry)
                 if not (entry / source.dsc_name).exists():  # --dejagnu needs it after a binary build too.
                     session.collect("*.dsc", entry)
 
@@ -203,13 +205,16 @@ class Builder:
             inputs["scripts"] = quick.scripts_digest()
         if entry := cache.find("packages", inputs):
             progress.say(f"the {title} are cached: nothing to compile")
-        return next((entry or cache.get("packages", title, inputs, make)).glob("*.changes"))
+        found = (entry or cache.get("packages", title, inputs, make)).glob("*.changes")
+        return next(path for path in found if not path.name.endswith(SOURCE_CHANGES))
 
     def _build_package(self, session: _Session, folder: str, *, again: bool) -> bool:
         machine, env = session.machine, {**session.env, **(_SECOND_BUILD if again else {})}
         if self.settings.quick:
             env |= quick.prepare_package_build(machine, folder, _PATH)
         argv = ["dpkg-buildpackage", "--no-sign", "-sa", f"--build={self.settings.parts}"]
+        if self.settings.quick:  # dput and the archive refuse such an upload.
+            argv.append("--changes-option=-DDistribution=UNRELEASED")
         built = replace(session, env=env).run(*argv, f"--jobs={self.jobs or job_count(machine)}", cwd=folder)
         if built.ok and self.settings.quick:
             quick.save_autoconf_cache(machine, env["CCACHE_DIR"])
@@ -225,6 +230,14 @@ class Builder:
         with engine.container(tag, options) as container, self.workspace.step(title, log_name) as log:
             env = {"LC_ALL": "C.UTF-8", **_CCACHE, **self.settings.env}
             yield _Session(container, log, env)
+
+
+def _write_source_changes(session: _Session, source: SourcePackage, folder: str, entry: Path) -> None:
+    """For a source-only upload, as sbuild --source-only-changes writes it."""
+    name = source.dsc_name.removesuffix(".dsc") + SOURCE_CHANGES
+    if not session.run("dpkg-genchanges", "--build=source", f"-O../{name}", cwd=folder).ok:
+        raise _build_failure(f"dpkg-genchanges fails for {source.title}", session.log.path)
+    session.collect(name, entry)
 
 
 def _pack(session: _Session, tree: PackagingTree, folder: str) -> list[str]:

@@ -4,7 +4,7 @@ import glob
 from collections.abc import Sequence
 from pathlib import Path
 
-from gdbproof.deb.source import read_source_package
+from gdbproof.deb.source import SOURCE_CHANGES, read_source_package
 from gdbproof.deb.tree import PackagingTree
 from gdbproof.platform import Platform
 from gdbproof.support.debfile import read_changes
@@ -37,6 +37,7 @@ def check_room(outputs: Outputs, tree: PackagingTree, platform: Platform, subfol
     """Refuse before the build, and not after it, if its main files would replace the user's."""
     version = str(tree.version).rpartition(":")[2]
     names = [f"{tree.name}_{version}.dsc", f"{tree.name}_{version}_{platform.cpu}.changes"]
+    names += [f"{tree.name}_{version}{SOURCE_CHANGES}"]
     names += [f"{package}_{version}_{platform.cpu}.deb" for package in tree.binary_packages]
     outputs.check(*(str(Path(subfolder, name)) for name in names))
 
@@ -46,7 +47,8 @@ def deliver(outputs: Outputs, changes: Path, subfolder: str = ".") -> list[Path]
     files = read_changes(changes)
     for dsc in changes.parent.glob("*.dsc"):
         files += [] if dsc in files else [dsc, *read_source_package(dsc).tarballs.values()]
-    # The .changes file is copied last, so that it never lists a file that is missing.
+    files += changes.parent.glob(f"*{SOURCE_CHANGES}")
+    # The .changes files are copied last, so that they never list a file that is missing.
     *listed, last = copy_out(outputs, [*files, changes], subfolder)
     return [last, *listed]
 

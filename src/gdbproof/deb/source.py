@@ -30,6 +30,7 @@ DSC_LIMIT = 1 * MIB
 TARBALL_LIMIT = 2 * GIB
 PACKAGING_LIMIT = 64 * MIB
 PACKAGING_FILES_LIMIT = 100_000
+SOURCE_CHANGES = "_source.changes"
 PACKAGE_NAME = r"[a-z0-9][a-z0-9+.-]+"
 
 _FETCH_AGAIN = "make or fetch the source package again; `apt-get source --download-only gdb` gives Debian's"

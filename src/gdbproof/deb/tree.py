@@ -63,8 +63,11 @@ class PackagingTree:
 
     @property
     def format(self) -> str:
-        has_file = (self.folder / "debian/source/format").is_file()
-        return self.text("debian/source/format").strip() if has_file else "1.0"
+        return self.text("debian/source/format").strip() or "1.0"
+
+    @property
+    def tests_control(self) -> str:
+        return self.text("debian/tests/control")
 
     @property
     def is_native(self) -> bool:
@@ -77,7 +80,8 @@ class PackagingTree:
         return "sid" if named == "unstable" else named.removesuffix("-security")
 
     def text(self, name: str) -> str:
-        return read_text(self.folder / name, name, TEXT_LIMIT)
+        """Empty if there is no such file."""
+        return read_text(self.folder / name, name, TEXT_LIMIT) if (self.folder / name).exists() else ""
 
     def write_tar(self, destination: Path, leave_out: Path) -> None:
         """The same content always gives the same bytes."""

@@ -45,6 +45,7 @@ class Measured:
     start_up: StartUp | None
     checks: list[Check]
     """With the GDB's label taken off their ids."""
+    optimised: bool = True
 
 
 @dataclass(frozen=True)
@@ -78,14 +79,15 @@ class Diff:
     gpu_before: GpuUse
     gpu_after: GpuUse
     notes: list[str]
-    """What a simulated GPU cannot show."""
+    """What the comparison cannot show."""
 
 
 def compare(before: Measured, after: Measured, *, lost_hardware: bool) -> Difference:
     old, new = before.facts, after.facts
     packages = _list_change(old.packages, new.packages)
     sizes = (old.packages or {}) | (new.packages or {})
-    old_start, new_start = before.start_up, after.start_up
+    alike = before.optimised == after.optimised  # Size and speed at -O0 say nothing about those at -O2.
+    old_start, new_start = (before.start_up, after.start_up) if alike else (None, None)
     return Difference(
         before=before.name,
         after=after.name,
@@ -99,9 +101,9 @@ def compare(before: Measured, after: Measured, *, lost_hardware: bool) -> Differ
         if packages
         else {},
         installed_bytes=Amount(sum(old.packages.values()), sum(new.packages.values()))
-        if old.packages and new.packages
+        if alike and old.packages and new.packages
         else None,
-        memory_bytes=Amount(old.memory, new.memory) if old.memory and new.memory else None,
+        memory_bytes=Amount(old.memory, new.memory) if alike and old.memory and new.memory else None,
         start_up_ms=Amount(old_start.wall, new_start.wall) if old_start and new_start else None,
         start_up_cpu_ms=Amount(old_start.cpu, new_start.cpu) if old_start and new_start else None,
         checks=compare_checks(before.checks, after.checks, lost_hardware=lost_hardware),
@@ -179,7 +181,7 @@ def _first_few(items: Sequence[str]) -> str:
 
 def _amount_line(heading: str, amount: Amount | None, unit: str, scale: int = 1) -> Line:
     if amount is None:
-        return _row(heading, "unknown for one or both")
+        return _row(heading, "not compared")
     before, after = amount.before / scale, amount.after / scale
     share = f", {after / before - 1:+.0%}" if before else ""
     return _row(heading, f"{before:.1f} -> {after:.1f} {unit} ({after - before:+.1f} {unit}{share})")

@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple, get_args
 import msgspec
 
 from gdbproof.cards import with_cards
+from gdbproof.provenance import Provenance
 from gdbproof.report.characters import clipped
 from gdbproof.results import LEVELS, Check, Finding, Level, Report, Status
 
@@ -41,6 +42,13 @@ CLAIMS: dict[Level, str] = {
     "rehearsal": "the GPU scenarios work with the CPU standing in",
     "gpu": "GDB debugs a kernel on a real GPU",
 }
+_BUILD_DEPENDS = {"met": "can be met", "unmet": "cannot be met", "unknown": "could not be tried"}
+_FEATURE = {
+    "on": "the feature would be on",
+    "off": "the feature would be off",
+    "fails": "configure would fail for lack of amd-dbgapi",
+    "unknown": "the rules do not say whether the feature would be on",
+}
 
 
 def counted(number: int, noun: str) -> str:
@@ -65,6 +73,17 @@ def reason_of(check: Check) -> str:
 def _root_cause(check: Check) -> Finding | None:
     fatal = (finding for finding in check.findings if finding.effect == "fatal")
     return next(fatal, None) if check.status in BROKEN else None
+
+
+def _packages_not_shown(about: Provenance) -> Iterator[str]:
+    for package in about.empty_packages or ():
+        yield f"that {package} works: this build leaves it empty, so it was not checked"
+    cpus: dict[str, list[str]] = {}
+    for each in about.other_architectures or ():
+        depends = _BUILD_DEPENDS[each.build_depends] + (f" ({each.problem})" if each.problem else "")
+        cpus.setdefault(f"Build-Depends {depends}, and {_FEATURE[each.feature]}", []).append(each.cpu)
+    for forecast, names in cpus.items():
+        yield f"that it builds on {', '.join(names)}, where {forecast}"
 
 
 class Fact(NamedTuple):
@@ -270,7 +289,8 @@ class Summary:
     @property
     def not_shown(self) -> list[str]:
         doubts = {level: self._doubt(level) for level in self.by_level}
-        return [f"that {CLAIMS[level]}: {doubt}" for level, doubt in doubts.items() if doubt]
+        levels = [f"that {CLAIMS[level]}: {doubt}" for level, doubt in doubts.items() if doubt]
+        return levels + list(_packages_not_shown(self.report.provenance))
 
     def _doubt(self, level: Level) -> str | None:
         """Why the level's claim does not stand."""

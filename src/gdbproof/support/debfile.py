@@ -20,7 +20,7 @@ from debian.arfile import ArError, ArMember
 from debian.deb822 import Changes, Deb822, PkgRelation
 
 from gdbproof.errors import BadInput
-from gdbproof.support.files import GIB, MIB, check_file, human_size, read_text
+from gdbproof.support.files import GIB, MIB, check_file, human_size, read_text, sha256
 
 PACKAGE_LIMIT = 2 * GIB
 UNPACKED_LIMIT = 8 * GIB
@@ -92,6 +92,15 @@ class Deb:
     def is_debug_symbols(self) -> bool:
         return self.package.endswith(("-dbgsym", "-dbg"))
 
+    @property
+    def is_unoptimised(self) -> bool:
+        """Whether a .buildinfo file beside it says that it was built with noopt."""
+        records = (path.read_bytes() for path in self.path.parent.glob("*.buildinfo") if path.is_file())
+        noopt = [
+            each for each in records if re.search(rb"^ DEB_BUILD_OPTIONS=.*\bnoopt\b", each, re.MULTILINE)
+        ]
+        return any(sha256(self.path).encode() in each for each in noopt)
+
     @cached_property
     def programs(self) -> list[str]:
         """The absolute paths of the executable ELF files; scripts and links are left out."""
@@ -140,10 +149,11 @@ def related_packages(paragraph: Mapping[str, str], *fields: str) -> set[str]:
     return {name for names in relations(paragraph, *fields).values() for name in names}
 
 
-def outside_dependencies(debs: Sequence[Deb]) -> list[str]:
-    """What these packages need of other packages, as sorted relations such as "libc6 (>= 2.38)"."""
+def outside_dependencies(debs: Sequence[Deb], also: str = "") -> list[str]:
+    """What these packages, and the relations `also`, need of other packages, such as "libc6 (>= 2.38)"."""
     own = {name for deb in debs for name in related_packages(deb.control, "Package", "Provides")}
-    needed = (each for deb in debs for each in relations(deb.control, *DEPENDS).items())
+    paragraphs = (*(deb.control for deb in debs), {"Depends": also})
+    needed = (each for paragraph in paragraphs for each in relations(paragraph, *DEPENDS).items())
     return sorted({relation for relation, names in needed if own.isdisjoint(names)})
 
 
@@ -209,8 +219,11 @@ def read_changes(path: Path) -> list[Path]:
 
 
 def distribution_of(path: Path) -> str:
-    """The first suite that it is meant for, if it names any."""
-    return str(_parse_changes(path).get("Distribution", "")).partition(" ")[0]
+    """The first suite that it is meant for, if any. A quick build names it only in the changelog's entry."""
+    changes = _parse_changes(path)
+    named = str(changes.get("Distribution", "")).partition(" ")[0]
+    entry = re.match(r"\s*\S+ \(\S+\) ([^\s;]+)", changes.get("Changes", ""))
+    return entry[1] if entry and named == "UNRELEASED" else named
 
 
 def _parse_changes(path: Path) -> Changes:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -23,6 +23,7 @@ from gdbproof.results import Report, verdict_of
 from gdbproof.support import progress
 from gdbproof.support.debfile import distribution_of, read_changes
 from gdbproof.support.machine import LocalMachine, Machine
+from gdbproof.testbed.packages import PackagesTarget
 from gdbproof.testbed.provision import FOLDER
 from gdbproof.testbed.resolve import check_target, names_packages, resolve_target
 from gdbproof.testbed.targets import InstalledGdb, Target, target_name
@@ -30,6 +31,25 @@ from gdbproof.workflows.verify import verify_target
 from gdbproof.workspace import Workspace
 
 _MULTIARCH = "gdb-multiarch"
+
+
+@dataclass(frozen=True)
+class _Side:
+    target: Target
+    report: Report
+    gdbs: dict[InstalledGdb, GdbProbe]
+
+    @property
+    def optimised(self) -> bool:
+        debs = self.target.debs if isinstance(self.target, PackagesTarget) else ()
+        with_gdb = (deb for deb in debs if any(gdb.path in deb.programs for gdb in self.gdbs))
+        return self.target.provenance.profile != "quick" and not any(deb.is_unoptimised for deb in with_gdb)
+
+    def measured(self, gdb: InstalledGdb, start_up: StartUp | None) -> Measured:
+        label = f"{gdb.label}:" if gdb.label else ""
+        own = (check for check in self.report.checks if check.id.startswith(label))
+        checks = [msgspec.structs.replace(check, id=check.id.removeprefix(label)) for check in own]
+        return Measured(_name(gdb), self.gdbs[gdb].facts(), start_up, checks, self.optimised)
 
 
 def diff(workspace: Workspace, before: str, after: str, options: VerifyOptions) -> Diff:
@@ -41,7 +61,9 @@ def diff(workspace: Workspace, before: str, after: str, options: VerifyOptions) 
         old_target, new_target = _resolve(a, before, after), _resolve(b, after, before)
         old_report, new_report = _verify(a, old_target, options), _verify(b, new_target, options)
         with _install_alone(a, old_target) as old_gdbs, _install_alone(b, new_target) as new_gdbs:
-            comparison = _compare(old_gdbs, old_report, new_gdbs, new_report)
+            comparison = _compare(
+                _Side(old_target, old_report, old_gdbs), _Side(new_target, new_report, new_gdbs)
+            )
     write_together({DIFF_JSON: as_json(diff_document(comparison, before, after))}, workspace.outputs)
     return comparison
 
@@ -86,29 +108,29 @@ def _install_alone(workspace: Workspace, target: Target) -> Iterator[dict[Instal
         yield {gdb: GdbProbe(machine, gdb.path, gdb.prefix, target.depends) for gdb in gdbs}
 
 
-def _compare(
-    old_gdbs: dict[InstalledGdb, GdbProbe],
-    old_report: Report,
-    new_gdbs: dict[InstalledGdb, GdbProbe],
-    new_report: Report,
-) -> Diff:
-    pairs = dict(pair(list(old_gdbs), list(new_gdbs)))
-    lost_hardware = (old_report.gpu, new_report.gpu) == ("hardware", "emulated")
+def _compare(a: _Side, b: _Side) -> Diff:
+    pairs = dict(pair(list(a.gdbs), list(b.gdbs)))
+    lost_hardware = (a.report.gpu, b.report.gpu) == ("hardware", "emulated")
     differences = []
     with progress.step("measuring both"):
         for old, new in pairs.items():
-            old_start, new_start = time_start_up([old_gdbs[old], new_gdbs[new]])
-            before = _measure(old, old_gdbs[old], old_start, old_report)
-            after = _measure(new, new_gdbs[new], new_start, new_report)
+            old_start, new_start = time_start_up([a.gdbs[old], b.gdbs[new]])
+            before, after = a.measured(old, old_start), b.measured(new, new_start)
             differences.append(compare(before, after, lost_hardware=lost_hardware))
+    notes = sorted({Summary(side.report).gpu_caveat for side in (a, b)} - {""})
+    if a.optimised != b.optimised:
+        unoptimised = (b if a.optimised else a).target.name
+        notes.append(
+            f"size, memory and speed are not compared: {unoptimised} is built with -O0; use --profile release"
+        )
     return Diff(
         judge(differences),
         differences,
-        only_before=[_name(gdb) for gdb in old_gdbs if gdb not in pairs],
-        only_after=[_name(gdb) for gdb in new_gdbs if gdb not in pairs.values()],
-        gpu_before=old_report.gpu,
-        gpu_after=new_report.gpu,
-        notes=sorted({Summary(report).gpu_caveat for report in (old_report, new_report)} - {""}),
+        only_before=[_name(gdb) for gdb in a.gdbs if gdb not in pairs],
+        only_after=[_name(gdb) for gdb in b.gdbs if gdb not in pairs.values()],
+        gpu_before=a.report.gpu,
+        gpu_after=b.report.gpu,
+        notes=notes,
     )
 
 
@@ -118,13 +140,6 @@ def pair(
     """GDBs of the same name are compared; if there are none, the first of each target."""
     same_name = [(old, new) for old in before for new in after if _name(old) == _name(new)]
     return same_name or [(before[0], after[0])]
-
-
-def _measure(gdb: InstalledGdb, probe: GdbProbe, start_up: StartUp | None, report: Report) -> Measured:
-    label = f"{gdb.label}:" if gdb.label else ""
-    own = (check for check in report.checks if check.id.startswith(label))
-    checks = [msgspec.structs.replace(check, id=check.id.removeprefix(label)) for check in own]
-    return Measured(_name(gdb), probe.facts(), start_up, checks)
 
 
 def _name(gdb: InstalledGdb) -> str:

@@ -15,6 +15,7 @@ from gdbproof.checking.options import VerifyOptions
 from gdbproof.cleaning import keep_within_limit
 from gdbproof.containers import images
 from gdbproof.deb import dbgapi
+from gdbproof.deb.architectures import survey_architectures
 from gdbproof.deb.autopkgtest import Autopkgtest
 from gdbproof.deb.builder import Builder, profile_settings
 from gdbproof.deb.checks import check_lifecycle, check_lintian, check_reproducible, skipped
@@ -25,13 +26,13 @@ from gdbproof.deb.source import SourcePackage, read_source_package
 from gdbproof.deb.templates import configure_options, find_maintainer, recipe_tarballs, recipe_tree
 from gdbproof.deb.tree import PackagingTree, find_orig, is_dsc, read_tree
 from gdbproof.platform import Platform
-from gdbproof.provenance import DebdiffRecord, ImageRecord, Provenance, SourceRecord
+from gdbproof.provenance import ArchitectureRecord, DebdiffRecord, ImageRecord, Provenance, SourceRecord
 from gdbproof.recipe import load_recipe
 from gdbproof.results import Check, Report, accepted, make_report, with_checks
 from gdbproof.support import progress
 from gdbproof.support.debfile import Deb, installable
 from gdbproof.support.files import sha256
-from gdbproof.testbed.packages import PackagesTarget, check_expectations, target_of_debs
+from gdbproof.testbed.packages import ARCHIVE_GDBS, PackagesTarget, check_expectations, target_of_debs
 from gdbproof.testbed.provision import check_gpu_first, testbed_made_meanwhile, tools_image
 from gdbproof.workflows.verify import verify_target
 from gdbproof.workspace import Workspace
@@ -83,6 +84,7 @@ class Packages:
     """The .changes file, then the binary and source packages."""
     dbgapi_files: Sequence[Path]
     """The same of the amd-dbgapi that gdbproof supplied, if it did."""
+    other_architectures: tuple[ArchitectureRecord, ...] | None
 
     @property
     def debs(self) -> list[Deb]:
@@ -98,7 +100,7 @@ def build_and_verify(workspace: Workspace, packaging: Packaging, options: Packag
         builder, dbgapi_files = _builder(workspace, packaging, options.build)
         source = _make_source_package(builder, packaging)
         files = _build_binaries(builder, source, packaging)
-    packages = Packages(builder, source, files, dbgapi_files)
+    packages = Packages(builder, source, files, dbgapi_files, _other_architectures(builder, packaging))
     checks = _check_packages(packages, packaging, options)
     verification = _verify(packages, packaging, options) if options.verify and _installs(checks) else None
     if verification or not options.verify:  # Packages that do not install were never checked further.
@@ -210,6 +212,11 @@ def _build_binaries(builder: Builder, source: SourcePackage, packaging: Packagin
     return files
 
 
+def _other_architectures(builder: Builder, packaging: Packaging) -> tuple[ArchitectureRecord, ...] | None:
+    """Only an upload goes to them."""
+    return None if packaging.plan or builder.settings.quick else survey_architectures(builder, packaging.tree)
+
+
 def _check_packages(packages: Packages, packaging: Packaging, options: PackageOptions) -> list[Check]:
     builder, debs, changes = packages.builder, packages.debs, packages.files[0]
     workspace, platform, quick = builder.workspace, builder.platform, builder.settings.quick
@@ -223,9 +230,15 @@ def _check_packages(packages: Packages, packaging: Packaging, options: PackageOp
     if options.reproducible:
         checks.append(check_reproducible(changes, builder.build(packages.source, again=True)))
     if _installs(checks) and not packaging.plan:  # A recipe's packaging has no tests.
-        autopkgtest = Autopkgtest(workspace, platform, packages.source, options.checks.testbed.gpu)
+        autopkgtest = Autopkgtest(
+            workspace,
+            platform,
+            packages.source,
+            packaging.tree.tests_control,
+            builder.settings.build_profiles,
+        )
         with _installed_meanwhile(packages, packaging, options):
-            checks += autopkgtest.check(debs)
+            checks += autopkgtest.check(debs, options.checks.testbed.gpu)
             checks += [autopkgtest.check_unpatched()] if packaging.adds_feature else []
     return checks
 
@@ -270,6 +283,11 @@ def _report(
         suite=builder.platform.suite,
         profile="quick" if builder.settings.quick else "release",
         package=source.title,
+        other_architectures=packages.other_architectures,
+        empty_packages=tuple(
+            deb.package for deb in packages.debs if deb.package in ARCHIVE_GDBS and not deb.programs
+        )
+        or None,
         image=ImageRecord(image, engine.image_id(image), engine.image_date(image)),
         build_environment=dict(builder.settings.env),
     )

@@ -41,14 +41,14 @@ def test_testing_is_read_apart_from_the_suite(workspace):
 
 
 def test_trixie_builds_and_passes(gdbproof):
-    """Debian's whole build, unless the cache has its result. Without debug information it is quicker."""
+    """Debian's own rules, unless the cache has their result."""
     env = {"DEBFULLNAME": "gdbproof", "DEBEMAIL": "gdbproof@example.org"}
-    env |= {"DEB_CFLAGS_APPEND": "-g0", "DEB_CXXFLAGS_APPEND": "-g0"}
-    result = gdbproof("debdiff", "trixie", "--build", "--json", env=env)
+    result = gdbproof("debdiff", "trixie", "--build", "--profile", "quick", "--json", env=env)
     assert result.returncode == 0, result.stderr
     statuses = {check["id"]: check["status"] for check in json.loads(result.stdout)["checks"]}
+    assert statuses["package/install"] == "passed"
     assert statuses["gdb:binary/gpu-commands-exist"] == "passed"
     assert statuses["gdb-multiarch:binary/gpu-commands-exist"] == "passed"
     assert statuses["autopkgtest/amdgpu-support"] == "passed"
     assert statuses["autopkgtest/amdgpu-support-fails-unpatched"] == "passed"
-    assert statuses["autopkgtest/amdgpu-kernel"] in ("passed", "skipped")
+    assert statuses["autopkgtest/amdgpu-kernel"] == "passed"
