@@ -3,6 +3,7 @@ import json
 import pytest
 
 from gdbproof.containers import images
+from gdbproof.errors import NotReady
 from gdbproof.support.machine import LocalMachine
 from gdbproof.testbed.packages import packages_target
 
@@ -123,3 +124,13 @@ def test_the_gdb_of_trixie_fails_for_lack_of_the_feature(gdbproof):
     assert "no AMD GPU support" in failed[0]["reason"]
     assert {check["id"].partition("/")[0] for check in failed} == {"gdb-multiarch:binary"}
     assert {check["level"] for check in checks if check["id"].startswith("gdb:")} == {"host"}
+
+
+@pytest.mark.engine
+def test_a_conflict_with_the_testbeds_own_tools_is_not_the_packages_fault(workspace, make_deb):
+    target = packages_target(workspace, [str(make_deb(Conflicts="hello"))])
+    tools = images.derive(
+        "packages", images.platform_image(target.platform, workspace.archive), packages=["hello"]
+    )
+    with pytest.raises(NotReady, match=r"(?s)not beside the testbed's own compilers.*(remove|hello)"):
+        target.make_image(workspace, tools)

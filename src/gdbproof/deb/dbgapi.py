@@ -68,7 +68,7 @@ def added_bytes(suite: Suite) -> int | None:
 
 def _migration_warning(suite: Suite) -> str | None:
     try:
-        in_testing = Dbgapi(suite.version_in_testing(PACKAGE))
+        in_testing = Dbgapi(suite.other("testing").binary_version(PACKAGE))
     except NotReady:
         return "apt cannot read testing, so it is not known whether amd-dbgapi blocks gdb's migration"
     if in_testing.is_new_enough:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from debian.deb822 import Deb822
@@ -24,15 +24,14 @@ _ADD_SOURCES = """
 cd /etc/apt && sed -n 's/^deb /deb-src /p' sources.list $(ls sources.list.d/add-on.list 2>/dev/null) \
     > sources.list.d/sources.list
 """
-# testing lies on the same mirror as the first source. Its lists are kept apart from the suite's.
-_ADD_TESTING = """
-mkdir -p /tmp/testing/partial
-awk 'NR == 1 { $(NF - 1) = "testing"; print }' /etc/apt/sources.list > /tmp/testing.list
+# Another suite lies on the same mirror as the first source. Its lists are kept apart.
+_ADD_OTHER = """
+mkdir -p "/tmp/$0/partial"
+awk -v suite="$0" 'NR == 1 { $(NF - 1) = suite; print }' /etc/apt/sources.list >"/tmp/$0.list"
 """
-_TESTING = (
-    *("-o", "Dir::Etc::SourceList=/tmp/testing.list", "-o", "Dir::Etc::SourceParts=/nonexistent"),
-    *("-o", "Dir::State::Lists=/tmp/testing"),
-)
+_OF_SOURCE = """
+apt-cache "$@" dumpavail | awk -v RS= -v ORS='\\n\\n' -v name="$0" 'index($0, ": " name)'
+"""
 
 
 @dataclass(frozen=True)
@@ -42,6 +41,8 @@ class Suite:
     platform: Platform
     machine: Machine
     log: Log
+    options: tuple[str, ...] = ()
+    """They point apt at the lists of a suite other than the container's."""
 
     def run(self, *argv: str, cwd: str = "/", advice: str = "") -> None:
         result = self.machine.run(argv, cwd=cwd, timeout=APT_SECONDS, watch=self.log.write)
@@ -54,11 +55,13 @@ class Suite:
 
     def records(self, *query: str) -> list[Deb822]:
         """The paragraphs that apt-cache prints."""
-        output = self.machine.run(["sh", "-c", 'apt-cache "$@" 2>/dev/null', "sh", *query]).output
+        output = self.machine.run(
+            ["sh", "-c", 'apt-cache "$@" 2>/dev/null', "sh", *self.options, *query]
+        ).output
         return list(Deb822.iter_paragraphs(output, use_apt_pkg=False))
 
-    def binary_version(self, package: str, *apt_options: str) -> str | None:
-        records = self.records(*apt_options, "show", "--no-all-versions", package)
+    def binary_version(self, package: str) -> str | None:
+        records = self.records("show", "--no-all-versions", package)
         return str(records[0]["Version"]) if records else None
 
     def installed_bytes(self, *packages: str) -> int:
@@ -68,10 +71,21 @@ class Suite:
         records = self.records("show", "--no-all-versions", *names)
         return sum(int(each.get("Installed-Size", 0)) for each in records) * 1024
 
-    def version_in_testing(self, package: str) -> str | None:
-        self.run("sh", "-ec", _ADD_TESTING)
-        self.run("apt-get", *_TESTING, "update")
-        return self.binary_version(package, *_TESTING)
+    def other(self, name: str) -> "Suite":
+        """Another suite of the same archive, to query alone."""
+        settings = {"Etc::SourceList": f"/tmp/{name}.list", "State::Lists": f"/tmp/{name}"}
+        settings |= {"Etc::SourceParts": "/nonexistent", "State::status": "/dev/null"}
+        options = tuple(f"--option=Dir::{key}={value}" for key, value in settings.items())
+        suite = Suite(replace(self.platform, suite=name), self.machine, self.log, options)
+        suite.run("sh", "-ec", _ADD_OTHER, name)
+        suite.run("apt-get", *options, "update")
+        return suite
+
+    def binaries_of(self, source: str) -> list[Deb822]:
+        output = self.machine.run(["sh", "-c", _OF_SOURCE, source, *self.options]).output
+        return [
+            each for each in Deb822.iter_paragraphs(output, use_apt_pkg=False) if source_of(each) == source
+        ]
 
     def stable_release(self) -> tuple[str, int] | None:
         """The codename and number of the release that the suite is or adds to; None for testing and sid."""
@@ -112,6 +126,10 @@ class Suite:
         return next(
             cache.get("suite-source", f"source of {package} {chosen}", inputs, download).glob("*.dsc")
         )
+
+
+def source_of(binary: Deb822) -> str:
+    return str(binary.get("Source", binary.get("Package", ""))).partition(" ")[0]
 
 
 @contextmanager

@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from gdbproof.diff.facts import Facts, StartUp
+from gdbproof.deb.transition import Transition
+from gdbproof.diff.facts import DbgapiVersions, Facts, StartUp
 from gdbproof.errors import ExitCode
 from gdbproof.report.regressions import CheckChange, Trend, compare_checks
 from gdbproof.report.summary import counted
 from gdbproof.report.text import Line
 from gdbproof.results import Check, GpuUse, Status
+from gdbproof.support.debfile import related_packages
 from gdbproof.support.files import MIB
 
 _JUDGED: tuple[Status, ...] = ("failed", "known-limit", "known-fault", "passed")
@@ -67,6 +69,10 @@ class Difference:
     start_up_ms: Amount | None
     start_up_cpu_ms: Amount | None
     checks: list[CheckChange]
+    dbgapi_before: DbgapiVersions | None
+    dbgapi_after: DbgapiVersions | None
+    needs_rebuild: list[str] | None
+    """In a transition, each reason why the GDB must be rebuilt for it."""
 
 
 @dataclass(frozen=True)
@@ -80,9 +86,12 @@ class Diff:
     gpu_after: GpuUse
     notes: list[str]
     """What the comparison cannot show."""
+    transition: Transition | None = None
 
 
-def compare(before: Measured, after: Measured, *, lost_hardware: bool) -> Difference:
+def compare(
+    before: Measured, after: Measured, transition: Transition | None = None, *, lost_hardware: bool
+) -> Difference:
     old, new = before.facts, after.facts
     packages = _list_change(old.packages, new.packages)
     sizes = (old.packages or {}) | (new.packages or {})
@@ -107,7 +116,19 @@ def compare(before: Measured, after: Measured, *, lost_hardware: bool) -> Differ
         start_up_ms=Amount(old_start.wall, new_start.wall) if old_start and new_start else None,
         start_up_cpu_ms=Amount(old_start.cpu, new_start.cpu) if old_start and new_start else None,
         checks=compare_checks(before.checks, after.checks, lost_hardware=lost_hardware),
+        dbgapi_before=old.dbgapi,
+        dbgapi_after=new.dbgapi,
+        needs_rebuild=_reasons_to_rebuild(old, new, transition) if transition else None,
     )
+
+
+def _reasons_to_rebuild(old: Facts, new: Facts, transition: Transition) -> list[str]:
+    depends = related_packages({"Depends": ",".join(old.depends or ())}, "Depends")
+    reasons = [
+        f"it depends on {name}, which is no longer built" for name in transition.dropped if name in depends
+    ]
+    reasons += [error for error in new.link_errors if error not in old.link_errors]
+    return reasons or (["it no longer starts"] if old.commands and not new.commands else [])
 
 
 def _list_change(before: Iterable[str] | None, after: Iterable[str] | None) -> ListChange | None:
@@ -128,6 +149,9 @@ def judge(differences: Sequence[Difference]) -> ExitCode:
 
 
 def comparison_lines(comparison: Diff, before: str, after: str) -> Iterator[Line]:
+    if transition := comparison.transition:
+        taken = ", ".join(f"{name} {version}" for name, version in transition.sources.items())
+        yield Line(f"taken from {transition.suite} for B: {taken}")
     for difference in comparison.gdbs:
         yield Line(f"{difference.before} of {before} -> {difference.after} of {after}")
         yield from _difference_lines(difference)
@@ -155,7 +179,17 @@ def _difference_lines(difference: Difference) -> Iterator[Line]:
     yield _amount_line("memory", difference.memory_bytes, "MiB", MIB)
     yield _amount_line("start-up", difference.start_up_ms, "ms")
     yield _amount_line("start-up, CPU", difference.start_up_cpu_ms, "ms")
+    if difference.dbgapi_before or difference.dbgapi_after:
+        yield _row("amd-dbgapi", f"{_api(difference.dbgapi_before)} -> {_api(difference.dbgapi_after)}")
+    if reasons := difference.needs_rebuild:
+        yield _row("rebuild", f"needed: {_first_few(reasons)}")._replace(tone="bad")
+    elif reasons is not None:
+        yield _row("rebuild", "not needed")
     yield from _check_lines(difference.checks)
+
+
+def _api(versions: DbgapiVersions | None) -> str:
+    return f"loads {versions.loaded}, built against {versions.built_against}" if versions else "none found"
 
 
 def _row(heading: str, text: str) -> Line:

@@ -19,6 +19,13 @@ _TIME_STARTS = """
 TIMEFORMAT='started %3R %3U %3S'
 for ((n = 0; n <= $2; n++)); do time "$1" -nx -batch >/dev/null 2>&1 || exit; done
 """
+# GDB names the API that it was built against only when it refuses a library. So it runs under itself, and
+# is told a false major version. The registers hold the first argument on amd64, arm64 and ppc64el.
+_FAKE_DBGAPI_VERSION = (
+    *("set breakpoint pending on", "break -qualified amd_dbgapi_get_version", "run"),
+    *(f"set $major = (int *) ${register}" for register in ("rdi", "x0", "r3")),
+    *("finish", "print *$major", "set var *$major = -1", "continue"),
+)
 _DPKG_FIELDS = ("Package", "Installed-Size", "Provides", "Pre-Depends", "Depends", "Status")
 
 
@@ -28,6 +35,14 @@ class StartUp:
 
     wall: float
     cpu: float
+
+
+@dataclass(frozen=True)
+class DbgapiVersions:
+    """Of amd-dbgapi's API."""
+
+    built_against: str
+    loaded: str
 
 
 @dataclass(frozen=True)
@@ -43,6 +58,9 @@ class Facts:
     """The size in bytes of all that it needs, and of itself."""
     memory: int | None
     """Its peak resident size after starting, in bytes."""
+    dbgapi: DbgapiVersions | None = None
+    link_errors: Sequence[str] = ()
+    """The libraries, symbols and symbol versions that the dynamic loader cannot find."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +75,7 @@ class GdbProbe:
 
     def facts(self) -> Facts:
         peak = self._matches(r"^VmHWM:\s*(\d+) kB", "shell grep VmHWM /proc/$PPID/status")
-        loaded = self.machine.run(["ldd", self.path], timeout=PROBE_SECONDS)
+        loaded = self.machine.run(["ldd", "-r", self.path], timeout=PROBE_SECONDS)
         depends, packages = self._packaging()
         return Facts(
             configuration=self._matches(r"(?<!\S)--\w\S*", "show configuration"),
@@ -70,6 +88,10 @@ class GdbProbe:
             depends=depends,
             packages=packages,
             memory=int(peak[0]) * 1024 if peak else None,
+            dbgapi=self._dbgapi() if "librocm-dbgapi" in loaded.output else None,
+            link_errors=re.findall(
+                r"(?:undefined symbol: |\S+ => not found|version \S+ not found).*", loaded.output
+            ),
         )
 
     def time_starts(self) -> list[tuple[float, float]]:
@@ -83,6 +105,14 @@ class GdbProbe:
         argv = [self.path, "-nx", "-batch", "-ex", command]
         result = self.machine.run(argv, env={"LC_ALL": "C.UTF-8"}, timeout=PROBE_SECONDS)
         return sorted(set(re.findall(pattern, result.output, re.MULTILINE))) if result.ok else None
+
+    def _dbgapi(self) -> DbgapiVersions | None:
+        commands = (word for command in _FAKE_DBGAPI_VERSION for word in ("-ex", command))
+        argv = [self.path, "-nx", "-batch", *commands, "--args", self.path, "-nx", "-batch"]
+        output = self.machine.run(argv, env={"LC_ALL": "C.UTF-8"}, timeout=PROBE_SECONDS).output
+        major = re.search(r"^\$1 = (\d+)", output, re.MULTILINE)
+        rest = re.search(r"mismatch, got -1(\.\d+\.\d+), need (\d+\.\d+)", output)
+        return DbgapiVersions(rest[2], major[1] + rest[1]) if major and rest else None
 
     def _packaging(self) -> tuple[list[str] | None, dict[str, int] | None]:
         installed = DpkgStatus.on(self.machine)

@@ -66,6 +66,15 @@ class PackagesTarget(Target):
             if not (self.debs and _PACKAGES_FAULT.search(log)) or "No space left" in log:
                 raise
             complaint = error.message.partition("\n")[2]
+            minimal = images.platform_image(self.platform, workspace.archive)
+            if parent.tag != minimal.tag and not isinstance(parent, images.UserImage):
+                self.make_image(workspace, minimal)  # Raises if the packages themselves are at fault.
+                raise NotReady(
+                    f"the packages install, but not beside the testbed's own compilers:\n{complaint}",
+                    hint="add the -dev packages of the same sources; or, if another suite has them, use "
+                    "`gdbproof diff TARGET --pin-packages SUITE=src:NAME`",
+                    log=error.log,
+                ) from error
             raise Uninstallable(
                 f"apt cannot install the packages on {self.platform.suite}:\n{complaint}",
                 hint="add the .deb files that they need, or apt:SUITE if they were built for another suite",

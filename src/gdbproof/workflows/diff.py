@@ -12,9 +12,10 @@ import msgspec
 
 from gdbproof.checking.options import VerifyOptions
 from gdbproof.containers import images
+from gdbproof.deb.transition import Pins, Transition, fetch_transition
 from gdbproof.diff.differences import Diff, Measured, compare, judge
 from gdbproof.diff.facts import GdbProbe, StartUp, time_start_up
-from gdbproof.errors import NotReady
+from gdbproof.errors import BadInput, NotReady
 from gdbproof.recipe import recipe_names
 from gdbproof.report.characters import as_json
 from gdbproof.report.files import DIFF_JSON, remove_reports, stamped, write_reports, write_together
@@ -52,18 +53,18 @@ class _Side:
         return Measured(_name(gdb), self.gdbs[gdb].facts(), start_up, checks, self.optimised)
 
 
-def diff(workspace: Workspace, before: str, after: str, options: VerifyOptions) -> Diff:
-    """Leaves diff.json in the output folder, and the two reports in a/ and b/."""
+def diff(workspace: Workspace, before: str, after: str, options: VerifyOptions, pins: Pins | None) -> Diff:
+    """Leaves diff.json in the output folder, and the two reports in a/ and b/. `pins` apply to B alone."""
     for argument in (before, after):
         check_target(_words(argument))
     with workspace.within("a") as a, workspace.within("b") as b:
         _remove_old_results(workspace, a, b)
         old_target, new_target = _resolve(a, before, after), _resolve(b, after, before)
+        transition = _add_transition(b, new_target, pins) if pins else None
         old_report, new_report = _verify(a, old_target, options), _verify(b, new_target, options)
         with _install_alone(a, old_target) as old_gdbs, _install_alone(b, new_target) as new_gdbs:
-            comparison = _compare(
-                _Side(old_target, old_report, old_gdbs), _Side(new_target, new_report, new_gdbs)
-            )
+            sides = _Side(old_target, old_report, old_gdbs), _Side(new_target, new_report, new_gdbs)
+            comparison = _compare(*sides, transition)
     write_together({DIFF_JSON: as_json(diff_document(comparison, before, after))}, workspace.outputs)
     return comparison
 
@@ -83,6 +84,18 @@ def _remove_old_results(workspace: Workspace, a: Workspace, b: Workspace) -> Non
     workspace.outputs.remove(DIFF_JSON)
     remove_reports(a.outputs)
     remove_reports(b.outputs)
+
+
+def _add_transition(workspace: Workspace, target: Target, pins: Pins) -> Transition:
+    """Its packages become extra packages of the workspace, so the testbed's own tools take them too."""
+    if not target.platform:
+        hint = "name packages, apt:SUITE, a recipe or an artifact"
+        raise BadInput(
+            f"--pin-packages cannot change the libraries of this machine's {target.name}", hint=hint
+        )
+    transition, folder = fetch_transition(workspace, target.platform, pins)
+    workspace.archive = replace(workspace.archive, extra_packages=(*workspace.archive.extra_packages, folder))
+    return transition
 
 
 def _verify(workspace: Workspace, target: Target, options: VerifyOptions) -> Report:
@@ -108,7 +121,7 @@ def _install_alone(workspace: Workspace, target: Target) -> Iterator[dict[Instal
         yield {gdb: GdbProbe(machine, gdb.path, gdb.prefix, target.depends) for gdb in gdbs}
 
 
-def _compare(a: _Side, b: _Side) -> Diff:
+def _compare(a: _Side, b: _Side, transition: Transition | None) -> Diff:
     pairs = dict(pair(list(a.gdbs), list(b.gdbs)))
     lost_hardware = (a.report.gpu, b.report.gpu) == ("hardware", "emulated")
     differences = []
@@ -116,7 +129,7 @@ def _compare(a: _Side, b: _Side) -> Diff:
         for old, new in pairs.items():
             old_start, new_start = time_start_up([a.gdbs[old], b.gdbs[new]])
             before, after = a.measured(old, old_start), b.measured(new, new_start)
-            differences.append(compare(before, after, lost_hardware=lost_hardware))
+            differences.append(compare(before, after, transition, lost_hardware=lost_hardware))
     notes = sorted({Summary(side.report).gpu_caveat for side in (a, b)} - {""})
     if a.optimised != b.optimised:
         unoptimised = (b if a.optimised else a).target.name
@@ -131,6 +144,7 @@ def _compare(a: _Side, b: _Side) -> Diff:
         gpu_before=a.report.gpu,
         gpu_after=b.report.gpu,
         notes=notes,
+        transition=transition,
     )
 
 

@@ -36,8 +36,9 @@ def test_testing_is_read_apart_from_the_suite(workspace):
     with open_suite(workspace, Platform("trixie")) as suite:
         # What --allow-expired does, without a base image of its own: a mirror's testing may be frozen.
         suite.machine.put("/etc/apt/apt.conf.d", {"expired": b'Acquire::Check-Valid-Until "false";\n'})
-        assert Version(suite.version_in_testing("libc6")) > Version(suite.binary_version("libc6"))
-        assert suite.version_in_testing("no-such-package") is None
+        testing = suite.other("testing")
+        assert Version(testing.binary_version("libc6")) > Version(suite.binary_version("libc6"))
+        assert testing.binary_version("no-such-package") is None
 
 
 def test_trixie_builds_and_passes(gdbproof):
