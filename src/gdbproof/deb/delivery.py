@@ -42,12 +42,12 @@ def check_room(outputs: Outputs, tree: PackagingTree, platform: Platform, subfol
     outputs.check(*(str(Path(subfolder, name)) for name in names))
 
 
-def deliver(outputs: Outputs, changes: Path, subfolder: str = ".") -> list[Path]:
+def deliver(outputs: Outputs, changes: Path, subfolder: str = ".", *, for_upload: bool = False) -> list[Path]:
     """Copy a build out of the cache, with its source package. Its .changes file comes first in the list."""
     files = read_changes(changes)
     for dsc in changes.parent.glob("*.dsc"):
         files += [] if dsc in files else [dsc, *read_source_package(dsc).tarballs.values()]
-    files += changes.parent.glob(f"*{SOURCE_CHANGES}")
+    files += changes.parent.glob(f"*{SOURCE_CHANGES}") if for_upload else []
     # The .changes files are copied last, so that they never list a file that is missing.
     *listed, last = copy_out(outputs, [*files, changes], subfolder)
     return [last, *listed]

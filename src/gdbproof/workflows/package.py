@@ -207,7 +207,8 @@ def _make_source_package(builder: Builder, packaging: Packaging) -> SourcePackag
 
 
 def _build_binaries(builder: Builder, source: SourcePackage, packaging: Packaging) -> list[Path]:
-    files = deliver(builder.workspace.outputs, builder.build(source), packaging.subfolder)
+    changes = builder.build(source)
+    files = deliver(builder.workspace.outputs, changes, packaging.subfolder, for_upload=not packaging.plan)
     keep_within_limit(builder.workspace)
     return files
 
