@@ -93,7 +93,7 @@ class _Session:
             raise source_failure("dpkg-source refuses the source", result.output, self.log.path)
 
     def lines(self, script: str, *arguments: str, cwd: str = _FOLDER) -> list[str]:
-        """What a script prints. A file that it does not find adds nothing."""
+        """The lines of a shell script's standard output. Its errors are ignored."""
         argv = ["sh", "-c", f"{script} 2>/dev/null", "sh", *arguments]
         return self.machine.run(argv, cwd=cwd).output.splitlines()
 
@@ -125,7 +125,7 @@ class Builder:
         if self.extra_packages:
             files = repository_files(self.extra_packages)
             image = images.derive("local-packages", image, files=files, network=False, repository="build")
-        # In one form, so that a tree and its .dsc share the image, whatever else changes in debian/control.
+        # Normalised, so that a tree and its .dsc share the image, whatever else changes in debian/control.
         names = (*BUILD_DEPENDS, *(name.replace("Depends", "Conflicts") for name in BUILD_DEPENDS))
         fields = {name: ", ".join(sorted(relations(control, name))) for name in names if name in control}
         files = {"control": Deb822({"Source": "build-dependencies", **fields}).dump().encode()}
@@ -241,7 +241,7 @@ def _write_source_changes(session: _Session, source: SourcePackage, folder: str,
 
 
 def _pack(session: _Session, tree: PackagingTree, folder: str) -> list[str]:
-    """Make the .dsc. Returns the upstream files with changes that no patch has; these become one more."""
+    """Make the .dsc. Returns the upstream files with changes that no patch has, which it commits as one."""
     inside = f"{_FOLDER}/{folder}"
     quilt_backups = session.lines("find .pc -mindepth 2 -type f", cwd=inside)
     session.dpkg_source("--before-build", folder)
@@ -255,7 +255,7 @@ def _pack(session: _Session, tree: PackagingTree, folder: str) -> list[str]:
     patched = set(session.lines(_FILES_IN_PATCHES, "debian/patches", cwd=inside))
     session.dpkg_source("--auto-commit", "--include-binaries", "--build", folder)
     changed = session.lines(_FILES_IN_PATCHES, f"debian/patches/debian-changes-{tree.version}", cwd=inside)
-    # A difference may mean that a patch was edited after it was applied. Recording it would undo the edit.
+    # A difference may mean that a patch was edited after it was applied. Committing it would undo the edit.
     unclear = [
         name
         for name in changed

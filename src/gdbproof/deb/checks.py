@@ -119,7 +119,7 @@ def _is_in_archive(machine: Machine, package: str) -> bool:
 
 
 def _upgrade_from_a_copy(system: _System) -> str:
-    """The archive has no earlier version, so a copy stands in: a lower version, and a file since dropped."""
+    """With no earlier version in the archive, upgrade from a repacked copy that has one more file."""
     deb = system.private_gdb or system.debs[0]
     dropped = f"/usr/share/{deb.package}/dropped-in-the-next-version"
     system.run(["sh", "-ec", _MAKE_OLDER, "sh", deb.file_name, dropped], "it cannot be repacked")
@@ -214,7 +214,7 @@ def check_lintian(workspace: Workspace, changes: Path, platform: Platform) -> Ch
 
 
 def _run_lintian(workspace: Workspace, changes: Path, platform: Platform) -> str:
-    """It takes minutes over GDB's source, so its output is cached."""
+    """lintian takes minutes over GDB's source, so its output is cached."""
     base = images.platform_image(platform, workspace.archive)
     image = images.upgraded(workspace, platform, images.derive("packages", base, packages=["lintian"]))
 

@@ -49,7 +49,7 @@ class Dbgapi:
         )
 
 
-def ask_suite(suite: Suite) -> Dbgapi:
+def dbgapi_in(suite: Suite) -> Dbgapi:
     newest = max(
         suite.records("showsrc", PACKAGE), key=lambda each: Version(each["Version"]), default=Deb822()
     )
@@ -79,14 +79,14 @@ def _migration_warning(suite: Suite) -> str | None:
     )
 
 
-def _ask_or_reuse(workspace: Workspace, platform: Platform) -> Dbgapi:
-    def ask(entry: Path) -> None:
+def _cached_dbgapi_in(workspace: Workspace, platform: Platform) -> Dbgapi:
+    def look_up(entry: Path) -> None:
         with open_suite(workspace, platform) as suite:
-            (entry / "dbgapi.json").write_bytes(msgspec.json.encode(ask_suite(suite)))
+            (entry / "dbgapi.json").write_bytes(msgspec.json.encode(dbgapi_in(suite)))
 
     image = images.upgraded(workspace, platform, images.platform_image(platform, workspace.archive))
     inputs = {"archive": image.tag, "day": str(date.today())}  # testing can change while the suite does not.
-    entry = workspace.cache.get("suite-dbgapi", f"{platform.suite}'s version of amd-dbgapi", inputs, ask)
+    entry = workspace.cache.get("suite-dbgapi", f"{platform.suite}'s version of amd-dbgapi", inputs, look_up)
     return msgspec.json.decode((entry / "dbgapi.json").read_bytes(), type=Dbgapi)
 
 
@@ -95,7 +95,7 @@ def supply(builder: Builder, tree: PackagingTree) -> tuple[Builder, list[Path]]:
     asks = PACKAGE in related_packages(tree.control[0], *BUILD_DEPENDS)
     if not asks or Version(tree.version.upstream_version) < Version(FIRST_GDB_THAT_NEEDS_IT):
         return builder, []
-    in_suite = _ask_or_reuse(builder.workspace, builder.platform)
+    in_suite = _cached_dbgapi_in(builder.workspace, builder.platform)
     if in_suite.migration_warning:
         progress.warn(in_suite.migration_warning)
     if in_suite.is_new_enough:
@@ -121,5 +121,5 @@ def _build(builder: Builder) -> Path:
 
 
 def _oldest_recipe() -> DbgapiRecipe:
-    """It fits every GDB from 16 on, and asks least of the suite's own ROCm."""
+    """The oldest fits every GDB from 16 on, and needs the least of the suite's own ROCm."""
     return min(map(load_dbgapi, dbgapi_names()), key=lambda each: version_key(each.version))

@@ -62,7 +62,7 @@ class SourcePackage:
 
     @property
     def digest(self) -> str:
-        """It covers the tarballs too, since the .dsc has their checksums."""
+        """Of the .dsc, and so of the tarballs, whose checksums it has."""
         return sha256(self.fields.dump().encode())
 
     @property

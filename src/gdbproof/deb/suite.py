@@ -1,4 +1,4 @@
-"""Asking a suite's archive for sources and versions. apt does it, so signatures are checked."""
+"""Querying a suite's archive for sources and versions. apt does it, so signatures are checked."""
 
 import re
 from collections.abc import Iterator
@@ -88,13 +88,13 @@ class Suite:
         ]
 
     def stable_release(self) -> tuple[str, int] | None:
-        """The codename and number of the release that the suite is or adds to; None for testing and sid."""
+        """The codename and release number of a stable suite or its add-on; None for testing and sid."""
         query = ["apt-get", "indextargets", "--format", "$(SUITE) $(CODENAME) $(VERSION)", "Label: Debian"]
         found = re.search(r"^(?:old)*stable (\w+) (\d+)", self.machine.run(query).output, re.MULTILINE)
         return (found[1], int(found[2])) if found else None
 
     def source_versions(self, package: str) -> list[str]:
-        """The newest comes last."""
+        """In ascending order."""
         versions = {str(each["Version"]) for each in self.records("showsrc", "--only-source", package)}
         if not versions:
             raise BadInput(f"{self.platform.suite} has no source of {package}", hint="name another suite")

@@ -58,7 +58,7 @@ def packaging_tree(cache: Cache, files: Mapping[str, bytes]) -> PackagingTree:
 
 
 def render_dated(cache: Cache, name: str, **values: object) -> dict[str, bytes]:
-    """A packaging's templates, whose changelog has a date."""
+    """Render a packaging's templates, with a changelog date that stays the same from run to run."""
     date = changelog_date(cache, render(name, date="", **values))
     return {file: text.encode() for file, text in render(name, date=date, **values).items()}
 
@@ -70,7 +70,7 @@ def package_name(recipe_name: str) -> str:
 
 
 def configure_options(plan: Plan) -> list[str]:
-    """Without compilers and their flags: a package takes those from dpkg-buildflags."""
+    """configure's options, without compilers and flags: a package takes those from dpkg-buildflags."""
     return [*feature_options(plan.platform), *plan.recipe.configure]
 
 

@@ -84,7 +84,7 @@ class PackagingTree:
         return read_text(self.folder / name, name, TEXT_LIMIT) if (self.folder / name).exists() else ""
 
     def write_tar(self, destination: Path, leave_out: Path) -> None:
-        """The same content always gives the same bytes."""
+        """Write a reproducible tarball of the tree, whose checksum is its cache key."""
         members = list(self._paths(self.folder, leave_out.resolve()))
         if sum(path.lstat().st_size for path in members) > TREE_LIMIT:
             raise BadInput(
@@ -137,7 +137,7 @@ class PackagingTree:
 
 
 def _is_newer(path: Path, other: Path) -> bool:
-    """By more than the second that a checkout may take to write both."""
+    """Whether `path` is newer by more than the second that a checkout may take to write both."""
     return path.stat().st_mtime > other.stat().st_mtime + 1
 
 

@@ -52,7 +52,7 @@ class Measured:
 
 @dataclass(frozen=True)
 class Difference:
-    """None stands for what is not known of both."""
+    """A field is None if it is unknown for either GDB, or not comparable."""
 
     before: str
     after: str
@@ -63,7 +63,7 @@ class Difference:
     depends: ListChange | None
     packages: ListChange | None
     package_bytes: dict[str, int]
-    """The size of each package that came or went."""
+    """The size of each package that was added or removed."""
     installed_bytes: Amount | None
     memory_bytes: Amount | None
     start_up_ms: Amount | None

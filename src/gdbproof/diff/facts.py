@@ -127,7 +127,7 @@ class GdbProbe:
 
 
 def time_start_up(gdbs: Sequence[GdbProbe]) -> list[StartUp | None]:
-    """The GDBs take turns, so that other work on the machine slows them alike."""
+    """The GDBs' runs are interleaved, so that other work on the machine slows them alike."""
     samples: list[list[tuple[float, float]]] = [[] for _ in gdbs]
     for _ in range(ROUNDS):
         for gdb, own in zip(gdbs, samples, strict=True):

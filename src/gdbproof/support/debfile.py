@@ -162,7 +162,7 @@ def _damaged(path: Path, problem: str) -> BadInput:
 
 
 def _ar_members(path: Path, stream: BinaryIO) -> Iterator[ArMember]:
-    """python-debian's ArFile notices no truncation, and a negative size sends it round for ever."""
+    """python-debian's ArFile notices no truncation, and a negative size makes it loop for ever."""
     if stream.read(len(_START)) != _START:
         raise _damaged(path, "it does not start as one")
     stream.seek(_START.index(b"debian-binary"))

@@ -108,7 +108,7 @@ def _verify(workspace: Workspace, target: Target, options: VerifyOptions) -> Rep
 
 @contextmanager
 def _install_alone(workspace: Workspace, target: Target) -> Iterator[dict[InstalledGdb, GdbProbe]]:
-    """Not in the testbed, whose compilers would hide the dependencies that the GDB brings."""
+    """Install the target in a minimal image: the testbed's compilers would hide its dependencies."""
     with ExitStack() as stack:
         machine: Machine
         if target.platform:

@@ -64,7 +64,7 @@ class Packaging:
     tarballs: Mapping[str, Path] = field(default_factory=dict)
     """The orig tarballs, if they need not be looked for."""
     plan: Plan | None = None
-    """That of a recipe, whose package installs beside Debian's gdb."""
+    """Set for a recipe, whose package installs beside Debian's gdb."""
     debdiff: Path | None = None
     adds_feature: bool = False
     """The debdiff turns the feature on, so the archive's gdb must fail its test."""
@@ -83,7 +83,7 @@ class Packages:
     files: Sequence[Path]
     """The .changes file, then the binary and source packages."""
     dbgapi_files: Sequence[Path]
-    """The same of the amd-dbgapi that gdbproof supplied, if it did."""
+    """The same for amd-dbgapi, if gdbproof had to build it."""
     other_architectures: tuple[ArchitectureRecord, ...] | None
 
     @property
@@ -214,7 +214,7 @@ def _build_binaries(builder: Builder, source: SourcePackage, packaging: Packagin
 
 
 def _other_architectures(builder: Builder, packaging: Packaging) -> tuple[ArchitectureRecord, ...] | None:
-    """Only an upload goes to them."""
+    """None for a recipe or a quick build, which is never uploaded."""
     return None if packaging.plan or builder.settings.quick else survey_architectures(builder, packaging.tree)
 
 

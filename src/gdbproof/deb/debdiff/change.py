@@ -97,7 +97,7 @@ def _gdbs(package: str) -> list[str]:
 
 
 def _add_section(readme: str, section: str) -> str:
-    """It goes last, but before a signature."""
+    """Append a section to README.Debian, before its trailer line if it has one."""
     signature = re.search(r"^ -- .*\s*\Z", readme, re.MULTILINE)
     text = readme[: signature.start()] if signature else readme
     parts = (text.rstrip("\n"), section.rstrip("\n"), signature[0].rstrip("\n") if signature else "")
@@ -128,12 +128,12 @@ def enabled_package(rules: str) -> str | None:
 
 
 def _statements(text: str) -> list[str]:
-    """The lines, with their continuations and without comments."""
+    """A makefile's logical lines, without comments."""
     return [line.partition("#")[0] for line in split_lines(text.replace("\\\n", " "))]
 
 
 def _refuse_half_a_change(package: str, files: Mapping[str, str]) -> None:
-    """The option alone does nothing, which is how the bug arose. It must not be taken for the feature."""
+    """--with-amd-dbgapi does nothing without the amdgcn target and the library, which is the bug."""
     for_gdb = [line for line in _statements(files["debian/rules"]) if not line.startswith("multiarch_")]
     if package == "gdb" and not re.search("amdgcn|--enable-targets=all", "".join(for_gdb)):
         problem = "amdgcn is not among gdb's targets, so configure ignores it"

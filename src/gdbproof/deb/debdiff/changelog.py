@@ -14,7 +14,7 @@ _SECTION = re.compile(r"^  \[ (.+) \]$", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Upload:
-    """Where the change is to go."""
+    """The distribution and the kind of an upload."""
 
     distribution: str = UNRELEASED
     stable_release: int | None = None
@@ -27,20 +27,20 @@ class Upload:
     def version_after(self, version: str, *, by_uploader: bool) -> str:
         """As in the Developer's Reference: 16.3-2, the NMU 16.3-1.1, 16.3-1+deb13u1 or 18.1-3~bpo13+1."""
         stem = version.rstrip("0123456789")
-        counted_up = f"{stem}{int(version.removeprefix(stem) or 0) + 1}"
+        incremented = f"{stem}{int(version.removeprefix(stem) or 0) + 1}"
         if self.stable_release:
             mark = "~bpo{}+" if "-backports" in self.distribution else "+deb{}u"
             suffix = mark.format(self.stable_release)
-            return counted_up if stem.endswith(suffix) else f"{version}{suffix}1"
+            return incremented if stem.endswith(suffix) else f"{version}{suffix}1"
         if re.search(r"(~bpo\d+\+|\+deb\d+u)$", stem):
-            return counted_up
+            return incremented
         if not by_uploader:
-            return counted_up if stem.endswith(".") else f"{version}.1"
+            return incremented if stem.endswith(".") else f"{version}.1"
         if stem.endswith("~exp"):
-            return stem.removesuffix("~exp") if self.distribution == "unstable" else counted_up
-        # After an NMU too, the maintainer counts up the first number of the revision.
+            return stem.removesuffix("~exp") if self.distribution == "unstable" else incremented
+        # After an NMU too, the maintainer increments the first number of the revision.
         revision = re.fullmatch(r"(.*-)([0-9]+)[^-]*", version)
-        return f"{revision[1]}{int(revision[2]) + 1}" if revision else counted_up
+        return f"{revision[1]}{int(revision[2]) + 1}" if revision else incremented
 
 
 def add_changes(

@@ -62,7 +62,7 @@ class Proposal:
     dbgapi: Dbgapi
     built_on: str | None
     """The CPU that this run builds for, if it builds."""
-    misfits: Sequence[str]
+    rejected: Sequence[str]
     """The patches that this version needs, but that do not apply to this source."""
     before: Mapping[str, str]
     edited: Mapping[str, str]
@@ -107,9 +107,9 @@ class Proposal:
     @property
     def warnings(self) -> list[str]:
         warnings = [each for each in (self.dbgapi_warning, self.dbgapi.migration_warning) if each]
-        if self.misfits:
+        if self.rejected:
             warnings.append(
-                f"left out, as they do not apply to {self.tree.title}: {', '.join(self.misfits)}. "
+                f"left out, as they do not apply to {self.tree.title}: {', '.join(self.rejected)}. "
                 "`gdbproof package` shows whether it has those faults"
             )
         others = [each for each in self.dbgapi.architectures if each != self.built_on]
@@ -153,7 +153,7 @@ def _propose(workspace: Workspace, request: Request) -> Proposal:
     in_suite, upload, added_bytes = Dbgapi(), Upload(), None
     if name := request.suite or request.build_suite:
         with open_suite(workspace, workspace.platform(name)) as suite:
-            in_suite, added_bytes = dbgapi.ask_suite(suite), dbgapi.added_bytes(suite)
+            in_suite, added_bytes = dbgapi.dbgapi_in(suite), dbgapi.added_bytes(suite)
             upload = _upload_to(suite) if request.suite else upload
             if not path:
                 dsc = suite.source_package(workspace.cache, "gdb", request.source_version)
@@ -162,7 +162,7 @@ def _propose(workspace: Workspace, request: Request) -> Proposal:
     with _patched_source(workspace, request, source) as (tree, tarballs, folder):
         patches = recipe_patches(_major(source.version if source else tree.version))
         files = _read_packaging(tree, patches)
-        fixes, misfits = _missing(patches, folder, files.get(SERIES, ""))
+        fixes, rejected = _missing(patches, folder, files.get(SERIES, ""))
     if (enabled := enabled_package(files["debian/rules"])) and enabled != request.package:
         raise BadInput(
             f"{tree.title} already turns the feature on, but in {enabled}",
@@ -173,7 +173,7 @@ def _propose(workspace: Workspace, request: Request) -> Proposal:
     change = replace(undated, date=changelog_date(workspace.cache, undated.apply(files)))
     edited = {name: text for name, text in change.apply(files).items() if text != files.get(name)}
     built_on = workspace.platform(request.build_suite).cpu if request.build_suite else None
-    return Proposal(request, tree, source, tarballs, in_suite, built_on, misfits, files, edited)
+    return Proposal(request, tree, source, tarballs, in_suite, built_on, rejected, files, edited)
 
 
 @contextmanager
@@ -240,7 +240,7 @@ def _missing(patches: Sequence[Patch], source: Path, series: str) -> tuple[tuple
         return LocalMachine().run([*_PATCH, "--input=../fix.patch", *options], cwd=str(source)).ok
 
     listed = {Path(name).name for name in re.findall(r"^[ \t]*([^#\s]\S*)", series, re.MULTILINE)}
-    missing, misfits = [], []
+    missing, rejected = [], []
     for patch in patches:
         # Upstream or another patch of the series may have the same change.
         if patch.name in listed or applies(patch, "--dry-run", "--reverse"):
@@ -248,8 +248,8 @@ def _missing(patches: Sequence[Patch], source: Path, series: str) -> tuple[tuple
         if applies(patch, "--dry-run") and applies(patch):
             missing.append(patch)
         else:
-            misfits.append(patch.name)
-    return tuple(missing), misfits
+            rejected.append(patch.name)
+    return tuple(missing), rejected
 
 
 def _read_packaging(tree: PackagingTree, patches: Sequence[Patch]) -> dict[str, str]:
