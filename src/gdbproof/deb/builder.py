@@ -19,7 +19,7 @@ from gdbproof.build import quick
 from gdbproof.build.plan import Profile
 from gdbproof.build.toolchain import job_count
 from gdbproof.build.tree import CCACHE_ENVIRONMENT
-from gdbproof.causes.explain import explain_file
+from gdbproof.causes.explain import lacks_disk_or_memory
 from gdbproof.containers import images
 from gdbproof.containers.apt import repository_files
 from gdbproof.deb.source import SOURCE_CHANGES, SourcePackage, read_source_package, source_failure
@@ -188,7 +188,7 @@ class Builder:
         log_name = f"{'rebuild' if again else 'build'}-{source.name}"
 
         def make(entry: Path) -> None:
-            with self._session(source.fields, f"building the {title}", log_name) as session:
+            with self._session(source.fields, f"building the {title}", log_name, compiles=True) as session:
                 session.machine.put(_FOLDER, source.files)
                 session.dpkg_source("--no-check", "--extract", source.dsc_name, folder)
                 if not self._build_package(session, f"{_FOLDER}/{folder}", again=again):
@@ -224,10 +224,15 @@ class Builder:
         return {"platform": self.platform.key, "image": self.image(control).tag, **self.settings.env}
 
     @contextmanager
-    def _session(self, control: Deb822, title: str, log_name: str) -> Iterator[_Session]:
+    def _session(
+        self, control: Deb822, title: str, log_name: str, *, compiles: bool = False
+    ) -> Iterator[_Session]:
         engine, tag = self.workspace.engine, self.ensure_image(control)
         options = ContainerOptions(volumes={_CCACHE["CCACHE_DIR"]: engine.volume("ccache")})
-        with engine.container(tag, options) as container, self.workspace.step(title, log_name) as log:
+        with (
+            engine.container(tag, options) as container,
+            self.workspace.step(title, log_name, compiles=compiles) as log,
+        ):
             env = {"LC_ALL": "C.UTF-8", **_CCACHE, **self.settings.env}
             yield _Session(container, log, env)
 
@@ -276,7 +281,7 @@ def _some(names: Sequence[str]) -> str:
 
 def _build_failure(problem: str, log: Path) -> GdbproofError:
     message = f"{problem}:\n{errors_in_log(log)}"
-    if any(finding.cause in ("build-oom", "disk-full") for finding in explain_file(log)):
+    if lacks_disk_or_memory(log.read_text(encoding="utf-8")):
         hint = "the machine is at fault, not the source: free disk or memory, or pass a lower --jobs"
         return NotReady(message, hint=hint, log=log)
     return BuildFailed(message, hint="the log has the whole build; mend the first error in it", log=log)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from debian.deb822 import Deb822
 
+from gdbproof.causes.explain import lacks_disk_or_memory
 from gdbproof.containers import images
 from gdbproof.engine import ContainerOptions
 from gdbproof.errors import NotReady
@@ -65,7 +66,7 @@ class _System:
         result = self.machine.run(argv, cwd=_FOLDER, watch=self.log.write)
         if result.ok:
             return result.output
-        if any(line in result.output for line in ("Failed to fetch", "No space left on device")):
+        if "Failed to fetch" in result.output or lacks_disk_or_memory(result.output):
             hint = "the packages are not at fault: check the network, --mirror and the disk"
             raise NotReady(f"apt failed: {why_failed(result)}", hint=hint, log=self.log.path)
         raise _Fault(failure, result.output[-4000:])

@@ -14,6 +14,7 @@ from pathlib import Path
 from debian.deb822 import Dsc
 from debian.debian_support import Version
 
+from gdbproof.causes.explain import lacks_disk_or_memory
 from gdbproof.deb.suite import open_suite
 from gdbproof.errors import BadInput, NotReady
 from gdbproof.platform import Platform
@@ -99,8 +100,8 @@ class SourcePackage:
 
 def source_failure(problem: str, output: str, log: Path | None = None) -> BadInput | NotReady:
     """The error for a failure of dpkg-source."""
-    if "No space left on device" in output:
-        return NotReady(f"{problem}: the disk is full", hint="free some space", log=log)
+    if lacks_disk_or_memory(output):
+        return NotReady(f"{problem}: the disk or the memory is full", hint="free some", log=log)
     if patch := re.search(r"debian/patches/(\S+) subprocess ", output):
         hunks = re.findall(r"^(?:Hunk .* FAILED.*|can't find file.*|Reversed .*)", output, re.MULTILINE)
         return BadInput(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path, PurePosixPath
 
+from gdbproof.causes.explain import lacks_disk_or_memory
 from gdbproof.containers import images
 from gdbproof.errors import BadInput, ExitCode, GdbproofError, NotReady, suggest
 from gdbproof.platform import Platform
@@ -63,7 +64,7 @@ class PackagesTarget(Target):
             return images.ensure(workspace, self.image(parent))
         except NotReady as error:
             log = error.log.read_text(errors="replace") if error.log else ""
-            if not (self.debs and _PACKAGES_FAULT.search(log)) or "No space left" in log:
+            if not (self.debs and _PACKAGES_FAULT.search(log)) or lacks_disk_or_memory(log):
                 raise
             complaint = error.message.partition("\n")[2]
             minimal = images.platform_image(self.platform, workspace.archive)
