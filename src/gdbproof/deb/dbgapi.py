@@ -15,7 +15,7 @@ from gdbproof.deb.delivery import deliver
 from gdbproof.deb.suite import Suite, open_suite
 from gdbproof.deb.templates import packaging_tree, render_dated
 from gdbproof.deb.tree import PackagingTree
-from gdbproof.errors import NotReady
+from gdbproof.errors import BadInput, NotReady
 from gdbproof.platform import Platform
 from gdbproof.recipe import DbgapiRecipe, dbgapi_names, load_dbgapi, version_key
 from gdbproof.support import progress
@@ -69,7 +69,7 @@ def added_bytes(suite: Suite) -> int | None:
 def _migration_warning(suite: Suite) -> str | None:
     try:
         in_testing = Dbgapi(suite.other("testing").binary_version(PACKAGE))
-    except NotReady:
+    except (BadInput, NotReady):
         return "apt cannot read testing, so it is not known whether amd-dbgapi blocks gdb's migration"
     if in_testing.is_new_enough:
         return None

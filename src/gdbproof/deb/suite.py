@@ -78,7 +78,14 @@ class Suite:
         options = tuple(f"--option=Dir::{key}={value}" for key, value in settings.items())
         suite = Suite(replace(self.platform, suite=name), self.machine, self.log, options)
         suite.run("sh", "-ec", _ADD_OTHER, name)
-        suite.run("apt-get", *options, "update")
+        try:
+            suite.run("apt-get", *options, "update")
+        except NotReady as error:
+            if "does not have a Release file" in error.message:
+                raise BadInput(
+                    f'the mirror has no suite "{name}"', hint="name one such as experimental"
+                ) from error
+            raise
         return suite
 
     def binaries_of(self, source: str) -> list[Deb822]:
