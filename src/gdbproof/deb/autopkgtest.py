@@ -128,12 +128,7 @@ class Autopkgtest:
     def _run(self, stanzas: Sequence[Deb822], debs: Sequence[Deb], gpu: _Gpu, log_name: str) -> list[_Result]:
         """Run these tests in a fresh container; with none named, those that autopkgtest finds itself."""
         control = "\n".join(each.dump() for each in stanzas)
-        argv = [
-            "autopkgtest",
-            "--no-built-binaries",
-            "--output-dir=results",
-            "--setup-commands=apt-get update",
-        ]
+        argv = ["autopkgtest", "--no-built-binaries", "--output-dir=results"]
         argv += [f"--env=DEB_BUILD_PROFILES={' '.join(self.build_profiles)}"]
         argv += ["--override-control=control"] if stanzas else []
         argv += [*(f"./{deb.file_name}" for deb in debs), f"./{self.source.dsc_name}", "--", "null"]

@@ -24,9 +24,9 @@ _ADD_SOURCES = """
 cd /etc/apt && sed -n 's/^deb /deb-src /p' sources.list $(ls sources.list.d/add-on.list 2>/dev/null) \
     > sources.list.d/sources.list
 """
-# Another suite lies on the same mirror as the first source. Its lists are kept apart.
+# Another suite lies on the same mirror as the first source. Its lists and apt's cache of them are kept apart.
 _ADD_OTHER = """
-mkdir -p "/tmp/$0/partial"
+mkdir -p "/tmp/$0/partial" "/tmp/$0.cache/archives/partial"
 awk -v suite="$0" 'NR == 1 { $(NF - 1) = suite; print }' /etc/apt/sources.list >"/tmp/$0.list"
 """
 _OF_SOURCE = """
@@ -74,7 +74,11 @@ class Suite:
     def other(self, name: str) -> "Suite":
         """Another suite of the same archive, to query alone."""
         settings = {"Etc::SourceList": f"/tmp/{name}.list", "State::Lists": f"/tmp/{name}"}
-        settings |= {"Etc::SourceParts": "/nonexistent", "State::status": "/dev/null"}
+        settings |= {
+            "Etc::SourceParts": "/nonexistent",
+            "State::status": "/dev/null",
+            "Cache": f"/tmp/{name}.cache",
+        }
         options = tuple(f"--option=Dir::{key}={value}" for key, value in settings.items())
         suite = Suite(replace(self.platform, suite=name), self.machine, self.log, options)
         suite.run("sh", "-ec", _ADD_OTHER, name)
