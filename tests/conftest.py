@@ -86,13 +86,13 @@ def workspace(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def base_image(workspace):
-    return images.ensure(workspace, images.platform_image(Platform("trixie"), Archive()))
+    return images.ensure(workspace, images.platform_image(Platform("trixie", cpu="amd64"), Archive()))
 
 
 @pytest.fixture(scope="session")
 def tools_image(workspace):
     """trixie with g++, hipcc and PoCL."""
-    return images.ensure(workspace, provision.tools_image(workspace, Platform()))
+    return images.ensure(workspace, provision.tools_image(workspace, Platform(cpu="amd64")))
 
 
 @pytest.fixture(scope="session")
@@ -101,7 +101,7 @@ def suite_tools(workspace):
 
     def describe(suite):
         archive = Archive(allow_expired=suite != "trixie")
-        return provision.tools_image(Workspace(workspace.out, archive=archive), Platform(suite))
+        return provision.tools_image(Workspace(workspace.out, archive=archive), Platform(suite, cpu="amd64"))
 
     return describe
 
@@ -184,7 +184,7 @@ def toy_source(tmp_path, gdbproof):
 @pytest.fixture
 def toy(toy_source, workspace):
     """Builds on the session's engine, which has the images; what its own cache adds there is removed."""
-    images.ensure(workspace, toolchain(workspace, Platform("trixie"), None).image)
+    images.ensure(workspace, toolchain(workspace, Platform("trixie", cpu="amd64"), None).image)
     toy_source.env["GDBPROOF_ENGINE"] = workspace.engine.url
     yield toy_source
     toy_source.run("clean", "--all")

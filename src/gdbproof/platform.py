@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from gdbproof.errors import BadInput, NotReady
 
@@ -38,7 +38,7 @@ def check_suite(name: str) -> None:
 class Platform:
     suite: str = "trixie"
     distribution: str = "debian"
-    cpu: str = "amd64"
+    cpu: str = field(kw_only=True)
     """By dpkg's name for the architecture."""
 
     def __post_init__(self) -> None:
@@ -49,7 +49,7 @@ class Platform:
         """The complete suite under an add-on such as trixie-backports. A complete suite is its own base."""
         stems = (self.suite.removesuffix(end) for end in _ADD_ON_SUFFIXES if self.suite.endswith(end))
         suite = "sid" if self.suite == "experimental" else next(stems, self.suite)
-        return Platform(suite, self.distribution, self.cpu)
+        return Platform(suite, self.distribution, cpu=self.cpu)
 
     @property
     def triplet(self) -> str:

@@ -103,7 +103,9 @@ def test_another_image_makes_a_clean_build(toy):
 
 
 def test_another_dbgapi_makes_a_clean_build_and_is_carried(toy, workspace):
-    images.ensure(workspace, toolchain(workspace, Platform("trixie"), load_dbgapi("rocdbgapi-6.4.3")).image)
+    images.ensure(
+        workspace, toolchain(workspace, Platform("trixie", cpu="amd64"), load_dbgapi("rocdbgapi-6.4.3")).image
+    )
     toy.edit("gdb/version.in", "15.1", "14.1")  # No recipe bounds this version, so either library fits.
     toy.commit("Fourteen")
     toy.build("--git", toy.repository)

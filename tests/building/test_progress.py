@@ -18,7 +18,7 @@ def test_each_compile_is_counted_once():
 
 
 def test_images_of_one_template_have_different_titles():
-    base = images.platform_image(Platform("experimental"), Archive())
+    base = images.platform_image(Platform("experimental", cpu="amd64"), Archive())
     dejagnu = images.derive("packages", base, packages=["dejagnu"])
     titles = [images.derive("dependencies", parent, relations=[]).title for parent in (base, dejagnu)]
     assert titles == ["sid/experimental/dependencies", "sid/experimental/dejagnu/dependencies"]

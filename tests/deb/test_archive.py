@@ -68,7 +68,7 @@ def publish(tmp_path, make_deb, serve):
 
 def installs(workspace, archive, *packages):
     with run_on(workspace, archive) as run:
-        tag = images.ensure(run, images.platform_image(Platform("trixie"), archive))
+        tag = images.ensure(run, images.platform_image(Platform("trixie", cpu="amd64"), archive))
         with images.apt_container(run, tag) as container:
             return container.run(["apt-get", "install", "--yes", *packages]).ok
 
@@ -78,7 +78,9 @@ def run_on(workspace, archive):
 
 
 def test_without_options_a_suite_is_its_base_image():
-    assert images.platform_image(Platform("trixie"), Archive()) == images.BaseImage(Platform(), Archive())
+    assert images.platform_image(Platform("trixie", cpu="amd64"), Archive()) == images.BaseImage(
+        Platform(cpu="amd64"), Archive()
+    )
 
 
 @pytest.mark.parametrize(
@@ -86,9 +88,9 @@ def test_without_options_a_suite_is_its_base_image():
     [("trixie-backports", "trixie"), ("trixie-proposed-updates", "trixie"), ("experimental", "sid")],
 )
 def test_an_add_on_suite_lies_on_its_base(suite, base):
-    assert Platform(suite).base.suite == base
-    assert images.platform_image(Platform(suite), Archive()).parent == images.BaseImage(
-        Platform(base), Archive()
+    assert Platform(suite, cpu="amd64").base.suite == base
+    assert images.platform_image(Platform(suite, cpu="amd64"), Archive()).parent == images.BaseImage(
+        Platform(base, cpu="amd64"), Archive()
     )
 
 
@@ -114,9 +116,11 @@ def test_an_address_that_is_none_is_refused(archive):
 def test_a_bad_key_or_an_empty_folder_is_refused(tmp_path):
     (tmp_path / "key").write_text("<html>not found</html>")
     with pytest.raises(BadInput, match="is not an OpenPGP public key"):
-        images.platform_image(Platform("trixie"), Archive(extra_repository_keys=(tmp_path / "key",)))
+        images.platform_image(
+            Platform("trixie", cpu="amd64"), Archive(extra_repository_keys=(tmp_path / "key",))
+        )
     with pytest.raises(BadInput, match=r"holds no \.deb file"):
-        images.platform_image(Platform("trixie"), Archive(extra_packages=(tmp_path,)))
+        images.platform_image(Platform("trixie", cpu="amd64"), Archive(extra_packages=(tmp_path,)))
 
 
 @pytest.mark.engine
@@ -148,8 +152,8 @@ def test_the_tags_follow_the_month_and_the_archive_but_not_its_dates(publish, tm
     def tags(**published):
         line, key = publish(**published)
         workspace = Workspace(tmp_path, engine="unix:///no/engine", archive=Archive(None, (line,), (key,)))
-        image = images.platform_image(Platform(), workspace.archive)
-        return image.tag, images.upgraded(workspace, Platform(), image).tag
+        image = images.platform_image(Platform(cpu="amd64"), workspace.archive)
+        return image.tag, images.upgraded(workspace, Platform(cpu="amd64"), image).tag
 
     monkeypatch.setattr(images, "_base_sources", lambda *_: [])
     monthly, daily = tags()
@@ -162,7 +166,11 @@ def test_the_tags_follow_the_month_and_the_archive_but_not_its_dates(publish, tm
 def test_an_archive_that_cannot_be_read_is_not_taken_as_unchanged(tmp_path, serve):
     workspace = Workspace(tmp_path, archive=Archive(serve(tmp_path)))
     with pytest.raises(NotReady, match=r"cannot read today's archive at .*dists/sid/InRelease: .* 404"):
-        images.upgraded(workspace, Platform("sid"), images.BaseImage(Platform("sid"), workspace.archive))
+        images.upgraded(
+            workspace,
+            Platform("sid", cpu="amd64"),
+            images.BaseImage(Platform("sid", cpu="amd64"), workspace.archive),
+        )
 
 
 @pytest.mark.engine
@@ -178,8 +186,10 @@ def test_an_old_image_is_upgraded_and_its_last_edition_removed(workspace, publis
     def installed(version):
         line, key = publish(version=version)
         with run_on(workspace, Archive(None, (line,), (key,))) as run:
-            image = images.derive("packages", images.platform_image(Platform(), run.archive), packages=[name])
-            tag = images.ensure(run, images.upgraded(run, Platform(), image))
+            image = images.derive(
+                "packages", images.platform_image(Platform(cpu="amd64"), run.archive), packages=[name]
+            )
+            tag = images.ensure(run, images.upgraded(run, Platform(cpu="amd64"), image))
             with run.engine.container(tag) as container:
                 return tag, container.run(["dpkg-query", "--show", name]).output.split()[1]
 
@@ -199,7 +209,7 @@ def test_a_repositorys_password_reaches_apt_and_no_image(workspace, publish):
     archive = Archive(None, (line,), (key,))
     with run_on(workspace, archive) as run:
         image = images.derive(
-            "packages", images.platform_image(Platform(), archive), packages=["from-elsewhere"]
+            "packages", images.platform_image(Platform(cpu="amd64"), archive), packages=["from-elsewhere"]
         )
         tag = images.ensure(run, image)
         assert b"'w0rd" not in b"".join(run.engine.api.get_image(tag))
@@ -216,7 +226,7 @@ def test_a_login_that_apt_cannot_take_is_refused(login, cause):
 
 @pytest.mark.e2e
 def test_a_named_mirror_serves_the_base_image_and_its_password_is_not_stored(workspace, serve):
-    usual, asked = images.pool_mirror(workspace, Platform()), []
+    usual, asked = images.pool_mirror(workspace, Platform(cpu="amd64")), []
 
     class Redirect(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -227,8 +237,10 @@ def test_a_named_mirror_serves_the_base_image_and_its_password_is_not_stored(wor
 
     archive = Archive(serve(asking_for_the_password(Redirect)).replace("://", f"://{LOGIN}"))
     with run_on(workspace, archive) as run:
-        image = images.derive("packages", images.platform_image(Platform(), archive), packages=["hello"])
-        tag = images.ensure(run, images.upgraded(run, Platform(), image))
+        image = images.derive(
+            "packages", images.platform_image(Platform(cpu="amd64"), archive), packages=["hello"]
+        )
+        tag = images.ensure(run, images.upgraded(run, Platform(cpu="amd64"), image))
         stored = [path.read_bytes() for path in run.cache.entries("base")[0].folder.iterdir()]
         logs = [path.read_bytes() for path in run.out.glob("logs/*")]
         assert not any(b"'w0rd" in each for each in (b"".join(run.engine.api.get_image(tag)), *stored, *logs))
@@ -240,7 +252,11 @@ def test_a_package_build_is_cached_only_until_the_archive_changes(publish, tmp_p
     def key(version):
         line, key = publish(version=version)
         workspace = Workspace(tmp_path, engine="unix:///no/engine", archive=Archive(None, (line,), (key,)))
-        return Builder(workspace, Platform(), BuildSettings()).image({"Build-Depends": "from-elsewhere"}).tag
+        return (
+            Builder(workspace, Platform(cpu="amd64"), BuildSettings())
+            .image({"Build-Depends": "from-elsewhere"})
+            .tag
+        )
 
     monkeypatch.setattr(images, "_base_sources", lambda *_: [])
     assert key("1.0") == key("1.0") != key("2.0")
@@ -252,6 +268,8 @@ def test_packages_are_verified_with_todays_dependencies(workspace, publish, make
     for version in ("1.0", "2.0"):
         line, key = publish(version=version)
         with run_on(workspace, Archive(None, (line,), (key,))) as run:
-            tag = packages_target(run, [gdb]).make_image(run, images.platform_image(Platform(), run.archive))
+            tag = packages_target(run, [gdb]).make_image(
+                run, images.platform_image(Platform(cpu="amd64"), run.archive)
+            )
             with run.engine.container(tag) as container:
                 assert container.run(["dpkg-query", "--show", "from-elsewhere"]).output.split()[1] == version

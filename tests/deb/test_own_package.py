@@ -55,7 +55,7 @@ def built(workspace, tmp_path_factory):
         if (CHECKOUT / name).is_file():
             (copy / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(CHECKOUT / name, copy / name)
-    builder = Builder(workspace, Platform(), BuildSettings())
+    builder = Builder(workspace, Platform(cpu="amd64"), BuildSettings())
     source = builder.source_package(read_tree(copy), {})
     return source, builder.build(source)
 
@@ -63,10 +63,10 @@ def built(workspace, tmp_path_factory):
 @pytest.mark.e2e
 def test_it_builds_installs_and_runs_on_the_libraries_of_trixie(workspace, built):
     source, changes = built
-    lintian = check_lintian(workspace, changes, Platform())
+    lintian = check_lintian(workspace, changes, Platform(cpu="amd64"))
     assert lintian.status == "passed", lintian.detail
     debs = installable(read_changes(changes))
-    tests = Autopkgtest(workspace, Platform(), source, read_tree(CHECKOUT).tests_control).check(
+    tests = Autopkgtest(workspace, Platform(cpu="amd64"), source, read_tree(CHECKOUT).tests_control).check(
         debs, GpuRequest()
     )
     assert [(test.id, test.status) for test in tests] == [
@@ -76,7 +76,9 @@ def test_it_builds_installs_and_runs_on_the_libraries_of_trixie(workspace, built
 
     (deb,) = (deb.path for deb in debs if deb.package == "gdbproof")
     needs = ["man-db", "fish", "zsh"]
-    image = images.derive("packages", images.platform_image(Platform("trixie"), Archive()), packages=needs)
+    image = images.derive(
+        "packages", images.platform_image(Platform("trixie", cpu="amd64"), Archive()), packages=needs
+    )
     tag = images.ensure(
         workspace, images.derive("debs", image, files={"debs/gdbproof.deb": deb}, may_remove=False)
     )
@@ -114,7 +116,9 @@ def test_the_stanza_stops_a_wave_only_with_the_crash_fix(
         Depends=", ".join(report["provenance"]["depends"]),
     )
     simulator = [file for file in read_changes(built[1]) if file.name.startswith("gdbproof-simulator_")]
-    autopkgtest = Autopkgtest(workspace, Platform(), source_with_the_stanza, read_tree(tree).tests_control)
+    autopkgtest = Autopkgtest(
+        workspace, Platform(cpu="amd64"), source_with_the_stanza, read_tree(tree).tests_control
+    )
     (test,) = autopkgtest.check(installable([gdb, *simulator]), GpuRequest())
     assert (test.id, test.status) == ("autopkgtest/amdgpu-simulated", status), test.detail
     assert ("Recursive internal problem" in test.detail) == (status == "failed")

@@ -11,7 +11,9 @@ from gdbproof.support.debfile import read_deb
 def lifecycle(workspace, make_deb):
     def run(beside_debians_gdb=True, **package):
         debs = [read_deb(make_deb("gdb-test", **package))]
-        checks = check_lifecycle(workspace, debs, Platform(), beside_debians_gdb=beside_debians_gdb)
+        checks = check_lifecycle(
+            workspace, debs, Platform(cpu="amd64"), beside_debians_gdb=beside_debians_gdb
+        )
         return {check.id.removeprefix("package/"): check for check in checks}
 
     return run
@@ -39,7 +41,7 @@ def test_a_script_that_breaks_on_upgrade_fails_the_upgrade(lifecycle):
 
 @pytest.mark.e2e
 def test_an_error_of_lintian_fails_the_check(workspace, make_deb, make_changes):
-    check = check_lintian(workspace, make_changes(make_deb()), Platform())
+    check = check_lintian(workspace, make_changes(make_deb()), Platform(cpu="amd64"))
     assert check.status == "failed"
     assert "required-field" in check.reason
 
@@ -56,7 +58,9 @@ def test_a_file_taken_from_the_archives_other_package_fails_the_upgrade(workspac
     """As when a file moves from gdbserver to another package, with no Breaks and Replaces."""
     emptied = make_deb("gdbserver", {}, **{"Pre-Depends": "gdb-common"})
     debs = [make_deb("gdb-common", {"usr/bin/gdbserver": None}), emptied]
-    checks = check_lifecycle(workspace, list(map(read_deb, debs)), Platform(), beside_debians_gdb=False)
+    checks = check_lifecycle(
+        workspace, list(map(read_deb, debs)), Platform(cpu="amd64"), beside_debians_gdb=False
+    )
     assert [check.status for check in checks] == ["passed", "failed", "passed"]
     assert "from the archive's gdbserver" in checks[1].reason
 

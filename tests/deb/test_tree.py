@@ -75,7 +75,7 @@ def test_orig_tarballs_beside_the_tree_need_no_engine(tree, orig, tmp_path, empt
     for name in (*wanted[1:], "gdb_16.30.orig.tar.xz", f"{orig.name}.part"):
         orig.with_name(name).touch()
     workspace = Workspace(tmp_path, cache=empty_cache, engine="unix:///no-engine")
-    assert set(find_orig(workspace, read_tree(tree), Platform())) == set(wanted)
+    assert set(find_orig(workspace, read_tree(tree), Platform(cpu="amd64"))) == set(wanted)
 
 
 @pytest.mark.slow

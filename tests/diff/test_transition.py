@@ -18,7 +18,7 @@ class Index:
     """A suite's binary packages, each as "name version source depends"."""
 
     def __init__(self, suite, *packages):
-        self.platform = Platform(suite)
+        self.platform = Platform(suite, cpu="amd64")
         fields = ("Package", "Version", "Source", "Depends")
         self.packages = [Deb822(dict(zip(fields, each.split(" ", 3), strict=False))) for each in packages]
 

@@ -154,7 +154,7 @@ def test_a_manual_is_built_and_must_have_the_section(gdbproof, tmp_path, section
 
 def test_the_real_manual_builds_whatever_was_built_before(gdbproof, workspace, tmp_path):
     """gdb-doc's tarball is GNU's whole release, with its generated files."""
-    pool = f"{images.pool_mirror(workspace, Platform())}/pool/non-free/g/gdb-doc"
+    pool = f"{images.pool_mirror(workspace, Platform(cpu='amd64'))}/pool/non-free/g/gdb-doc"
     download(f"{pool}/gdb-doc_16.3.orig.tar.xz", tmp_path / "release.tar.xz")
     (tmp_path / "new.patch").write_text(f"--- /dev/null\n+++ b/NOTE\n@@ -0,0 +1 @@\n+{uuid.uuid4()}\n")
     uncached = ("build", "gdb-16", "--patch", "new.patch")

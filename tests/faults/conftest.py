@@ -27,7 +27,7 @@ from gdbproof.support.files import sha256
 from gdbproof.support.outputs import Outputs
 
 PATIENCE_SECONDS = 180
-BASE = images.platform_image(Platform("trixie"), Archive())
+BASE = images.platform_image(Platform("trixie", cpu="amd64"), Archive())
 IMPORT_BASE = """
 from gdbproof.platform import Platform
 from pathlib import Path
@@ -35,7 +35,7 @@ from gdbproof.support import archive
 from gdbproof.containers import images
 from gdbproof import workspace
 with workspace.Workspace(Path("out"), engine="embedded") as space:
-    images.ensure(space, images.platform_image(Platform("trixie"), archive.Archive()))
+    images.ensure(space, images.platform_image(Platform("trixie", cpu="amd64"), archive.Archive()))
 """
 
 

@@ -19,7 +19,7 @@ LFSR113 = "406"
 
 @pytest.fixture(scope="module")
 def gpus(workspace, open_gpus):
-    image = images.derive("packages", tools_image(workspace, Platform()), packages=PACKAGES)
+    image = images.derive("packages", tools_image(workspace, Platform(cpu="amd64")), packages=PACKAGES)
     return open_gpus(images.ensure(workspace, image))
 
 

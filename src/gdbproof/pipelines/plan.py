@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gdbproof.errors import BadInput
-from gdbproof.platform import Platform
+from gdbproof.platform import check_suite
 from gdbproof.recipe import load_recipe
 from gdbproof.support import progress
 from gdbproof.support.secrets import mask
@@ -128,7 +128,8 @@ def make_plan(
         _check_text(recipe)
     if build_runner is not None:
         check_label(build_runner)
-    suite = None if suite is None else Platform(suite).suite
+    if suite is not None:
+        check_suite(suite)
     builds = [Build(recipe, load_recipe(recipe).name, suite) for recipe in recipes]
     verifications = [Verify(build, runner) for build in builds for runner in runners]
     check_unique([job.id for job in verifications])

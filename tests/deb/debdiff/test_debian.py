@@ -33,7 +33,7 @@ def test_trixie(gdbproof, tmp_path, patch):
 
 
 def test_testing_is_read_apart_from_the_suite(workspace):
-    with open_suite(workspace, Platform("trixie")) as suite:
+    with open_suite(workspace, Platform("trixie", cpu="amd64")) as suite:
         # What --allow-expired does, without a base image of its own: a mirror's testing may be frozen.
         suite.machine.put("/etc/apt/apt.conf.d", {"expired": b'Acquire::Check-Valid-Until "false";\n'})
         testing = suite.other("testing")

@@ -13,7 +13,7 @@ from gdbproof.workspace import Workspace
 
 pytestmark = pytest.mark.engine
 
-BASE = images.platform_image(Platform("trixie"), Archive())
+BASE = images.platform_image(Platform("trixie", cpu="amd64"), Archive())
 
 
 @pytest.fixture(params=["over_tls", "over_ssh"])

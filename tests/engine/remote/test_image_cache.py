@@ -15,7 +15,7 @@ from gdbproof.platform import Platform
 from gdbproof.support.archive import Archive
 from gdbproof.workspace import Workspace
 
-BASE = images.platform_image(Platform(), Archive())
+BASE = images.platform_image(Platform(cpu="amd64"), Archive())
 
 
 def stamped_image(name="test"):
