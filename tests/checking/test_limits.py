@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from gdbproof.causes.catalogue import catalogue
@@ -19,6 +21,16 @@ def test_limits_name_checks_that_exist():
     named = {check for limit in all_known() for check in limit.checks if check.startswith("gpu/")}
     existing = {f"gpu/{name}" for script in all_scripts() for name in script.checks}
     assert named and {check for check in named if "dejagnu" not in check} <= existing
+
+
+def test_no_limit_excuses_a_crash_or_a_hang():
+    for limit in (each for each in all_known() if isinstance(each, Limit)):
+        for symptom in limit.symptoms:
+            assert not re.search(
+                r"^\.\.\.|^GDB (crashed|was killed|did not finish|ended)|internal.error", symptom
+            )
+        for failure in ("GDB crashed: Fatal signal: Aborted", "GDB did not finish in 9 s"):
+            assert not limit.describes("\n".join([failure, *limit.symptoms]))
 
 
 def test_faults_name_causes_that_exist():

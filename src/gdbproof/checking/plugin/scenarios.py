@@ -107,7 +107,9 @@ def _rules(comparison: MatchResult, golden: str, output: str) -> Iterator[Output
 def _loosely(line: str) -> str:
     """A normalised line's words and numbers in their order, without what differs between sound sessions."""
     words = re.findall(r"-?\w+", _INCIDENTAL.sub(" ", line[:300]))[:_MOST_WORDS]
-    return "^" + "".join(rf"(?>.*?(?<![\w-]){word}\b)" for word in words) if words else re.escape(line)
+    starts = (r"(?<![\w-])" if word[0] in "-0123456789" else r"\b" for word in words)
+    pattern = "".join(rf"(?>.*?{start}{word}\b)" for start, word in zip(starts, words, strict=True))
+    return f"^{pattern}" if words else re.escape(line)
 
 
 def _cannot_record(scenario: Scenario, gpu: GpuSetup) -> str | None:
