@@ -64,7 +64,7 @@ class ImageCache:
             return False
         repository, name = self.repository, _name(tag)
         try:
-            with progress.step(f"asking {repository} for {title}") as step, engine_errors(engine.url):
+            with progress.step(f"pulling {title} from {repository}") as step, engine_errors(engine.url):
                 _follow(engine.api.pull(repository, name, True, self._login, decode=True), step.show)
                 image_id = engine.image_id(f"{repository}:{name}")
                 # It keeps the label of the cache that made it, so `clean` needs this record.

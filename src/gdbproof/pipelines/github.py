@@ -19,7 +19,9 @@ def pipeline(plan: Jobs) -> Table:
         "permissions": {"contents": "read", "packages": "write"},
         "env": {
             "GDBPROOF_IMAGE_CACHE": "${{ vars.GDBPROOF_IMAGE_CACHE }}",
-            "GDBPROOF_REGISTRY_LOGIN": "${{ github.actor }}:${{ github.token }}",
+            "GDBPROOF_REGISTRY_LOGIN": (
+                "${{ vars.GDBPROOF_IMAGE_CACHE && format('{0}:{1}', github.actor, github.token) }}"
+            ),
             # What a job pushes, every later job trusts.
             "GDBPROOF_NO_PUSH": "${{ !github.ref_protected }}",
         },
