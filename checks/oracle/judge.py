@@ -94,16 +94,19 @@ def judge_statement(frames: list[gdb.Frame], items: range) -> None:
     places = [(frame, place_of(frame, frames[level + 1 :])) for level, frame in enumerate(frames)]
     for t in choices.sample(items, min(KERNEL["lanes"], len(items))):
         run(f"lane {t - items.start}")
+        is_active = True
         for frame, place in places:
-            if not place:
-                continue
-            line, k = place
-            frame.select()
-            if comes_here(line, t, k):
-                for expression, formula in line["values"].items():
-                    judge_value("values", expression, formula, t, k)
-            elif not OPTIMISED:
-                judge_value("values", "t", None, t, k)
+            if place:
+                line, k = place
+                frame.select()
+                is_active = is_active and comes_here(line, t, k)
+                if is_active:
+                    for expression, formula in line["values"].items():
+                        judge_value("values", expression, formula, t, k)
+                elif not OPTIMISED:
+                    judge_value("values", "t", None, t, k)
+            # An inlined function has the same active lanes as the function that it is in.
+            is_active = is_active or frame.type() != gdb.INLINE_FRAME
 
 
 def judge_instruction(frames: list[gdb.Frame], items: range) -> None:

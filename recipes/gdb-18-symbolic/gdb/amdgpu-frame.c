@@ -169,14 +169,18 @@ analyzed_frame::known_entry_lanes () const
 {
   lane_mask lanes = amdgpu_active_lanes (m_frame);
   for (int half = 0; half < m_wave.lane_count () / 32; ++half)
-    if (lanes != m_wave.used_lanes ())
-      visit_copies ([&] (const amdgpu_value &held)
-	{ return held.has_only_entry_lanes (half); },
-		    [&] (const amdgpu_value &, uint32_t word)
+    {
+      auto is_mask = [&] (const amdgpu_value &held)
+	{ return held.has_only_entry_lanes (half); };
+      auto add_lanes = [&] (const amdgpu_value &, uint32_t word)
 	{
 	  lanes |= lane_mask (word) << 32 * half;
 	  return false;
-	});
+	};
+
+      if (lanes != m_wave.used_lanes ())
+	visit_copies (is_mask, add_lanes);
+    }
   return lanes;
 }
 
@@ -433,8 +437,8 @@ amdgpu_return_to (const frame_info_ptr &caller)
       if (old->entirely_optimized_out ()
 	  && (is_control || sgpr == AMDGPU_SP || sgpr == AMDGPU_FP
 	      || amdgpu_is_preserved_vgpr (vgpr.value_or (0))))
-	error (_("Cannot return from here: the caller's $%s is not known.\n"
-		 "Step to where the lanes have joined, or use \"finish\"."),
+	error (_("Cannot return from here: the caller's $%s is not known.  "
+		 "Use \"finish\" instead."),
 	       gdbarch_register_name (arch, regnum));
 
       for (size_t at = 0; at < bytes.size (); at += 4)

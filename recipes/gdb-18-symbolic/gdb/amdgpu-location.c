@@ -532,10 +532,9 @@ amdgpu_read_variable (symbol *var, const frame_info_ptr &frame)
   if (amdgpu_may_be_unlocated_shared (var))
     return amdgpu_read_shared_variable (var);
 
-  value *result;
   try
     {
-      result = read_located_variable (var, frame);
+      return read_located_variable (var, frame);
     }
   catch (const gdb_exception_error &ex)
     {
@@ -543,12 +542,4 @@ amdgpu_read_variable (symbol *var, const frame_info_ptr &frame)
 	throw;
       return value::allocate_optimized_out (var->type ());
     }
-
-  /* Were the value read later, as in Python it may be, another lane could be
-     current by then.  */
-  if (result != nullptr && result->lazy () && result->lval () == lval_memory
-      && amdgpu_in_aperture (result->address ())
-      && !exceeds_max_value_size (result->type ()->length ()))
-    result->fetch_lazy ();
-  return result;
 }

@@ -43,6 +43,9 @@ struct amdgpu_simt_ops : public simt_ops
 
   std::string lane_target_id (int lane) const override;
 
+  bool is_local_address (CORE_ADDR address) const override
+  { return amdgpu_in_aperture (address); }
+
   value *read_variable (symbol *var, const frame_info_ptr &frame) const override
   { return amdgpu_read_variable (var, frame); }
 

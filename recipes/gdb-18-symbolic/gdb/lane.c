@@ -26,6 +26,7 @@
 #include "target.h"
 #include "ui-out.h"
 #include "ui.h"
+#include "value.h"
 
 /* Which of a thread's lanes is in focus.  */
 
@@ -211,6 +212,26 @@ depends_on_lane (gdb::function_view<void ()> func)
   unsigned int before = lane_queries;
   func ();
   return lane_queries != before;
+}
+
+/* See lane.h.  */
+
+void
+fetch_in_current_lane (value *val)
+{
+  if (!val->lazy () || val->lval () != lval_memory)
+    return;
+
+  try
+    {
+      if (const simt_ops *ops = current_simt_ops ();
+	  ops != nullptr && ops->is_local_address (val->address ()))
+	val->fetch_lazy ();
+    }
+  catch (const gdb_exception_error &)
+    {
+      /* The error will come again if the value is ever used.  */
+    }
 }
 
 /* See lane.h.  */

@@ -62,6 +62,11 @@ extern void require_current_lane_in (lane_mask active);
 
 extern bool depends_on_lane (gdb::function_view<void ()> func);
 
+/* Read VAL now if it is lazy, and another lane would read something else.  For
+   a value that may be kept while the current lane changes.  */
+
+extern void fetch_in_current_lane (value *val);
+
 /* Make a lane of the current thread current for the lifetime of this object,
    whatever lane is selected.  */
 

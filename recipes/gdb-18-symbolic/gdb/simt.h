@@ -65,6 +65,10 @@ struct simt_ops
   /* Return the target's name for LANE of the current thread.  */
   virtual std::string lane_target_id (int lane) const = 0;
 
+  /* Return true if what is at ADDRESS depends on the thread or the lane that
+     reads it.  */
+  virtual bool is_local_address (CORE_ADDR address) const = 0;
+
   /* Return the value of VAR in the current lane of FRAME.  Return nullptr if
      there is nothing special about VAR.  */
   virtual value *read_variable (symbol *var,
