@@ -59,7 +59,7 @@ def test_losing_the_feature(gdbproof):
     result = gdbproof("diff", "./amd $gdb", "./plain gdb", "-k", CHECK)
     assert result.returncode == 1
     assert f"regression: binary/{CHECK}: passed -> failed" in result.stdout
-    assert "- amdgcn:gfx906" in result.stdout
+    assert "- amdgcn:gfx906 (Radeon VII" in result.stdout
 
 
 def test_no_check_is_no_verdict(gdbproof):

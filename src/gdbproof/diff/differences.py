@@ -1,9 +1,11 @@
 """What differs between two GDBs, as data and as text. Only a check can be a regression; the rest is cost."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from gdbproof.cards import with_cards
 from gdbproof.deb.transition import Transition
 from gdbproof.diff.facts import DbgapiVersions, Facts, StartUp
 from gdbproof.errors import ExitCode
@@ -165,7 +167,7 @@ def comparison_lines(comparison: Diff, before: str, after: str) -> Iterator[Line
 
 def _difference_lines(difference: Difference) -> Iterator[Line]:
     yield from _list_lines("configuration", difference.configuration)
-    yield from _list_lines("architectures", difference.architectures)
+    yield from _list_lines("architectures", difference.architectures, _with_cards)
     yield from _list_lines("commands", difference.commands)
     yield from _list_lines("libraries", difference.libraries)
     yield from _list_lines("Depends", difference.depends)
@@ -186,6 +188,10 @@ def _difference_lines(difference: Difference) -> Iterator[Line]:
     elif reasons is not None:
         yield _row("rebuild", "not needed")
     yield from _check_lines(difference.checks)
+
+
+def _with_cards(architectures: Sequence[str]) -> list[str]:
+    return [re.sub(r"(?<=^amdgcn:).*", lambda name: with_cards(name[0]), each) for each in architectures]
 
 
 def _api(versions: DbgapiVersions | None) -> str:
