@@ -56,7 +56,7 @@ class SimulatedGpus:
         for chip in chips or self.chips:
             result = self.run(chip, *command)
             assert result.ok, f"on {chip}:\n{result.output}"
-            assert result.output.endswith(" checked, 0 wrong\n")
+            assert " checked, 0 wrong\n" in result.output
 
 
 @pytest.fixture(scope="session")

@@ -80,7 +80,14 @@ GENERIC T ones(T a) { return __builtin_popcountll(bits_of(a)); }
 GENERIC T leading_zeros(T a) { return a == 0 ? width<T> : __builtin_clzll(bits_of(a)); }
 GENERIC T trailing_zeros(T a) { return a == 0 ? -1 : __builtin_ctzll(bits_of(a)); }
 GENERIC T reversed(T a) { return __builtin_bitreverse64(a) >> (64 - width<T>); }
+#if __clang_major__ == 22 && defined(__GFX11__) && !defined(__OPTIMIZE__)
+// There __builtin_bswap64 copies each word with v_mov_b16, and so loses half of it on any GPU.
+GENERIC T swapped(T a) {
+  return (u64{__builtin_bswap32(a)} << 32 | __builtin_bswap32(u64(a) >> 32)) >> (64 - width<T>);
+}
+#else
 GENERIC T swapped(T a) { return __builtin_bswap64(a) >> (64 - width<T>); }
+#endif
 GENERIC T saturated_sum(T a, T b) { return __builtin_elementwise_add_sat(a, b); }
 GENERIC T saturated_difference(T a, T b) { return __builtin_elementwise_sub_sat(a, b); }
 
