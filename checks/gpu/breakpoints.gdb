@@ -75,8 +75,9 @@ tbreak -qualified _exit
 continue
 # expect: the total is 100
 # expect: breakpoint ..._exit
-info sharedlibrary kernels#
-# never: Yes
+# HIP 5.7 may still have the code object loaded here, but no wave is left.
+info threads
+# never: AMDGPU
 continue
 # expect: exited normally]
 info threads
