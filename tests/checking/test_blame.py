@@ -100,3 +100,9 @@ def test_only_clang_17_gets_its_flag_and_the_report_says_so(
     )
     assert (run.code == 0, "-mllvm -optimize-regalloc" in run.stdout) == (spared, spared)
     assert ("hipcc_flags" in run.report["provenance"]["testbed"]) is spared
+
+
+@pytest.mark.slow
+def test_a_gdb_that_is_killed_as_it_starts(verify, fake_gdb):
+    run = verify(fake_gdb(before="kill -KILL $$"))
+    assert (run.code, run.checks) == (4, {})

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from gdbproof.support.machine import Machine
+from gdbproof.support.machine import Completed, Machine
 
 ANSWER_SECONDS = 30
 Flavour = Literal["upstream", "rocgdb"]
@@ -22,6 +22,8 @@ class GdbInfo(Struct, frozen=True, kw_only=True):
     starts: bool = True
     output: str = ""
     """What `--version` gave in place of a banner."""
+    signal: int | None = None
+    """The signal that it died of while it was asked."""
     version: str | None = None
     flavour: Flavour = "upstream"
     architectures: tuple[str, ...] = ()
@@ -37,7 +39,11 @@ def ask_gdb(machine: Machine, path: str, timeout: float = ANSWER_SECONDS) -> Gdb
     timeout = min(timeout, ANSWER_SECONDS)
     greeting = machine.run([path, "--version"], timeout=timeout)
     if not (found := re.search(r"^GNU gdb .*", greeting.output, re.MULTILINE)):
-        return GdbInfo(starts=greeting.ok, output=greeting.stopped or greeting.output.strip()[:300])
+        return GdbInfo(
+            starts=greeting.ok,
+            output=greeting.stopped or greeting.output.strip()[:300],
+            signal=_signal(greeting),
+        )
     banner = found[0].strip()
     argv = [
         path,
@@ -47,13 +53,15 @@ def ask_gdb(machine: Machine, path: str, timeout: float = ANSWER_SECONDS) -> Gdb
         "-ex=complete show amdgpu",
         *(f"-ex=complete {command}" for command in _COMPLETIONS.values()),
     ]
-    answer = machine.run(argv, env={"LC_ALL": "C"}, timeout=timeout).output
+    result = machine.run(argv, env={"LC_ALL": "C"}, timeout=timeout)
+    answer = result.output
     architectures = tuple(dict.fromkeys(re.findall(r"amdgcn:(gfx[\w-]+)", answer)))
     offered = re.search(r"Valid arguments are (.*?)\.?$", answer, re.MULTILINE)
     version = re.search(r"[0-9]+\.[0-9][\w.+~-]*$", banner)
     names = f"{banner} {PurePosixPath(path).name}".lower()
     return GdbInfo(
         banner=banner,
+        signal=_signal(result),
         version=version[0] if version else None,
         flavour="rocgdb" if "rocm" in names or "rocgdb" in names else "upstream",
         architectures=architectures,
@@ -63,3 +71,7 @@ def ask_gdb(machine: Machine, path: str, timeout: float = ANSWER_SECONDS) -> Gdb
         ),
         featureless=bool(offered) and not architectures and "show amdgpu" not in answer,
     )
+
+
+def _signal(result: Completed) -> int | None:
+    return result.exit_code - 128 if 128 < result.exit_code < 255 and not result.stopped else None

@@ -1,6 +1,7 @@
 """Opening a testbed: a fresh container, the user's image, or this machine. Never the build container."""
 
 import re
+import signal
 import tempfile
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
@@ -237,6 +238,9 @@ def _versions(machine: Machine) -> dict[str, str]:
 def _check_start(gdb: InstalledGdb, target: Target, request: TestbedRequest) -> None:
     """Raise if the testbed or the path is at fault. Otherwise a GDB that does not start fails its checks."""
     info = gdb.info
+    if info.signal == signal.SIGKILL:
+        hint = "raise the testbed's memory limit; dmesg says whether that was the reason"
+        raise NotReady(f"{gdb.path} was killed from outside as it started, by SIGKILL", hint=hint)
     if not info.starts and not request.is_fresh and target.platform and target.depends:
         suite = target.platform.suite
         raise NotReady(

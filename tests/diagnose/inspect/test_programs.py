@@ -202,3 +202,10 @@ def test_the_text_says_what_was_not_checked(gdbproof, programs, tmp_path):
     assert lines[0] == "gfx906: code object version 4, debug information, not optimised"
     assert ["both", "printf,", "atomics"] in [line.split() for line in lines]
     assert any(line.startswith("GPU: not checked") for line in lines)
+
+
+def test_a_gdb_that_crashes_is_not_taken_for_one_without_the_feature(inspect, programs, tmp_path):
+    gdb = stand_in_gdb(tmp_path / "gdb")
+    gdb.write_text(gdb.read_text() + '[ "$1" = --version ] || kill -SEGV $$\n')
+    result = inspect(programs / "version-3.co", "--gdb", gdb)
+    assert (result.code, list(result.findings)) == (1, ["gdb-crash"])

@@ -36,6 +36,8 @@ class LocalGdb:
     version: str | None
     has_cfa_fix: bool | None
     """Whether it survives a frame with no CFA rule. None if that cannot be told, as for a wrapper script."""
+    signal: int | None = None
+    """The signal that it died of while it was asked for its architectures."""
 
 
 def ask_debugger(name: str) -> LocalGdb:
@@ -49,7 +51,12 @@ def ask_debugger(name: str) -> LocalGdb:
             hint="give --gdb the path of a GDB that starts",
         )
     return LocalGdb(
-        path, info.architectures, info.flavour == "rocgdb", info.version, _has_cfa_fix(path, info)
+        path,
+        info.architectures,
+        info.flavour == "rocgdb",
+        info.version,
+        _has_cfa_fix(path, info),
+        info.signal,
     )
 
 
@@ -143,7 +150,9 @@ def _missing_code(program: Program, gpu: TargetId) -> Iterator[Finding]:
 
 
 def _debugger_problems(code: Sequence[CodeObject], debugger: LocalGdb) -> Iterator[Finding]:
-    if not debugger.architectures:
+    if debugger.signal:
+        yield finding("gdb-crash", f"{debugger.path} died of signal {debugger.signal} with no program loaded")
+    elif not debugger.architectures:
         yield finding("no-amdgpu-support", f"{debugger.path} knows no amdgcn architecture")
     elif lacking := [each.target.arch for each in code if each.target.arch not in debugger.architectures]:
         problem = finding("gpu-arch-unsupported", f"{debugger.path} does not know {_listed(lacking)}")
