@@ -27,6 +27,12 @@ def test_what_gdb_did_not_log_is_the_programs():
     assert recording.text.endswith("half4\tf();\n(gdb) shell ls\nlisted\n(gdb) quit\n")
 
 
+def test_the_runtimes_leak_warning_is_not_the_programs():
+    output = marked("done\nWarning: Resource leak detected by SharedSignalPool, 1 Signals leaked.\n", "")
+    recording = recording_of(output, marked("", ""), steps_of("continue"))
+    assert compare_recording("(gdb) continue\ndone\n", recording).matches
+
+
 def test_an_error_has_the_line_number_of_the_users_script():
     error = "./s.gdb:{}: Error in sourced command file:\n"
     recording = recording_of(marked("", error.format(5)), "", steps_of("run\n\nprint x\nkill"), "s.gdb")

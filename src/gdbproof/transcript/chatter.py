@@ -45,6 +45,9 @@ debuginfod = drop(
     r"Download failed: [^.\n]++\. ++Continuing without .+",
 )
 
+# At exit, ROCm 7.2's runtime leaks the signal of a queue of its own on each GPU. Debian's build says so.
+RUNTIME_LEAK = r"Warning: Resource leak detected by SharedSignalPool, \d++ Signals leaked\."
+
 harmless_warnings = drop(
     r"warning: Error disabling address space randomization: .+",
     r"warning: Source file is more recent than executable\.",
@@ -56,8 +59,7 @@ harmless_warnings = drop(
     # Of a GPU that the program does not use, such as a processor's own.
     r"(?:amd-dbgapi: )?warning: (?:amd-dbgapi: )?"
     r"(?:os_agent_id \d++.*: architecture \S++|AMD GPU gpu_id \d++'s firmware version \d++) not supported\.?",
-    # At exit, ROCm 7.2's runtime leaks the signal of a queue of its own on each GPU. Debian's build says so.
-    r"Warning: Resource leak detected by SharedSignalPool, \d++ Signals leaked\.",
+    RUNTIME_LEAK,
     r"Missing (?:separate debuginfos?|rpms), (?:use|try): .+",
 )
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from gdbproof.transcript import commands, pasted
-from gdbproof.transcript.chatter import NOTICE
+from gdbproof.transcript.chatter import NOTICE, RUNTIME_LEAK
 from gdbproof.transcript.normalisers import without_pasting
 from gdbproof.transcript.shapes import PROMPT
 
@@ -112,7 +112,9 @@ def recording_of(output: str, gdb_log: str, steps: Sequence[ScriptStep], name: s
         gap = "\n" if unfinished and number == len(steps) else ""
         finished, line_end, unfinished = (unfinished + gap + piece).rpartition("\n")
         session.append(finished + line_end)
-    return Recording("".join(session) + unfinished, frozenset(program_lines))
+    # The runtime writes this in the program's process, but it is none of the program's output.
+    own_lines = frozenset(line for line in program_lines if not re.fullmatch(RUNTIME_LEAK, line))
+    return Recording("".join(session) + unfinished, own_lines)
 
 
 def split_at_markers(output: str) -> Iterator[tuple[int, str]]:
