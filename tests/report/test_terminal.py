@@ -85,6 +85,16 @@ def test_the_cards_that_the_gdb_knows_are_named(printed):
     assert "  gfx1100 (RX 7900)  gfx1250" in lines
 
 
+def test_the_age_of_the_images_is_given(printed):
+    image, testbed = (
+        {"tag": "t", "id": "i", "date": "2026-12-01"},
+        {"kind": "container", "image_date": "2026-12-30"},
+    )
+    lines = printed("binary/a passed", provenance={"image": image, "testbed": testbed})
+    assert "the build's image has the packages of 2026-12-01" in lines
+    assert "the testbed has the packages of 2026-12-30" in lines
+
+
 def test_a_retry_is_visible(printed):
     flaky = Check(id="waves", level="gpu", status="passed", attempts=3)
     assert "retried: waves passed on attempt 3" in printed(flaky, on="gfx90a")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import click
 
 from gdbproof import __version__
+from gdbproof.provenance import Provenance
 from gdbproof.report.characters import clipped, printable
 from gdbproof.report.summary import MOST_COLUMNS, TONES, Group, Summary, Tone, reason_of, tally, tone_of
 from gdbproof.results import Check, Finding, Report
@@ -101,12 +102,8 @@ def _result_lines(summary: Summary) -> Iterator[Line]:
         yield from _finding_lines(group.findings)
     for check in summary.retried:
         yield Line(f"retried: {check.id} {check.status} on attempt {check.attempts}", tone="unsure")
-    if (testbed := summary.report.provenance.testbed) and testbed.hipcc_flags:
-        flags = " ".join(testbed.hipcc_flags)
-        yield from (
-            Line(),
-            Line(f"hipcc was given {flags}, as clang 17 miscompiles GPU code at -O0 without it"),
-        )
+    if notes := _testbed_notes(summary.report.provenance):
+        yield from (Line(), *map(Line, notes))
     if patches := _patch_lines(summary):
         yield from (Line(), *patches)
     if summary.cards:
@@ -117,6 +114,17 @@ def _result_lines(summary: Summary) -> Iterator[Line]:
         yield Line("not shown:", tone="unsure")
         yield from (Line(doubt, 2) for doubt in summary.not_shown)
     yield Line()
+
+
+def _testbed_notes(about: Provenance) -> list[str]:
+    dates = {
+        "the build's image": about.image.date if about.image else None,
+        "the testbed": about.testbed.image_date if about.testbed else None,
+    }
+    notes = [f"{image} has the packages of {date}" for image, date in dates.items() if date]
+    if about.testbed and (flags := about.testbed.hipcc_flags):
+        notes.append(f"hipcc was given {' '.join(flags)}, as clang 17 miscompiles GPU code at -O0 without it")
+    return notes
 
 
 def _verdict_line(summary: Summary) -> Line:
