@@ -124,11 +124,11 @@ def test_the_page_fits_a_phone(tab, failed_run):
 
 
 def test_a_pass_is_green_and_says_what_it_did_not_show(tab, make_run):
-    run = make_run("run", "binary/a passed", "rehearsal/a passed", "gpu/a skipped no /dev/kfd")
+    run = make_run("run", "binary/a passed", "host/a passed", "gpu/a skipped no /dev/kfd")
     tab.open((run / "report.html").as_uri())
     assert (tab.text("#verdict"), tab.is_green()) == ("PASSED", True)
     assert "real GPU" not in tab.text("#shown")
-    assert "a rehearsal is not a GPU pass" in tab.text("#not-shown")
+    assert "nothing ran on one" in tab.text("#not-shown")
     assert "no /dev/kfd" in tab.text("#not-shown")
 
 
