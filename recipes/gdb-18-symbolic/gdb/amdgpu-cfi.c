@@ -186,8 +186,11 @@ insert (amdgpu_register_set &set, uint64_t number)
     set.scalars[number - AMDGPU_DWARF_S64 + 64] = true;
 
   for (int v0 : { AMDGPU_DWARF_V0_WAVE32, AMDGPU_DWARF_V0_WAVE64 })
-    if (number - v0 < AMDGPU_NUM_VGPRS)
+    if (number - v0 < AMDGPU_FIRST_AGPR)
       set.vgprs[number - v0] = true;
+    else if (uint64_t agpr = number - v0 - AMDGPU_DWARF_V0_TO_A0;
+	     agpr < AMDGPU_NUM_VGPRS - AMDGPU_FIRST_AGPR)
+      set.vgprs[AMDGPU_FIRST_AGPR + agpr] = true;
 }
 
 /* See amdgpu-cfi.h.  */

@@ -286,10 +286,20 @@ index_in_file (gdbarch *arch, int regnum, char file)
   return atoi (name + 1);
 }
 
+/* If REGNUM is a vector register, return its number in the analysis.  */
+
+static std::optional<int>
+vgpr_index (gdbarch *arch, int regnum)
+{
+  if (auto agpr = index_in_file (arch, regnum, 'a'); agpr.has_value ())
+    return AMDGPU_FIRST_AGPR + *agpr;
+  return index_in_file (arch, regnum, 'v');
+}
+
 value *
 analyzed_frame::unwind_register (int regnum) const
 {
-  if (auto vgpr = index_in_file (m_arch, regnum, 'v'); vgpr.has_value ())
+  if (auto vgpr = vgpr_index (m_arch, regnum); vgpr.has_value ())
     return unwind_vgpr (regnum, *vgpr);
 
   std::optional<ULONGEST> result;
@@ -303,9 +313,9 @@ analyzed_frame::unwind_register (int regnum) const
 	return frame_unwind_got_register (m_frame, regnum, regnum);
       result = entry_value (*sgpr);
     }
-  else if (!index_in_file (m_arch, regnum, 'a').has_value ())
+  else
     {
-      /* The rest, but for the accumulators, describe the wave as a whole.  */
+      /* The rest describe the wave as a whole.  */
       return frame_unwind_got_register (m_frame, regnum, regnum);
     }
 
@@ -421,7 +431,7 @@ amdgpu_return_to (const frame_info_ptr &caller)
   for (int regnum = 0; regnum < gdbarch_num_regs (arch); ++regnum)
     {
       std::optional<int> sgpr = index_in_file (arch, regnum, 's');
-      std::optional<int> vgpr = index_in_file (arch, regnum, 'v');
+      std::optional<int> vgpr = vgpr_index (arch, regnum);
       bool is_control = regnum == exec || regnum == gdbarch_pc_regnum (arch);
       if ((!is_control && !sgpr.has_value () && !vgpr.has_value ())
 	  || *gdbarch_register_name (arch, regnum) == '\0')

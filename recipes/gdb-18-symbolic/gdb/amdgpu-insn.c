@@ -64,7 +64,7 @@ parse_operand (const char *word)
     return { amdgpu_operand::SCALAR, AMDGPU_EXEC_HI, 1 };
 
   char *end;
-  if (word[0] != 's' && word[0] != 'v')
+  if (word[0] != 's' && word[0] != 'v' && word[0] != 'a')
     {
       uint32_t constant = strtoll (word, &end, 0);
       if (end == word || *end != '\0')
@@ -80,10 +80,11 @@ parse_operand (const char *word)
   int first = strtol (digits, &end, 10);
   int last = *end == ':' ? atoi (end + 1) : first;
   bool is_scalar = word[0] == 's';
-  if (last >= (is_scalar ? int (AMDGPU_NUM_SGPRS) : AMDGPU_NUM_VGPRS))
+  if (last >= (is_scalar ? int (AMDGPU_NUM_SGPRS) : AMDGPU_FIRST_AGPR))
     return {};
   return { is_scalar ? amdgpu_operand::SCALAR : amdgpu_operand::VECTOR,
-	   first, last - first + 1 };
+	   word[0] == 'a' ? AMDGPU_FIRST_AGPR + first : first,
+	   last - first + 1 };
 }
 
 /* The scalar instructions that are told apart, by the start of their
@@ -145,6 +146,8 @@ classify (const std::string &mnemonic)
     return amdgpu_opcode::WRITE_LANE;
   if (mnemonic == "v_readlane_b32")
     return amdgpu_opcode::READ_LANE;
+  if (starts_with_any (mnemonic, { "v_accvgpr_", "v_mov_b32_e32" }))
+    return amdgpu_opcode::COPY_LANES;
   if (starts_with_any (mnemonic, { "v_", "flat_", "buffer_", "scratch_",
 				   "global_", "ds_", "image_", "tbuffer_" }))
     return amdgpu_opcode::OTHER;
@@ -183,6 +186,7 @@ count_inputs (amdgpu_opcode opcode)
     {
     case amdgpu_opcode::MOVE:
     case amdgpu_opcode::OR_SAVE_EXEC:
+    case amdgpu_opcode::COPY_LANES:
       return 1;
 
     case amdgpu_opcode::ADD:

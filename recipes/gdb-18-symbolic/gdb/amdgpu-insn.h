@@ -49,7 +49,11 @@ enum amdgpu_scalar_register
   AMDGPU_NUM_SCALARS = 128,
 };
 
-constexpr int AMDGPU_NUM_VGPRS = 256;
+/* The accumulation registers of some chips, from a0 on, count as further
+   VGPRs.  The compiler spills to them.  */
+
+constexpr int AMDGPU_FIRST_AGPR = 256;
+constexpr int AMDGPU_NUM_VGPRS = 512;
 
 /* Return true if a function must preserve VGPR.  From v40 on, those that it
    must and those that it need not alternate in groups of eight.  */
@@ -57,7 +61,7 @@ constexpr int AMDGPU_NUM_VGPRS = 256;
 static inline bool
 amdgpu_is_preserved_vgpr (int vgpr)
 {
-  return vgpr >= 40 && vgpr / 8 % 2 == 1;
+  return vgpr >= 40 && vgpr < AMDGPU_FIRST_AGPR && vgpr / 8 % 2 == 1;
 }
 
 /* A set of registers.  */
@@ -112,6 +116,9 @@ enum class amdgpu_opcode
 
   /* Copy the first input to or from the lane that the second one names.  */
   WRITE_LANE, READ_LANE,
+
+  /* Copy the enabled lanes of the input to the output.  */
+  COPY_LANES,
 
   /* Store the first input in private memory at the second input plus the
      instruction's offset, or load the output from the input plus that.  */

@@ -194,6 +194,26 @@ test_waiting_lanes ()
   SELF_CHECK (f.before (13).spilled_lanes.empty ());
 }
 
+/* A VGPR may be spilled to an accumulation register.  */
+
+static void
+test_accumulators ()
+{
+  analysis f {
+    "v_writelane_b32 v28, s30, 2",
+    "v_accvgpr_write_b32 a2, v28",
+    "s_or_saveexec_b64 s[26:27], -1",
+    "v_accvgpr_write_b32 a3, v28",
+    "v_accvgpr_read_b32 v29, a3",
+    "s_setpc_b64 s[30:31]",
+  };
+
+  SELF_CHECK (f.before (5).lanes.count ({ AMDGPU_FIRST_AGPR + 2, 2 }) == 0);
+  SELF_CHECK (f.before (5).lanes.at ({ 29, 2 }).is_entry_value_of (30));
+  SELF_CHECK (!f.before (5).intact[AMDGPU_FIRST_AGPR + 3]);
+  SELF_CHECK (f.before (5).intact[3]);
+}
+
 /* A branch may go through a register.  */
 
 static void
@@ -308,6 +328,7 @@ INIT_GDB_FILE (amdgpu_prologue_selftests)
   add ("realigned-frame", test_realigned_frame);
   add ("branches", test_branches);
   add ("waiting-lanes", test_waiting_lanes);
+  add ("accumulators", test_accumulators);
   add ("far-branch", test_far_branch);
   add ("outputs", test_outputs);
   add ("unknown-instructions", test_unknown_instructions);

@@ -444,6 +444,14 @@ interpreter::step (const amdgpu_insn &insn, const scalar_set &live)
       write_lane (insn);
       break;
 
+    case amdgpu_opcode::COPY_LANES:
+      write_outputs (insn);
+      if (m_state.enabled == amdgpu_lanes::ALL
+	  && insn.inputs[0].kind == amdgpu_operand::VECTOR)
+	copy (m_state.lanes, insn.inputs[0].first, m_state.lanes,
+	      insn.outputs[0].first);
+      break;
+
     case amdgpu_opcode::SPILL:
       spill (insn);
       break;

@@ -208,6 +208,8 @@ int
 amdgpu_wave::vgpr_regnum (gdbarch *arch, int vgpr) const
 {
   int v0 = m_lane_count == 32 ? AMDGPU_DWARF_V0_WAVE32 : AMDGPU_DWARF_V0_WAVE64;
+  if (vgpr >= AMDGPU_FIRST_AGPR)
+    vgpr += AMDGPU_DWARF_V0_TO_A0 - AMDGPU_FIRST_AGPR;
   return gdbarch_dwarf2_reg_to_regnum (arch, v0 + vgpr);
 }
 

@@ -50,6 +50,7 @@ constexpr int AMDGPU_DWARF_S0 = 32;
 constexpr int AMDGPU_DWARF_S64 = 1088;
 constexpr int AMDGPU_DWARF_V0_WAVE32 = 1536;
 constexpr int AMDGPU_DWARF_V0_WAVE64 = 2560;
+constexpr int AMDGPU_DWARF_V0_TO_A0 = 512;
 
 /* A position or a size in three dimensions.  */
 

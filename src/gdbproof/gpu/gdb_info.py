@@ -13,7 +13,7 @@ Flavour = Literal["upstream", "rocgdb"]
 Feature = Literal["lanes", "symbolic"]
 """A GDB that has the commands for lanes is held to a kernel's variables and callers too. One that has them
 from the recipe gdb-18-symbolic is held to all that docs/kernel-debugging.md says."""
-_COMPLETIONS: dict[Feature, str] = {"lanes": "info lanes", "symbolic": "print $_shared"}
+_FEATURE_LINES: dict[Feature, str] = {"lanes": "info lanes", "symbolic": "$_shared = void"}
 
 
 class GdbInfo(Struct, frozen=True, kw_only=True):
@@ -51,7 +51,8 @@ def ask_gdb(machine: Machine, path: str, timeout: float = ANSWER_SECONDS) -> Gdb
         "-batch",
         "-ex=set architecture",
         "-ex=complete show amdgpu",
-        *(f"-ex=complete {command}" for command in _COMPLETIONS.values()),
+        "-ex=complete info lanes",
+        "-ex=show convenience",
     ]
     result = machine.run(argv, env={"LC_ALL": "C"}, timeout=timeout)
     answer = result.output
@@ -66,9 +67,7 @@ def ask_gdb(machine: Machine, path: str, timeout: float = ANSWER_SECONDS) -> Gdb
         flavour="rocgdb" if "rocm" in names or "rocgdb" in names else "upstream",
         architectures=architectures,
         all_architectures=tuple(offered[1].split(", ")) if offered else (),
-        features=tuple(
-            feature for feature, command in _COMPLETIONS.items() if command in answer.splitlines()
-        ),
+        features=tuple(feature for feature, line in _FEATURE_LINES.items() if line in answer.splitlines()),
         featureless=bool(offered) and not architectures and "show amdgpu" not in answer,
     )
 
