@@ -99,7 +99,8 @@ def test_opencl_variables(gdb: Gdb) -> None:
         "print *(int *) neighbour + neighbour[1]",
         "finish",
         "kill",
-        program=[program, (PROGRAMS / "opencl-variables.cl").read_text(), "-g -O0"],
+        # AMD's runtime drops a plain -g.
+        program=[program, (PROGRAMS / "opencl-variables.cl").read_text(), "-O0 -Wf,-g"],
         env={"OCL_ICD_VENDORS": "libamdocl64.so"},
     )
     expect(

@@ -1,8 +1,10 @@
 // Squares four numbers on the first GPU, with OpenCL. The arguments may be another source, and its options.
-#define CL_TARGET_OPENCL_VERSION 120
+#define CL_TARGET_OPENCL_VERSION 200
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const char *source = "kernel void square_each(global int *values) {\n"
                             "  values += get_global_id(0);\n"
@@ -30,6 +32,12 @@ int main(int argc, char **argv) {
   cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, &status);
   cl_command_queue queue = clCreateCommandQueue(context, device, 0, &status);
   must("make a queue");
+  if (strstr(options, "-O0")) {
+    // ROCm 5.7 takes an unoptimised kernel for one that launches others, and crashes unless there is a queue for them.
+    cl_queue_properties properties[] = {
+        CL_QUEUE_PROPERTIES, CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0};
+    clCreateCommandQueueWithProperties(context, device, properties, NULL);
+  }
   cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, &status);
   status = clBuildProgram(program, 0, NULL, options, NULL, NULL);
   must("build the program");
