@@ -28,6 +28,8 @@
 #include "ui-out.h"
 #include "value.h"
 
+#include <map>
+
 /* A column of a listing: its name in MI, and its heading.  */
 
 struct column

@@ -24,6 +24,7 @@
 
 #include "amd-dbgapi-target.h"
 #include "amdgpu-cfi.h"
+#include "event-top.h"
 #include "gdbarch.h"
 #include "gdbcore.h"
 

@@ -37,6 +37,8 @@
 #include "symtab.h"
 #include "value.h"
 
+#include <map>
+
 /* A built-in variable.  */
 
 struct builtin_variable

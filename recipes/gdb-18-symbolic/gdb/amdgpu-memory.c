@@ -27,6 +27,8 @@
 #include "inferior.h"
 #include "lane.h"
 
+#include <map>
+
 /* DWARF address spaces, from "Address Space Identifier" in LLVM's
    AMDGPUUsage.  */
 

@@ -21,6 +21,7 @@
 
 #include "amdgpu-tdep.h"
 #include "block.h"
+#include "event-top.h"
 #include "minsyms.h"
 #include "objfiles.h"
 #include "symtab.h"
