@@ -90,7 +90,9 @@ def test_opencl_variables(gdb: Gdb) -> None:
         "run",
         "lane 2",
         "print *values@4",
-        "next 4",
+        # From clang 22 the kernel only calls its body, so `next` would run all of that.
+        "tbreak 9",
+        "continue",
         "info locals",
         "next",
         "print square",

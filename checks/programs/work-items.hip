@@ -68,7 +68,8 @@ __global__ void calls(int *out) {
 __global__ void two_tiles(int *out) {
   __shared__ int left[8], right[8];
   left[threadIdx.x] = right[threadIdx.x] = 500 + threadIdx.x;
-  out[threadIdx.x] = left[7] + right[0]; // both tiles are set
+  __syncthreads(); // both tiles are set
+  out[threadIdx.x] = left[7] + right[0];
 }
 
 // Prologue analysis cannot tell which register s_movreld writes, even if it is skipped. The rules are those that
