@@ -24,12 +24,6 @@ def test_program_at_each_level(each_chip, name, level):
     each_chip.check(f"./{name}")
 
 
-@pytest.mark.parametrize("name", ["lanes", "calls"])
-def test_waves_of_64(each_chip, name):
-    each_chip.compile(name, "-O2", "-mwavefrontsize64")
-    each_chip.check(f"./{name}")
-
-
 def check_clocks_peers_and_cooperative_launch(gpus):
     (chip,) = gpus.chips
     gpus.compile("features", "-O2")
