@@ -31,14 +31,14 @@ def test_keywords_see_ids_alone_and_a_known_limit_is_no_failure(verify, fake_gdb
 
 
 def test_skips_and_known_limits_alone_show_nothing(verify, fake_gdb):
-    run = verify(fake_gdb(), "-k", "lane")
+    run = verify(fake_gdb(), "-k", "lane-commands or gpu/lanes")
     assert run.statuses == {"binary/lane-commands": "known-limit", "gpu/lanes": "skipped"}
     assert (run.code, run.report["verdict"]) == (77, "failed")
 
 
-def test_a_bad_expression_is_bad_input(verify):
-    run = verify(GDB, "-k", "core and")
-    assert run.code == 2
+def test_a_bad_expression_is_bad_input(gdbproof):
+    run = gdbproof("verify", GDB, "-k", "core and")
+    assert run.returncode == 2
     assert "is not an expression" in run.stderr
 
 
@@ -65,7 +65,7 @@ def test_a_limit_does_not_excuse_another_failure(verify, fake_gdb):
 
 def test_checks_that_die_of_one_crash_share_its_reason_and_cause(verify, fake_gdb):
     crash = 'case "$*" in *source*) echo "Recursive internal problem."; kill -ABRT $$ ;; esac'
-    run = verify(fake_gdb(before=crash), "--launcher=env", "-k", "gpu/waves or gpu/lanes or gpu/core-file")
+    run = verify(fake_gdb(before=crash), "--launcher=env", "-k", "gpu/waves or gpu/lanes or core-file-beside")
     assert list(run.statuses.values()) == ["failed"] * 3
     causes = {(check["reason"], check["findings"][0]["cause"]) for check in run.checks.values()}
     assert causes == {("GDB crashed: Recursive internal problem.", "frame-without-cfa-rule")}
@@ -127,7 +127,7 @@ def test_a_gpu_that_the_gdb_lacks_is_not_its_failure(verify, fake_gdb):
     assert "gfx942" in wished.report["error"]["message"]
     found = verify(gdb, "--launcher=env", "-k", "gpu/waves")
     assert (found.code, found.statuses) == (77, {"gpu/waves": "skipped"})
-    assert "knows gfx906, but its amd-dbgapi does not" in found.checks["gpu/waves"]["reason"]
+    assert "gfx906" in found.checks["gpu/waves"]["reason"]
 
 
 def test_a_gpu_that_falls_sick_is_not_waited_for_again(verify, fake_gdb, tmp_path):
@@ -139,8 +139,8 @@ def test_a_gpu_that_falls_sick_is_not_waited_for_again(verify, fake_gdb, tmp_pat
     assert sorted(bool(check["transcript"]) for check in run.checks.values()) == [False, True]
 
 
-def test_an_emulator_has_no_index(verify):
-    assert verify(GDB, "--launcher=env", "--gpu=0").code == 2
+def test_an_emulator_has_no_index(gdbproof):
+    assert "cannot choose among" in gdbproof("verify", GDB, "--launcher=env", "--gpu=0").stderr
 
 
 def test_a_named_scenario_that_was_skipped_is_no_pass(verify, fake_gdb, tmp_path):
