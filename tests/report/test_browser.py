@@ -134,7 +134,7 @@ def test_a_pass_is_green_and_says_what_it_did_not_show(tab, make_run):
 
 def test_a_run_of_skips_is_not_green(tab, make_run):
     tab.open((make_run("run", "gpu/a skipped") / "report.html").as_uri())
-    assert (tab.text("#verdict"), tab.is_green()) == ("NOTHING CHECKED", False)
+    assert (tab.text("#verdict"), tab.is_green()) == ("INCOMPLETE", False)
 
 
 def test_the_matrix_marks_what_is_missing_and_leads_to_each_run(tab, gdbproof, failed_run, tmp_path):

@@ -106,6 +106,8 @@ def run(arguments: Sequence[str]) -> int:
             raise
         failures = _load("failures")
         failure = failures.describe(error)
-        failures.print_failure(failure, as_json="--json" in own_arguments)
+        failures.print_failure(failure)
+        if "--json" in own_arguments:
+            failures.print_failure_as_json(failure, arguments[0])
         code = failure.exit_code
     return int(code or ExitCode.PASSED)

@@ -12,7 +12,10 @@ from gdbproof.causes.explain import explain_file, explain_text
 from gdbproof.cli.output import print_json
 from gdbproof.errors import BadInput, ExitCode, GdbproofError
 from gdbproof.report.characters import masked, printable
-from gdbproof.results import Failure, Finding
+from gdbproof.report.files import stamped
+from gdbproof.results import Failure, Finding, make_report
+
+_WITH_REPORT = ("build", "verify", "package", "debdiff")
 
 
 def describe(error: BaseException) -> Failure:
@@ -47,7 +50,7 @@ def _causes(error: GdbproofError) -> tuple[Finding, ...]:
     return tuple(finding for finding in findings if finding.effect != "harmless")
 
 
-def print_failure(failure: Failure, *, as_json: bool) -> None:
+def print_failure(failure: Failure) -> None:
     failure = masked(failure)
     lines = [("error", failure.message)]
     for finding in failure.further_findings[:3]:
@@ -58,6 +61,12 @@ def print_failure(failure: Failure, *, as_json: bool) -> None:
     for label, text in lines:
         styled = click.style(f"{label:>5}:", fg="red" if label == "error" else None, bold=True)
         click.echo(f"{styled} " + printable(text).replace("\n", "\n       "), err=True)
-    if as_json:
-        with suppress(OSError):  # Standard output may be what failed.
-            print_json({"schema": 1, "exit_code": failure.exit_code, "error": failure})
+
+
+def print_failure_as_json(failure: Failure, command: str) -> None:
+    """A command that gives a verdict prints a whole report, even if it was refused before it could start."""
+    document: object = {"schema": 1, "exit_code": failure.exit_code, "error": masked(failure)}
+    if command in _WITH_REPORT:
+        document = stamped(make_report(command, error=failure))
+    with suppress(OSError):  # Standard output may be what failed.
+        print_json(document)

@@ -38,5 +38,5 @@ def run_reported(run: RunOptions, name: str, action: Callable[[Workspace], Repor
     elif report.checks or not report.error:
         print_report(report, out)
     if report.error:
-        print_failure(report.error, as_json=False)
+        print_failure(report.error)
     return report.exit_code

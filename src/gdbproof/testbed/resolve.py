@@ -48,7 +48,9 @@ def check_target(arguments: Sequence[str], expect: Sequence[str] = (), *, in_ima
     kinds = "a recipe, an artifact, .deb files, a .changes file, apt:SUITE or the path of a GDB"
     if os.path.lexists(argument):
         raise BadInput(f"{argument} is not something that can be verified", hint=f"name {kinds}")
-    hint = f"name {kinds}" if "/" in argument else f"{suggest(argument, recipe_names())} A target is {kinds}"
+    hint = (
+        f"name {kinds}" if "/" in argument else f"{suggest(argument, recipe_names())} (a target is {kinds})"
+    )
     raise BadInput(f'there is no recipe or file "{argument}"', hint=hint)
 
 
