@@ -66,6 +66,18 @@ def test_with_no_gpu_the_testbed_has_ptrace_and_nothing_else(stand_in, testbed, 
     assert access.no_hardware == "the AMD GPU driver lists no GPU"
 
 
+@pytest.mark.parametrize(("runtime", "no_new_privileges"), [("crun", "0"), ("runc", "1")])
+def test_crun_under_apparmor_is_not_asked_for_what_would_deny_ptrace(
+    stand_in, testbed, workspace, monkeypatch, runtime, no_new_privileges
+):
+    info = replace(workspace.engine.info, apparmor=True, rootless=False, runtime=runtime)
+    monkeypatch.setattr(workspace.engine, "info", info)
+    monkeypatch.setattr(workspace.engine, "is_embedded", False)
+    with testbed() as (_, container):
+        status = "awk '/^(CapBnd|NoNewPrivs)/ {print $2}' /proc/self/status"
+        assert shell(container, status) == [f"{1 << 19:016x}", no_new_privileges]
+
+
 def test_the_users_options_arrive_and_programs_are_kept_off_the_other_gpus(three_gpus, testbed, tmp_path):
     (tmp_path / "my data").mkdir()
     (tmp_path / "my data/file").write_text("mounted")

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import docker.errors
 
@@ -26,6 +27,7 @@ RUN_LABEL = "gdbproof.run"
 DATE_LABEL = "gdbproof.date"
 # A user's image on top of ours inherits the label, so the name must be ours too.
 OUR_TAG = "localhost/gdbproof-"
+NO_NEW_PRIVILEGES = "no-new-privileges"
 # As process 1, a waiting shell also reaps the orphans that debugging leaves.
 _IDLE = ["sh", "-c", "while :; do sleep 3600 & wait; done"]
 _PROXY_VARIABLES = ("http_proxy", "https_proxy", "no_proxy")
@@ -83,6 +85,7 @@ class EngineInfo:
     kernel: str | None
     runtime: str | None
     rootless: bool
+    apparmor: bool
     memory: int | None
     storage: Path | None
     """The folder of its images, on its own machine."""
@@ -113,12 +116,14 @@ class Engine:
     def info(self) -> EngineInfo:
         with engine_errors(self.url):
             info = self.api.info()
+        security = info.get("SecurityOptions") or ()
         return EngineInfo(
             cpu=info["Architecture"],
             kernel=info.get("KernelVersion"),
             runtime=info.get("DefaultRuntime"),
             # Podman 4.3 says it only in a key of its own.
-            rootless=bool(info.get("Rootless")) or "name=rootless" in (info.get("SecurityOptions") or ()),
+            rootless=bool(info.get("Rootless")) or "name=rootless" in security,
+            apparmor="name=apparmor" in security,
             memory=info.get("MemTotal"),
             storage=Path(info["DockerRootDir"]) if info.get("DockerRootDir") else None,
         )
@@ -209,6 +214,10 @@ class Engine:
         settings = {"network_mode": "host" if options.network else "none", **options.host_config}
         volumes = [f"{name}:{folder}" for folder, name in options.volumes.items()]
         settings["binds"] = [*settings.get("binds", ()), *volumes]
+        if self._stacks_apparmor_labels(settings):
+            settings["security_opt"] = [
+                each for each in settings["security_opt"] if each != NO_NEW_PRIVILEGES
+            ]
         annotations = settings.pop("annotations", None)  # The API has them, but the SDK does not.
         with engine_errors(self.url):
             host_config = self.api.create_host_config(**settings)
@@ -228,6 +237,16 @@ class Engine:
             yield Container(self.api, self.url, container_id)
         finally:
             self.remove_container(container_id)
+
+    def _stacks_apparmor_labels(self, settings: Mapping[str, Any]) -> bool:
+        """Under no-new-privileges, crun labels a container "containers-default-...//&crun".
+
+        That profile's rules for ptrace and signals then match no peer (container-libs issue 805).
+        """
+        if self.is_embedded or NO_NEW_PRIVILEGES not in settings.get("security_opt", ()):
+            return False
+        runtime = settings.get("runtime") or self.info.runtime or ""
+        return self.info.apparmor and not self.info.rootless and "crun" in runtime
 
     def containers(self) -> dict[str, str]:
         """The ids of this cache's containers, each with its run's."""
