@@ -43,7 +43,7 @@ def test_piped_commands_run_in_the_testbed_with_the_gpu(three_gpus, gdbproof, in
     script = "gdb; ls /dev/dri; echo aside >&2; seq 200000 | tail -n 1\nexit 7\n"
     result = gdbproof(*in_image, "--gpu", "gfx90a", stdin=script)
     assert (result.returncode, result.stdout) == (7, "GNU gdb (stand-in) 1.0\nrenderD129\n200000\n")
-    assert "GPU: gfx90a\naside\n" in result.stderr
+    assert "GPU: gfx90a (emulated, not hardware)\naside\n" in result.stderr
 
 
 @pytest.mark.engine
