@@ -137,55 +137,57 @@ def open_testbed(
     timeout: float = ANSWER_SECONDS,
 ) -> Iterator[Testbed]:
     """A fresh testbed also gets `packages`. `timeout` is the time that a GDB has to start."""
-
-    @contextmanager
-    def attempt(known: Collection[str]) -> Iterator[Testbed]:
-        platform = target.platform if request.is_fresh else None
-        base = platform and images.platform_image(platform, workspace.archive)
-        tools = tools_image(workspace, platform) if platform else request.own_image
-        with ExitStack() as stack:
-            with _made_meanwhile(workspace, base, target.image(base)) if base else nullcontext():
-                if tools:
-                    parent = (
-                        images.derive("packages", tools, packages=packages) if base and packages else tools
-                    )
-                    image = target.make_image(workspace, parent)
-                    empty = _in_container(stack, workspace, image, tools.tag, request.gpu, known)
-                else:
-                    empty = _on_this_machine(stack, workspace, request.gpu, known)
-                if base and workspace.image_cache and (tools_id := empty.record.tools_id):
-                    stack.enter_context(
-                        workspace.image_cache.sharing_programs(workspace.engine, base.tag, tools_id)
-                    )
-                installation = target.install(empty.machine, empty.folder, in_image=bool(tools))
-                gdbs = [
-                    replace(gdb, info=ask_gdb(empty.machine, gdb.path, timeout)) for gdb in installation.gdbs
-                ]
-                for gdb in gdbs:
-                    _check_start(gdb, target, request)
-                gpu = empty.gpu.set_up(empty.machine, empty.folder, workspace.cache)
-                flags = hipcc_flags(empty.machine) if gpu.devices else ()
-            record = replace(empty.record, versions=_versions(empty.machine), hipcc_flags=flags or None)
-            about = Provenance(testbed=record, gpu=gpu.provenance)
-            yield Testbed(
-                machine=empty.machine,
-                folder=empty.folder,
-                gdbs=gdbs,
-                gpu=gpu,
-                env=empty.gpu.env,
-                provenance=target.provenance | installation.provenance | about,
-                tools_id=empty.record.tools_id,
-                hipcc_flags=flags,
-                minimal=_minimal_container(stack, workspace, target, base) if base else None,
-            )
-
-    with attempt(()) as testbed:
+    with _open(workspace, target, request, packages, timeout, known=()) as testbed:
         if not (testbed.gpu.has_device_nodes and testbed.unknown_architecture and not request.gpu.gpus):
             yield testbed
             return
     # A GDB can be asked only in a testbed, which has its GPU by then. Try again for one that it knows.
-    with attempt(testbed.known_architectures) as testbed:
+    with _open(workspace, target, request, packages, timeout, testbed.known_architectures) as testbed:
         yield testbed
+
+
+@contextmanager
+def _open(
+    workspace: Workspace,
+    target: Target,
+    request: TestbedRequest,
+    packages: Sequence[str],
+    timeout: float,
+    known: Collection[str],
+) -> Iterator[Testbed]:
+    platform = target.platform if request.is_fresh else None
+    base = platform and images.platform_image(platform, workspace.archive)
+    tools = tools_image(workspace, platform) if platform else request.own_image
+    with ExitStack() as stack:
+        with _made_meanwhile(workspace, base, target.image(base)) if base else nullcontext():
+            if tools:
+                parent = images.derive("packages", tools, packages=packages) if base and packages else tools
+                image = target.make_image(workspace, parent)
+                empty = _in_container(stack, workspace, image, tools.tag, request.gpu, known)
+            else:
+                empty = _on_this_machine(stack, workspace, request.gpu, known)
+            machine, tools_id = empty.machine, empty.record.tools_id
+            if base and tools_id and (registry := workspace.image_cache):
+                stack.enter_context(registry.sharing_programs(workspace.engine, base.tag, tools_id))
+            installation = target.install(machine, empty.folder, in_image=bool(tools))
+            gdbs = [replace(gdb, info=ask_gdb(machine, gdb.path, timeout)) for gdb in installation.gdbs]
+            for gdb in gdbs:
+                _check_start(gdb, target, request)
+            gpu = empty.gpu.set_up(machine, empty.folder, workspace.cache)
+            flags = hipcc_flags(machine) if gpu.devices else ()
+        record = replace(empty.record, versions=_versions(machine), hipcc_flags=flags or None)
+        about = Provenance(testbed=record, gpu=gpu.provenance)
+        yield Testbed(
+            machine=machine,
+            folder=empty.folder,
+            gdbs=gdbs,
+            gpu=gpu,
+            env=empty.gpu.env,
+            provenance=target.provenance | installation.provenance | about,
+            tools_id=tools_id,
+            hipcc_flags=flags,
+            minimal=_minimal_container(stack, workspace, target, base) if base else None,
+        )
 
 
 def _on_this_machine(
