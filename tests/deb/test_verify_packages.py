@@ -117,7 +117,7 @@ def test_a_relation_that_cannot_be_met_fails_the_packages(gdbproof, make_deb, fi
 
 @pytest.mark.e2e
 def test_the_gdb_of_trixie_fails_for_lack_of_the_feature(gdbproof):
-    result = gdbproof("verify", "apt:trixie", "--expect", "gdb-multiarch", "-k", "binary or host", "--json")
+    result = gdbproof("verify", "apt:trixie", "--expect", "gdb-multiarch", "-k", "binary/ or host/", "--json")
     assert result.returncode == 1
     checks = json.loads(result.stdout)["checks"]
     failed = [check for check in checks if check["status"] == "failed"]

@@ -13,7 +13,7 @@ from gdbproof.platform import Platform
 pytestmark = pytest.mark.e2e
 
 
-def test_trixie(gdbproof, tmp_path, patch):
+def test_trixie(gdbproof, tmp_path):
     result = gdbproof("debdiff", "trixie", "--json")
     assert result.returncode == 0, result.stderr
     assert "needs amd-dbgapi-dev 6.2 or later, and trixie has 5.7" in result.stderr
@@ -29,7 +29,8 @@ def test_trixie(gdbproof, tmp_path, patch):
     subprocess.run(["dpkg-source", "--before-build", tree], check=True)
     assert "case CFA_UNSET" in (tree / "gdb/dwarf2/frame.c").read_text()
     assert re.match(r"gdb \(16\S+\+deb13u\d+\) trixie;", (tree / "debian/changelog").read_text())
-    assert patch(tree)["text"] == ""
+    again = gdbproof("debdiff", tree, "--suite=trixie", "--out=again", "--json")
+    assert json.loads(again.stdout)["files"] == [], again.stderr
 
 
 def test_testing_is_read_apart_from_the_suite(workspace):
