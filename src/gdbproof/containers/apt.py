@@ -44,6 +44,8 @@ def apt_files(add_on_suite: str | None, archive: Archive) -> Files:
         # Backports and experimental ask apt to ignore them; a user who names one wants its packages.
         pins = (f"Package: *\nPin: release {key}={add_on_suite}\nPin-Priority: 500\n" for key in "an")
         files["apt/preferences.d/add-on"] = "\n".join(pins).encode()
+        # In the middle of a transition there, such as Perl's, only the base suite's version can be installed.
+        files["apt/apt.conf.d/add-on"] = b'APT::Solver::Strict-Pinning "false";\n'
     if lines := archive.source_lines():
         files["apt/sources.list.d/extra.list"] = without_login("\n".join(lines) + "\n").encode()
     for number, path in enumerate(archive.extra_repository_keys):
