@@ -132,9 +132,9 @@ def test_tui(gdb: Gdb) -> None:
     workdir = gdb.workdir
     workdir.need("tmux")
     program = build(workdir, "gcc", "ordinary.c")
-    workdir.put(sources("tui.sh"))
+    workdir.put(sources("terminal.sh"))
     command = [*gdb.argv, "-tui", "-ex=layout split", f"-ex=break {RESULT_LINE - 1}", program]
-    screen = workdir.run(["sh", "tui.sh", *command], stdin="run\nnext\nprint up\n", name="GDB's TUI").output
+    screen = workdir.run(["sh", "terminal.sh", *command], stdin="run\nnext\nprint up\n", name="GDB's TUI").output
     assert not re.search("TUI mode is not supported|unrecognized option", screen), "this GDB has no TUI"
     expect(
         screen,

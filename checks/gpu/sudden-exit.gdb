@@ -6,3 +6,8 @@ run leave
 # expect: breakpoint 1, all_spinning
 continue
 # expect: exited normally]
+
+# check exit-during-event: the exit is reported of a program that ends while GDB handles a breakpoint of its other thread.
+break late_event if (may_leave = true) && $_shell("sleep 0.5")
+run leave-busy
+# expect: exited normally]

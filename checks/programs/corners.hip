@@ -139,6 +139,20 @@ static void leave_at_once() {
   _exit(0);
 }
 
+static volatile bool may_leave;
+
+static void late_event() {}
+
+// The debugger sets may_leave as it handles the other thread's breakpoint.
+static void leave_during_event() {
+  alarm(100);
+  pthread_t thread;
+  pthread_create(&thread, nullptr, [](void *) { return late_event(), sleep_for_ever(nullptr); }, nullptr);
+  while (!may_leave)
+    usleep(1000);
+  _exit(0);
+}
+
 static void runtime_gone() {}
 
 // ROCm 6.4 and later shut the runtime down at exit. This does so on any version.
@@ -221,6 +235,8 @@ static void launch(const char *job) {
     start_spinning(1);
   else if (is("leave"))
     leave_at_once();
+  else if (is("leave-busy"))
+    leave_during_event();
   else if (is("shut-down"))
     shut_down();
 }
