@@ -1,26 +1,35 @@
-"""Debian's tests of rocRAND and hipRAND, which check themselves. They take over an hour in all."""
+"""Debian's tests of rocRAND and hipRAND, which check themselves. They take over an hour for each chip.
 
+ROCRAND_SECONDS lowers each program's time limit, and `pytest -s` shows the counts.
+"""
+
+import os
 import re
-import warnings
+from functools import cache
 
 import pytest
 
 from gdbproof.containers import images
-from gdbproof.platform import Platform
-from gdbproof.testbed.provision import tools_image
+from gdbproof.gpu.simulator import CHIPS
 
 pytestmark = [pytest.mark.engine, pytest.mark.e2e]
 
 PACKAGES = ["librocrand1-tests", "libhiprand1-tests"]
-SECONDS_EACH = 600
+# Debian builds them for these chips only from ROCm 7.2 on.
+IN_EXPERIMENTAL = ("gfx942", "gfx1151", "gfx1201")
+SECONDS_EACH = float(os.environ.get("ROCRAND_SECONDS", "600"))
 # Seeding this generator from the host is quadratic in its threads, and takes over ten minutes.
 LFSR113 = "406"
 
 
 @pytest.fixture(scope="module")
-def gpus(workspace, open_gpus):
-    image = images.derive("packages", tools_image(workspace, Platform(cpu="amd64")), packages=PACKAGES)
-    return open_gpus(images.ensure(workspace, image))
+def with_rocrand(workspace, open_gpus, suite_tools):
+    @cache
+    def gpus_of(suite):
+        image = images.derive("packages", suite_tools(suite), packages=PACKAGES)
+        return open_gpus(images.ensure(workspace, image), suite)
+
+    return lambda chip: gpus_of("experimental" if chip in IN_EXPERIMENTAL else "trixie")
 
 
 def too_slow(gpus, program):
@@ -32,21 +41,24 @@ def too_slow(gpus, program):
     return [f"*.{case}" for case in cases]
 
 
-def run(gpus, program):
+def run(gpus, chip, program):
     chosen = f"--gtest_filter=-{':'.join(too_slow(gpus, program))}"
-    return gpus.run("gfx906", program, chosen, timeout=SECONDS_EACH)
+    return gpus.run(chip, program, chosen, timeout=SECONDS_EACH)
 
 
-@pytest.mark.parametrize("package", PACKAGES)
-def test_nothing_that_finishes_is_wrong(gpus, package):
-    programs = gpus.container.run(["find", f"/usr/libexec/rocm/{package}", "-name", "test_*"]).output.split()
-    results = {program: run(gpus, program) for program in sorted(programs)}
-    wrong = {
-        program: result.output[-2000:]
+@pytest.mark.parametrize("chip", CHIPS)
+def test_nothing_that_finishes_is_wrong(with_rocrand, chip):
+    gpus = with_rocrand(chip)
+    folders = [f"/usr/libexec/rocm/{package}" for package in PACKAGES]
+    programs = gpus.container.run(["find", *folders, "-type", "f", "-name", "test_*"]).output.split()
+    results = {program: run(gpus, chip, program) for program in sorted(programs)}
+    wrong = [
+        f"{program}:\n{result.output[-1000:]}"
         for program, result in results.items()
         if re.search(r"^\[  FAILED  \]", result.output, re.M) or not (result.ok or result.stopped)
-    }
-    assert not wrong
-    assert any(result.ok for result in results.values())
-    if unfinished := [program for program, result in results.items() if result.stopped]:
-        warnings.warn(f"not finished in {SECONDS_EACH} s: {', '.join(unfinished)}", stacklevel=1)
+    ]
+    passed = sum(result.output.count("[       OK ]") for result in results.values())
+    cut_off = sum(bool(result.stopped) for result in results.values())
+    print(f"{chip}: {passed} cases passed; of {len(results)} programs, {cut_off} cut off, {len(wrong)} wrong")
+    assert not wrong, "\n".join(wrong)
+    assert passed
