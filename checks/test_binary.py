@@ -4,6 +4,7 @@ import re
 import shlex
 
 import pytest
+from support import expect
 
 from gdbproof.checking.plugin.fixtures import SUPPORT_COMMAND, SUPPORT_RULE
 from gdbproof.checking.plugin.gdb import Gdb, raise_crash
@@ -30,6 +31,14 @@ def test_gpu_commands_exist(gdb: Gdb) -> None:
 def test_amdgcn_architectures(gdb_info: GdbInfo, workdir: Workdir) -> None:
     assert "gfx906" in gdb_info.architectures, "it does not know the architecture amdgcn:gfx906"
     workdir.remark = f"it knows {' '.join(gdb_info.architectures)}"
+
+
+@needs_support
+def test_register_table(gdb: Gdb) -> None:
+    """amd-dbgapi describes an architecture's registers without a process."""
+    output = gdb.run("set architecture amdgcn:gfx906", "maint print registers")
+    sizes = {"a vector register": r" 256 +\*1\b", "the mode register": r" 4 +mode\b"}
+    expect(output, {f"list {name} with its size": row for name, row in sizes.items()})
 
 
 @needs_support

@@ -134,7 +134,9 @@ def test_tui(gdb: Gdb) -> None:
     program = build(workdir, "gcc", "ordinary.c")
     workdir.put(sources("terminal.sh"))
     command = [*gdb.argv, "-tui", "-ex=layout split", f"-ex=break {RESULT_LINE - 1}", program]
-    screen = workdir.run(["sh", "terminal.sh", *command], stdin="run\nnext\nprint up\n", name="GDB's TUI").output
+    screen = workdir.run(
+        ["sh", "terminal.sh", *command], stdin="run\nnext\nprint up\n", name="GDB's TUI"
+    ).output
     assert not re.search("TUI mode is not supported|unrecognized option", screen), "this GDB has no TUI"
     expect(
         screen,

@@ -9,5 +9,14 @@ continue
 
 # check exit-during-event: the exit is reported of a program that ends while GDB handles a breakpoint of its other thread.
 break late_event if (may_leave = true) && $_shell("sleep 0.5")
-run leave-busy
+run leave-thread
+# expect: exited normally]
+
+# check exit-during-wave-event: so is that of a program that ends while its waves hit a breakpoint.
+delete
+break store_seven if (*$may_leave = true) && $_shell("sleep 0.5")
+tbreak main
+run leave-waves
+set $may_leave = &may_leave
+continue
 # expect: exited normally]

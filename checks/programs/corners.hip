@@ -51,6 +51,15 @@ __global__ void jump_about(int *total) {
   *total = sum;
 }
 
+// In turn: an invalid operation, a denormal input, overflow, underflow, an inexact result, an integer division by zero.
+__global__ void raise_exceptions() {
+  float result;
+  asm volatile(LABEL(before_exceptions) "v_sqrt_f32 %0, %1\n v_mul_f32 %0, %2, %2\n v_add_f32 %0, %3, %3\n"
+               "v_mul_f32 %0, %4, %4\n v_mul_f32 %0, %5, %5\n v_rcp_iflag_f32 %0, 0\n s_nop 0"
+               : "=&v"(result)
+               : "v"(-1.0f), "v"(0x1p-149f), "v"(0x1p127f), "v"(0x1p-126f), "v"(1.1f));
+}
+
 // The other waves of the work-group reach the barrier before the first has left its value for them.
 __global__ void wait_for_first(int *total) {
   __shared__ volatile int gift;
@@ -143,14 +152,23 @@ static volatile bool may_leave;
 
 static void late_event() {}
 
-// The debugger sets may_leave as it handles the other thread's breakpoint.
-static void leave_during_event() {
+// The debugger sets may_leave as it handles a breakpoint of another thread, or of a wave.
+static void leave_when_told() {
   alarm(100);
-  pthread_t thread;
-  pthread_create(&thread, nullptr, [](void *) { return late_event(), sleep_for_ever(nullptr); }, nullptr);
   while (!may_leave)
     usleep(1000);
   _exit(0);
+}
+
+static void leave_beside_thread() {
+  pthread_t thread;
+  pthread_create(&thread, nullptr, [](void *) { return late_event(), sleep_for_ever(nullptr); }, nullptr);
+  leave_when_told();
+}
+
+static void leave_beside_waves() {
+  store_seven<<<8, 1>>>(device_total);
+  leave_when_told();
 }
 
 static void runtime_gone() {}
@@ -219,6 +237,8 @@ static void launch(const char *job) {
     jump_to_nowhere<<<1, 1>>>();
   else if (is("jump"))
     jump_about<<<1, 1>>>(device_total);
+  else if (is("arithmetic"))
+    raise_exceptions<<<1, 1>>>();
   else if (is("barrier"))
     wait_for_first<<<1, 256>>>(device_total);
   else if (is("lanes"))
@@ -235,8 +255,10 @@ static void launch(const char *job) {
     start_spinning(1);
   else if (is("leave"))
     leave_at_once();
-  else if (is("leave-busy"))
-    leave_during_event();
+  else if (is("leave-thread"))
+    leave_beside_thread();
+  else if (is("leave-waves"))
+    leave_beside_waves();
   else if (is("shut-down"))
     shut_down();
 }

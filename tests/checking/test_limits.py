@@ -72,7 +72,7 @@ def test_a_pass_is_a_surprise_only_where_a_failure_is_excused():
 
 def test_each_fail_of_gdbs_own_test_comes_with_its_own_lines_of_the_log(tmp_path):
     filler = "PASS: gdb.rocm/t.exp: fine\n" * 8
-    log = f"first cause\nFAIL: gdb.rocm/t.exp: step\n{filler}second cause\nFAIL: gdb.rocm/t.exp: step\n"
+    log = f"first cause\nFAIL: gdb.rocm/t.exp: step\n{filler}second cause\n(gdb) FAIL: gdb.rocm/t.exp: step\n"
     (tmp_path / "gdb.log").write_text(log)
     first, second = failures_in_context(["FAIL: step"] * 2, tmp_path / "gdb.log")
     assert first == "FAIL: step\nfirst cause\n"

@@ -34,6 +34,8 @@ _TOTALS = {
     "UNSUPPORTED": "unsupported tests\t\t",
 }
 _RESULT = re.compile(rf"^({'|'.join(_TOTALS)}|ERROR): (?:gdb\.\S+\.exp: )?(.*)", re.MULTILINE)
+# In gdb.log, a result starts where GDB's output ended, such as after a prompt.
+_BEFORE_RESULT = re.compile(r"^.*?\b(?=(?:FAIL|UNRESOLVED): gdb\.)")
 _SUMMARY = "\t\t=== gdb Summary ===\n"
 
 
@@ -98,7 +100,7 @@ def failures_in_context(failures: Sequence[str], log: Path) -> list[str]:
     lead_ups = defaultdict(list)
     with log.open(encoding="utf-8", errors="backslashreplace") as lines:
         for line in lines:
-            for failure in Results.read(line).of(*FAILURES):
+            for failure in Results.read(_BEFORE_RESULT.sub("", line)).of(*FAILURES):
                 lead_ups[failure].append("".join(before))
             before.append(line)
     return [f"{each}\n{lead_ups[each].pop(0) if lead_ups[each] else ''}" for each in failures]
