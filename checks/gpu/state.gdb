@@ -2,7 +2,7 @@
 # build: hipcc kernels.hip
 
 # check registers-and-disassembly: a wave has registers and instructions. With one work-item, one lane is active.
-start registers registers registers registers registers add
+start registers registers registers registers registers registers add
 set $total = &device_total
 tbreak mix_registers
 continue
@@ -77,6 +77,25 @@ set variable $v20[0] = 3
 tbreak job_done
 continue
 # expect: the total is 67
+
+# check registers-after-write: GDB shows what the wave has after a write, in bits that are fixed or follow another register.
+delete
+tbreak *registers_loaded
+continue
+set $before = $pc
+set variable $pc = (char *) $pc + 1
+print $pc == $before
+# expect:  = true
+set $lanes = $exec
+print $status
+# never: EXECZ
+set variable $exec = 0
+print $status
+# expect: EXECZ
+set variable $exec = $lanes
+tbreak job_done
+continue
+# expect: the total is 42
 
 # check display: `display` shows a register and the next instruction after each step.
 delete
