@@ -62,10 +62,11 @@ class Run:
 
 def table(runs: list[Run]) -> str:
     """Markdown, with a column for each chip."""
-    chips = list(dict.fromkeys(run.chip for run in runs))
+    results = {(run.recipe, run.suite, run.chip): run.result for run in runs}
+    chips = [chip for chip in CHIPS if any(run.chip == chip for run in runs)]
     rows = [["GDB", "suite", *map(with_cards, chips)], ["---"] * (len(chips) + 2)]
     for pair in dict.fromkeys((run.recipe, run.suite) for run in runs):
-        rows.append([*pair, *(run.result or "not run" for run in runs if (run.recipe, run.suite) == pair)])
+        rows.append([*pair, *(results.get((*pair, chip)) or "not run" for chip in chips)])
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
@@ -81,7 +82,7 @@ def _state_of_gdbproof() -> str:
 @click.option("--chip", "chips", multiple=True, default=list(CHIPS), type=click.Choice(list(CHIPS)))
 @click.option("--out", default="out/matrix", type=click.Path(file_okay=False, path_type=Path))
 @click.option("--allow-expired", is_flag=True, help="Accept an expired archive for every suite but trixie.")
-@click.option("--write-docs", is_flag=True, help=f"Put the table in docs/{PAGE.name}.")
+@click.option("--write-docs", is_flag=True, help=f"Put every result so far in docs/{PAGE.name}.")
 def main(
     recipes: tuple[str, ...],
     suites: tuple[str, ...],
@@ -102,8 +103,10 @@ def main(
             sys.exit(build.returncode)
     click.echo(table(runs))
     if write_docs:
+        every = (Run(*each, top) for each in product(recipe_names(), SUITES, CHIPS))
+        ended = table([run for run in every if run.result])
         page = PAGE.read_text(encoding="utf-8")
-        write_atomically(PAGE, page.partition(START)[0] + START + table(runs) + END + page.partition(END)[2])
+        write_atomically(PAGE, page.partition(START)[0] + START + ended + END + page.partition(END)[2])
     judged = [run.folder for run in runs if not run.is_refused]
     if not judged:
         sys.exit(ExitCode.INCOMPLETE)
