@@ -31,6 +31,16 @@ set variable $flags[1] = 1
 tbreak add_offset
 continue
 # expect: breakpoint ...add_offset...kernel.hip:
+
+# check same-name: a name that the host and two code objects have means that of the selected thread's code.
+whatis namesake
+# expect: void (long)
+thread 1
+frame function main
+whatis namesake
+# expect: void (char)
+
+# check code-object-read-again: GDB is made to read the wiped memory as a code object, and the program still ends.
 nosharedlibrary
 sharedlibrary
 continue

@@ -3,7 +3,7 @@
 # check full-shared-memory: all 64 KiB of each work-group's shared memory are the same after its waves have stopped.
 break shared_memory_full
 ignore 1 1
-run shared both-sides
+run shared crowd both-sides both-sides
 # expect: [Switching to ...<wave>
 # expect: hit Breakpoint 1, fill_shared_memory
 delete
@@ -11,7 +11,42 @@ tbreak prepared
 continue
 # expect: the total is 32768
 
+# check late-waves: under scheduler-locking, a wave that has waited for room does not run when another ends.
+set $flags = flags
+set $started = flags[0]
+set $last = 0
+thread apply all -q -s set $last = $_thread > $last ? $_thread : $last
+set $other = $last - 1
+thread $last
+set scheduler-locking on
+set variable $flags[1] = 1
+stepi 100
+# expect: Command aborted, thread exited.
+thread $other
+set variable $flags[1] = 0
+stepi 50
+print $flags[0] - $started
+# expect:  = 0<end>
+
+# check watchpoint-from-wave: a watchpoint that is set while a wave is selected reports the host's write.
+set scheduler-locking off
+thread 1
+set variable flags[1] = 1
+tbreak prepared
+continue
+tbreak stored
+continue
+# expect: [Switching to ...<wave>
+watch -location *on_host
+continue
+# expect: Old value = 2
+# expect: New value = 3
+# expect: write_from_both_sides
+
 # check watchpoint-on-both-sides: one watchpoint reports a wave's write, and then the host's.
+delete
+tbreak prepared
+continue
 watch -location *on_host
 continue
 # expect: [Switching to ...<wave>

@@ -103,6 +103,13 @@ __global__ void change_globals(int *total) {
   *total = *(volatile int *)&exported + *(volatile int *)&file_local;
 }
 
+// One name, with another type here, on the host and in kernel.hip.
+#ifdef __HIP_DEVICE_COMPILE__
+__device__ __attribute__((used)) void namesake(short) {}
+#else
+__attribute__((used)) void namesake(char) {}
+#endif
+
 // Counts itself in, then waits for flags[1].
 __global__ void keep_spinning(volatile int *flags) {
   __hip_atomic_fetch_add((int *)flags, 1, __ATOMIC_SEQ_CST, __HIP_MEMORY_SCOPE_SYSTEM);

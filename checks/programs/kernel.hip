@@ -4,3 +4,6 @@ extern "C" __attribute__((global)) void add_offset(int *values, int offset) {
   if (index % 2) // the test
     values[index] += offset; // the body
 }
+
+// corners.hip has this name too.
+extern "C" __attribute__((device, used)) void namesake(long) {}

@@ -27,6 +27,7 @@ __global__ void store(volatile int *to, int value) {
   __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "");
   for (int turn = 0; turn < 200; ++turn)
     DOZE();
+  LABEL(stored);
 }
 
 // Counts the words that are still right after the second barrier.
@@ -120,6 +121,19 @@ static void spin_on_two_gpus() {
   must(hipStreamSynchronize(streams[1]));
 }
 
+// Each work-group takes a compute unit's shared memory, so most must wait for room.
+static void crowd_gpu() {
+  alarm(100); // Nothing else ends the kernel if the debugger fails.
+  int units = 0;
+  must(hipDeviceGetAttribute(&units, hipDeviceAttributeMultiprocessorCount, 0));
+  must(hipHostMalloc((void **)&flags, 2 * sizeof *flags, hipHostMallocCoherent));
+  flags[0] = flags[1] = 0;
+  keep_spinning<<<8 * units, 1, sizeof(int) * shared_words>>>(flags);
+  for (int started = -1; flags[0] < 2 || flags[0] != started; usleep(100000))
+    started = flags[0];
+  prepared();
+}
+
 // Without peer access, the word's own GPU writes it.
 static void store_to_first_gpu() {
   int is_peer = 0;
@@ -147,6 +161,8 @@ int main(int, char **argv) {
       launch_cooperatively();
     else if (is("two-gpus"))
       spin_on_two_gpus();
+    else if (is("crowd"))
+      crowd_gpu();
     else if (is("peer"))
       store_to_first_gpu();
     must(hipDeviceSynchronize());
