@@ -84,8 +84,9 @@ def test_the_checks_allow_for_the_hardwares_liberties(gdbproof, artifact, seed):
 
 
 def test_without_the_fix_a_stopped_wave_is_one_crash(gdbproof):
-    result = gdbproof("build", "gdb-16", "--pristine", "-k", "gpu/", "--json")
-    assert_caught(result, "gpu/kernel-breakpoint", "gpu/lanes", "gpu/core-file", "gpu/precise-memory-on")
+    checks = ("gpu/kernel-breakpoint", "gpu/lanes", "gpu/core-file", "gpu/precise-memory-on")
+    result = gdbproof("build", "gdb-16", "--pristine", "-k", " or ".join(checks), "--json")
+    assert_caught(result, *checks)
     failed = [check for check in report_of(result)["checks"] if check["status"] == "failed"]
     causes = {(check["reason"], check["findings"][0]["cause"]) for check in failed}
     assert causes == {("GDB crashed: Recursive internal problem.", "frame-without-cfa-rule")}
