@@ -15,11 +15,15 @@ from gdbproof.checking.plugin.limits import (
 from gdbproof.checking.plugin.scripts import all_scripts
 from gdbproof.gpu.gdb_info import GdbInfo
 from gdbproof.gpu.provider import GpuDevice
+from gdbproof.support.files import DATA
 
 
 def test_limits_name_checks_that_exist():
     named = {check for limit in all_known() for check in limit.checks if check.startswith("gpu/")}
     existing = {f"gpu/{name}" for script in all_scripts() for name in script.checks}
+    for module in (DATA / "checks").glob("test_gpu*.py"):
+        functions = re.findall(r"^def test_(\w+)", module.read_text(), re.MULTILINE)
+        existing |= {f"gpu/{name.replace('_', '-')}" for name in functions}
     assert named and {check for check in named if "dejagnu" not in check} <= existing
 
 
