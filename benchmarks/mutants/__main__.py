@@ -71,26 +71,23 @@ def gdbproof(out: Path, *arguments: object) -> dict[str, Any]:
 
 
 def try_gdb(arguments: argparse.Namespace, scratch: Path, *build_options: object) -> Trial:
-    """Build a GDB and verify it, with the simulator and without."""
+    """Build a GDB and verify it. The checks that need no GPU run first."""
     built = gdbproof(scratch / "build", "build", arguments.recipe, "--no-verify", *build_options)
     if built["exit_code"] == ExitCode.BUILD_FAILED:
         return {"compiles": False}
     if built["exit_code"]:
         raise SystemExit(f"cannot build: {built['error']['message']}")
     artifact = scratch / "build" / built["artifacts"][0]
-    verify = ("verify", artifact, "--fail-fast", f"--timeout={arguments.timeout}")
-    # The checks that need no GPU are the quicker, and what they catch the whole suite catches too.
-    without = gdbproof(scratch / "verify", *verify, "--no-simulate")
-    report = without
-    if without["exit_code"] == ExitCode.PASSED:
-        report = gdbproof(scratch / "verify", *verify, f"--simulate={arguments.simulate}", "-k", "gpu/")
+    options = ("--fail-fast", f"--timeout={arguments.timeout}", f"--simulate={arguments.simulate}")
+    report = gdbproof(scratch / "verify", "verify", artifact, *options)
     if report["exit_code"] not in (ExitCode.PASSED, ExitCode.FAILED) and not report["checks"]:
         raise SystemExit(f"cannot verify: {report['error']['message']}")
-    notable = (check for check in report["checks"] if check["status"] in ("failed", "error"))
+    notable = [check for check in report["checks"] if check["status"] in ("failed", "error")]
+    failed_levels = {check["level"] for check in notable if check["status"] == "failed"}
     return {
         "compiles": True,
         "exit_code": report["exit_code"],
-        "caught_without_simulator": without["exit_code"] == ExitCode.FAILED,
+        "caught_without_simulator": bool(failed_levels - {"gpu"}),
         "noticed": next((f"{check['id']}: {check['reason']}" for check in notable), None),
     }
 
