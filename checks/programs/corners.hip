@@ -103,13 +103,6 @@ __global__ void change_globals(int *total) {
   *total = *(volatile int *)&exported + *(volatile int *)&file_local;
 }
 
-// One name, with another type here, on the host and in kernel.hip.
-#ifdef __HIP_DEVICE_COMPILE__
-__device__ __attribute__((used)) void namesake(short) {}
-#else
-__attribute__((used)) void namesake(char) {}
-#endif
-
 // Counts itself in, then waits for flags[1].
 __global__ void keep_spinning(volatile int *flags) {
   __hip_atomic_fetch_add((int *)flags, 1, __ATOMIC_SEQ_CST, __HIP_MEMORY_SCOPE_SYSTEM);
@@ -271,6 +264,13 @@ static void launch(const char *job) {
 }
 
 static void job_done() {}
+
+// One name, with another type on the GPU, on the host and in kernel.hip.
+#ifdef __HIP_DEVICE_COMPILE__
+extern "C" __device__ __attribute__((used)) void namesake(short) {}
+#else
+extern "C" void namesake(char) {}
+#endif
 
 int main(int, char **argv) {
   must(hipMalloc(&device_total, 1024));
