@@ -13,18 +13,24 @@ continue
 
 # check late-waves: under scheduler-locking, a wave that has waited for room does not run when another ends.
 set $flags = flags
-set $started = flags[0]
+print flags[0] < crowd
+# expect:  = true
 set $last = 0
 thread apply all -q -s set $last = $_thread > $last ? $_thread : $last
 set $other = $last - 1
-thread $last
 set scheduler-locking on
+# Either of the two may not have counted itself in yet.
+thread $other
+stepi 20
+thread $last
+stepi 20
+set $started = $flags[0]
 set variable $flags[1] = 1
 stepi 100
 # expect: Command aborted, thread exited.
 thread $other
 set variable $flags[1] = 0
-stepi 50
+stepi 30
 print $flags[0] - $started
 # expect:  = 0<end>
 

@@ -18,6 +18,7 @@ constexpr int shared_words = 64 * 1024 / sizeof(int);
 volatile int *on_host;
 volatile int *flags;
 int *on_gpu[2];
+int crowd;
 
 extern "C" {
 
@@ -128,7 +129,8 @@ static void crowd_gpu() {
   must(hipDeviceGetAttribute(&units, hipDeviceAttributeMultiprocessorCount, 0));
   must(hipHostMalloc((void **)&flags, 2 * sizeof *flags, hipHostMallocCoherent));
   flags[0] = flags[1] = 0;
-  keep_spinning<<<8 * units, 1, sizeof(int) * shared_words>>>(flags);
+  crowd = 4 * units;
+  keep_spinning<<<crowd, 1, sizeof(int) * shared_words>>>(flags);
   for (int started = -1; flags[0] < 2 || flags[0] != started; usleep(100000))
     started = flags[0];
   prepared();

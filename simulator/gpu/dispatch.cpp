@@ -41,6 +41,10 @@ Dispatch::Dispatch(Context& context, const Launch& launch, u64 room, support::Ch
   if (const u32 waves = launch.wave_count({}); waves <= free_slots_.size()) {
     const WorkGroup biggest = launch.make_group(context, {}, std::span(free_slots_).first(waves));
     max_groups_ = room / saved_size(*context.model.chip, biggest);
+    // The work-groups of a compute unit divide its LDS among them.
+    if (!biggest.lds.empty()) {
+      max_groups_ = std::min(max_groups_, compute_units * (lds_size / biggest.lds.size()));
+    }
   }
   if (max_groups_ == 0) support::fail("a work-group needs more registers or scratch than there is");
 
