@@ -67,7 +67,8 @@ def check_printf_and_assert(gpus, level):
     for chip in gpus.chips:
         printed = gpus.run(chip, "./messages")
         assert printed.ok, printed.output
-        assert set(printed.output.splitlines()) == {
+        # ROCm 7.2's runtime also warns of a signal that it has not freed.
+        assert {line for line in printed.output.splitlines() if "SharedSignalPool" not in line} == {
             f"thread {i}: text {i / 4:.2f} {1 << i % 64:#x}" for i in (0, 23, 46, 69)
         }
         failed = gpus.run(chip, "./messages", "fail")

@@ -33,6 +33,11 @@ MISCOMPILED = {
     (205, "-O1"): "an unsigned remainder of a sign-extended i16 is computed as if it had 15 bits",
     (333, "-O2"): "x < 0.0 ? x : 0.0 becomes v_min_f64, which gives -0 for -0",
 }
+# Likewise from clang 22, which keeps 16-bit values in halves of a register on gfx11.
+MISCOMPILED_HALVES = {
+    (212, "-O1"): "the block that computes one half of a pair is left empty",
+    (310, "-O2"): "one half of a pair is never copied in, and still holds an i16",
+}
 
 
 class Writer:
@@ -113,9 +118,9 @@ def kernels(seeds, length=30):
     return "\n".join([*texts, f"void compare_all() {{\n{calls}}}\n"])
 
 
-def compare(gpus, seeds, level):
+def compare(gpus, seeds, level, *flags):
     gpus.write("kernels.h", kernels(seeds))
-    gpus.compile("random", level, "-fwrapv", "-ffp-contract=off")
+    gpus.compile("random", level, "-fwrapv", "-ffp-contract=off", *flags)
     gpus.check("./random")
 
 
@@ -127,7 +132,8 @@ def test_a_few(gpus, level):
 
 @pytest.mark.parametrize(("first", "level"), [(100, "-O0"), (200, "-O1"), (300, "-O2"), (400, "-O3")])
 def test_many(each_chip, first, level):
-    seeds = [seed for seed in range(first, first + 40) if (seed, level) not in MISCOMPILED]
+    wrong = MISCOMPILED | (MISCOMPILED_HALVES if each_chip.suite == "experimental" else {})
+    seeds = [seed for seed in range(first, first + 40) if (seed, level) not in wrong]
     compare(each_chip, seeds, level)
 
 
@@ -136,3 +142,12 @@ def test_many(each_chip, first, level):
 def test_a_fault_of_the_compiler_is_not_hidden(gpus, seed, level):
     with pytest.raises(AssertionError, match=f"seed {seed} differs"):
         compare(gpus.only("gfx906", "gfx90a", "gfx1030"), [seed], level)
+
+
+@pytest.mark.e2e
+@pytest.mark.parametrize(("seed", "level"), MISCOMPILED_HALVES)
+def test_a_fault_with_halves_goes_when_the_compiler_uses_whole_registers(gpus_of_suite, seed, level):
+    gpus = gpus_of_suite("experimental").only("gfx1151")
+    with pytest.raises(AssertionError, match=f"seed {seed} differs"):
+        compare(gpus, [seed], level)
+    compare(gpus, [seed], level, "-Xclang", "-target-feature", "-Xclang", "-real-true16")
