@@ -37,6 +37,8 @@ MISCOMPILED = {
 MISCOMPILED_HALVES = {
     (212, "-O1"): "the block that computes one half of a pair is left empty",
     (310, "-O2"): "one half of a pair is never copied in, and still holds an i16",
+    (328, "-O2"): "one half of a pair is never copied in, and still holds an earlier result",
+    (337, "-O2"): "one half of a pair is never copied in, so a value is multiplied by itself",
 }
 
 
