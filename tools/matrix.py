@@ -103,8 +103,8 @@ def main(
             sys.exit(build.returncode)
     click.echo(table(runs))
     if write_docs:
-        every = (Run(*each, top) for each in product(recipe_names(), SUITES, CHIPS))
-        ended = table([run for run in every if run.result])
+        every = product(recipe_names(), SUITES, CHIPS)
+        ended = table([run for recipe, suite, chip in every if (run := Run(recipe, suite, chip, top)).result])
         page = PAGE.read_text(encoding="utf-8")
         write_atomically(PAGE, page.partition(START)[0] + START + ended + END + page.partition(END)[2])
     judged = [run.folder for run in runs if not run.is_refused]
