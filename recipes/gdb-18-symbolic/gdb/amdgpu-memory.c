@@ -176,7 +176,8 @@ amdgpu_read_private_row (uint32_t offset)
   const gdb::byte_vector *row = find_private_row (offset);
   if (row == nullptr)
     memory_error (TARGET_XFER_E_IO, amdgpu_private_address (offset));
-  return *row;
+  /* With a polymorphic allocator, a byte_vector cannot be copied.  */
+  return gdb::byte_vector (row->begin (), row->end ());
 }
 
 /* See amdgpu-memory.h.  */
