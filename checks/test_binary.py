@@ -49,6 +49,7 @@ def test_configured_with_dbgapi(gdb: Gdb) -> None:
 
 
 @needs_support
+@pytest.mark.runs_a_program
 def test_dbgapi_is_loaded_and_fits(gdb: Gdb, gdb_info: GdbInfo) -> None:
     logging = "set debug amd-dbgapi-lib log-level info"
     output = gdb.run("shell grep -m1 librocm-dbgapi /proc/$PPID/maps", logging, "starti", program="/bin/true")
@@ -67,6 +68,7 @@ def test_dbgapi_is_loaded_and_fits(gdb: Gdb, gdb_info: GdbInfo) -> None:
 
 
 @needs_support
+@pytest.mark.runs_a_program
 def test_settings_are_inherited(gdb: Gdb) -> None:
     """Precise memory is asked for per inferior, and passes to a clone, a child and an exec'd program."""
     show = "show amdgpu precise-memory"
@@ -80,6 +82,7 @@ def test_settings_are_inherited(gdb: Gdb) -> None:
 
 
 @needs_support
+@pytest.mark.runs_a_program
 def test_precise_memory_request(gdb: Gdb, session: Session) -> None:
     """With a GPU or with none, a request for precise memory either takes effect or gets a warning."""
     output = gdb.run(
@@ -97,6 +100,7 @@ def test_precise_memory_request(gdb: Gdb, session: Session) -> None:
 
 
 @needs_support
+@pytest.mark.runs_a_program
 def test_debug_logs(gdb: Gdb, workdir: Workdir) -> None:
     """The logs that a bug report is asked for are coloured on a terminal, and plain where styles are off."""
     workdir.need("script")

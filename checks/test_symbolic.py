@@ -82,7 +82,7 @@ def test_mi_lanes(gdb: Gdb) -> None:
 @pytest.mark.unconfirmed
 def test_opencl_variables(gdb: Gdb) -> None:
     """An OpenCL kernel shows its arguments and locals before and after a step, and its pointers work."""
-    gdb.workdir.need("/usr/include/CL/cl.h", "/usr/lib/x86_64-linux-gnu/libamdocl64.so")
+    gdb.workdir.need("/usr/include/CL/cl.h", "/usr/lib/*/libamdocl64.so")
     program = build(gdb.workdir, "gcc", "opencl.c", "-lOpenCL")
     output = gdb.run(
         "set breakpoint pending on",

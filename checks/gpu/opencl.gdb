@@ -1,6 +1,6 @@
 # build: gcc opencl.c -lOpenCL
 # needs: /usr/include/CL/cl.h
-# needs: /usr/lib/x86_64-linux-gnu/libamdocl64.so
+# needs: /usr/lib/*/libamdocl64.so
 
 # check opencl: a breakpoint stops a kernel that the OpenCL runtime compiles while the program runs.
 # The kernel has no debug information, so GDB must tell from its symbol alone that it is GPU code.

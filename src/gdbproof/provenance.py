@@ -91,6 +91,8 @@ class TestbedRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Of the compilers, runtimes and libraries."""
     hipcc_flags: tuple[str, ...] | None = None
     """Added to each of hipcc's commands, because clang 17 miscompiles GPU code at -O0 without them."""
+    emulator: str | None = None
+    """The qemu-user program that GDB ran under, if it is for another CPU than the engine's."""
 
 
 class CardRecord(Struct, frozen=True, kw_only=True):
@@ -139,7 +141,9 @@ class Provenance(Struct, frozen=True, kw_only=True, omit_defaults=True):
     gdb_version: str | None = None
     suite: str | None = None
     cpu: str | None = None
-    """By dpkg's name."""
+    """The one that GDB is for, by dpkg's name."""
+    cross_from: str | None = None
+    """The CPU that it was built on, if that is another."""
     source: SourceRecord | None = None
     patches: tuple[PatchRecord, ...] | None = None
     patches_left_out: tuple[LeftOut, ...] | None = None

@@ -34,6 +34,7 @@ class Workspace:
         force: bool = False,
         cache: Cache | None = None,
         engine: str | None = None,
+        arch: str | None = None,
         archive: Archive | None = None,
         image_cache: ImageCache | None = None,
     ) -> None:
@@ -43,6 +44,7 @@ class Workspace:
         self._cache = cache
         self.archive = archive or Archive()
         self.engine_name = engine
+        self.arch = arch
         self.image_cache = image_cache
         self._resources = ExitStack()
 
@@ -59,6 +61,7 @@ class Workspace:
             force=self.outputs.force,
             cache=self.cache,
             engine=self.engine_name,
+            arch=self.arch,
             archive=self.archive,
             image_cache=self.image_cache,
         )
@@ -72,9 +75,15 @@ class Workspace:
     def engine(self) -> Engine:
         return self._resources.enter_context(open_engine(self.engine_name, self.cache))
 
+    @property
+    def foreign_cpu(self) -> str | None:
+        """The CPU that --arch names, unless that is the engine's own."""
+        return self.arch if self.arch and self.arch != engine_cpu(self.engine_name, self.cache) else None
+
     def platform(self, suite: str) -> Platform:
-        """The suite on the engine's CPU."""
-        return Platform(suite, cpu=engine_cpu(self.engine_name, self.cache))
+        """The suite on the CPU that --arch names, or else on the engine's."""
+        own, foreign = engine_cpu(self.engine_name, self.cache), self.foreign_cpu
+        return Platform(suite, cpu=foreign, cross_from=own) if foreign else Platform(suite, cpu=own)
 
     @contextmanager
     def step(self, title: str, log_name: str, *, compiles: bool = False) -> Iterator[Log]:

@@ -17,6 +17,7 @@ from gdbproof.report.files import read_report
 from gdbproof.support import localtools
 from gdbproof.testbed.targets import ArtifactTarget
 from gdbproof.transcript.compare import compare
+from gdbproof.workspace import Workspace
 
 HERE = Path(__file__).parent
 RETIRED_CHECKS = {"rehearsal/sample"}
@@ -78,7 +79,7 @@ def test_a_report_opens_whole(path):
 def test_an_artifact_opens_whole(path, tmp_path):
     with tarfile.open(tmp_path / "gdb.tar.gz", "w:gz") as tar:
         tar.add(path, "gdb/provenance.json")
-    target = ArtifactTarget.of(Artifact.read(tmp_path / "gdb.tar.gz"))
+    target = ArtifactTarget.of(Workspace(tmp_path / "out"), Artifact.read(tmp_path / "gdb.tar.gz"))
     assert (target.name, target.platform.suite) == ("gdb-16", "trixie")
     assert without_new_keys(json.loads(msgspec.json.encode(target.provenance)), load(path)) == load(path)
 

@@ -98,7 +98,7 @@ def test_on_a_terminal(stand_in, in_image, tmp_path):
 def recipe_with_tree(workspace, base_image, tmp_path):
     name = f"visited-{uuid.uuid4().hex[:8]}"
     record_build(workspace.cache, name, LastBuild({"image": base_image}, name, keep=True))
-    with open_tree(workspace, name, base_image) as container:
+    with open_tree(workspace, name, base_image, {}) as container:
         container.put("/work", {"state.json": b"{}", "src/infrun.c": b"source\n", "build/Makefile": b""})
     yield name, shutil.copy(DATA / "recipes/gdb-16.toml", tmp_path / f"{name}.toml")
     (workspace.cache.root / f"last/{name}.json").unlink()
@@ -112,7 +112,7 @@ def test_a_build_tree_is_trusted_only_while_nobody_changes_it(
     name, recipe = recipe_with_tree
 
     def is_trusted():
-        with open_tree(workspace, name, base_image) as container:
+        with open_tree(workspace, name, base_image, {}) as container:
             return container.run(["test", "-e", "/work/state.json"]).ok
 
     looking = gdbproof("shell", recipe, "--build", stdin="ls; nano -V >&2 && less ../src/infrun.c")

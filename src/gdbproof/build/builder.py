@@ -11,7 +11,16 @@ from gdbproof.build.artifact import PROVENANCE, TOP, Artifact
 from gdbproof.build.compilation import Compilation
 from gdbproof.build.plan import PREFIX, BuildOptions, Plan
 from gdbproof.build.toolchain import PRIVATE_DBGAPI, installed_dbgapi, installed_packages, job_count
-from gdbproof.build.tree import STAGE, LastBuild, last_build, open_tree, record_build, saved_compiler_cache
+from gdbproof.build.tree import (
+    STAGE,
+    LastBuild,
+    build_command,
+    build_name,
+    last_build,
+    open_tree,
+    record_build,
+    saved_compiler_cache,
+)
 from gdbproof.cache import Cache, Inputs
 from gdbproof.containers import images
 from gdbproof.errors import BadInput
@@ -26,17 +35,17 @@ KIND = "artifact"
 _FILE = "gdb.tar.gz"
 
 
-def tree_name(plan: Plan) -> str:
-    return f"{plan.recipe.name}-{plan.profile}"
+def tree_name(workspace: Workspace, plan: Plan) -> str:
+    return f"{build_name(workspace, plan.recipe.name)}-{plan.profile}"
 
 
 def build_artifact(
     workspace: Workspace, plan: Plan, options: BuildOptions, *, remember: bool = True
 ) -> Artifact:
     """`remember` makes this the recipe's last build."""
-    cache, name = workspace.cache, plan.recipe.name
+    cache, name = workspace.cache, build_name(workspace, plan.recipe.name)
     title = f"GDB {plan.gdb_version} ({plan.profile})"
-    this_build = LastBuild(plan.inputs, tree_name(plan), options.keep)
+    this_build = LastBuild(plan.inputs, tree_name(workspace, plan), options.keep, plan.environment)
     compiled = False
 
     def compile_into(folder: Path) -> None:
@@ -47,7 +56,7 @@ def build_artifact(
             record_build(cache, name, this_build)
         _compile(workspace, plan, options, title, folder / _FILE)
 
-    artifact = _artifact_in(cache.get(KIND, title, plan.inputs, compile_into), name)
+    artifact = _artifact_in(cache.get(KIND, title, plan.inputs, compile_into), plan.recipe.name)
     if not compiled:
         progress.say(f"{title} is cached: nothing to compile")
         if remember:
@@ -61,14 +70,15 @@ def build_artifact(
     return replace(artifact, provenance=artifact.provenance | plan.provenance)
 
 
-def last_artifact(cache: Cache, recipe: str) -> Artifact:
+def last_artifact(workspace: Workspace, recipe: str) -> Artifact:
     """The result of the last build of a recipe, by its name or path. A build in progress is waited for."""
-    name = load_recipe(recipe).name
+    cache, recipe_name = workspace.cache, load_recipe(recipe).name
+    name = build_name(workspace, recipe_name)
     last = last_build(cache, name)
     if last and not last.superseded and (folder := cache.wait_for(KIND, f"the build of {name}", last.inputs)):
-        return _artifact_in(folder, name)
+        return _artifact_in(folder, recipe_name)
     why = "its last build failed, or has left the cache" if last else "it has not been built"
-    raise BadInput(f"there is no {name} to verify: {why}", hint=f"run `gdbproof build {recipe}`")
+    raise BadInput(f"there is no {name} to verify: {why}", hint=f"run `{build_command(workspace, recipe)}`")
 
 
 def cached_artifact(cache: Cache, inputs: Inputs, recipe_name: str) -> Artifact | None:
@@ -96,8 +106,8 @@ def _why(previous: LastBuild | None, inputs: Inputs) -> str:
 def _compile(workspace: Workspace, plan: Plan, options: BuildOptions, title: str, tarball: Path) -> None:
     image = images.ensure(workspace, plan.toolchain.image)
     engine, private = workspace.engine, plan.toolchain.dbgapi
-    with open_tree(workspace, tree_name(plan), image) as container:
-        dbgapi_version = installed_dbgapi(container)
+    with open_tree(workspace, tree_name(workspace, plan), image, plan.environment) as container:
+        dbgapi_version = installed_dbgapi(container, plan.platform)
         plan.dbgapi_range.check(dbgapi_version, private.name if private else plan.platform.suite)
         jobs = options.jobs or job_count(container)
         with (

@@ -64,9 +64,7 @@ class Compilation:
         self._save(state)
 
     def run(self, doing: str, argv: Sequence[str], cwd: str = "/work") -> None:
-        result = self.machine.run(
-            argv, cwd=cwd, env={"GDBPROOF_CXX": self.plan.compiler}, watch=self.log.write
-        )
+        result = self.machine.run(argv, cwd=cwd, watch=self.log.write)
         if not result.ok:
             raise self._failure(doing, result)
 
@@ -144,5 +142,6 @@ class Compilation:
         if lacks_disk_or_memory(result.output) or result.exit_code > 128:
             hint = "the machine is at fault, not the source: free disk or memory, or pass a lower --jobs"
             return NotReady(message, hint=hint, log=self.log.path)
-        hint = f"`gdbproof shell {self.plan.recipe.name} --build` opens the build tree"
-        return BuildFailed(message, hint=hint, log=self.log.path)
+        return BuildFailed(
+            message, hint=f"`{self.plan.shell_command}` opens the build tree", log=self.log.path
+        )

@@ -101,9 +101,27 @@ class Plan:
     @property
     def configure(self) -> list[str]:
         flags = _COMPILER_FLAGS[self.profile]
-        tools = ["CC=ccache gcc", "CXX=ccache g++", "LDFLAGS=-fuse-ld=mold", "MAKEINFO=true"]
-        settings = [f"CFLAGS={flags}", f"CXXFLAGS={flags}", *tools]
-        return [f"--prefix={PREFIX}", *feature_options(self.platform), *settings, *self.recipe.configure]
+        platform = self.platform
+        tools = [f"CC=ccache {platform.tool('gcc')}", f"CXX=ccache {platform.tool('g++')}"]
+        settings = [f"CFLAGS={flags}", f"CXXFLAGS={flags}", *tools, "LDFLAGS=-fuse-ld=mold", "MAKEINFO=true"]
+        if platform.cross_from:
+            settings += [f"--build={platform.native.triplet}", f"--host={platform.triplet}"]
+        return [f"--prefix={PREFIX}", *feature_options(platform), *settings, *self.recipe.configure]
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """For the build scripts, and for the dpkg-shlibdeps that one of them runs."""
+        return {
+            "GDBPROOF_CXX": self.platform.tool(self.compiler),
+            "GDBPROOF_GXX": self.platform.tool("g++"),
+            "DEB_HOST_ARCH": self.platform.cpu,
+        }
+
+    @property
+    def shell_command(self) -> str:
+        """What a user types to enter the build tree."""
+        arch = f" --arch {self.platform.cpu}" if self.platform.cross_from else ""
+        return f"gdbproof shell {self.recipe.name} --build{arch}"
 
     @property
     def setup(self) -> dict[str, str]:
@@ -130,6 +148,7 @@ class Plan:
             gdb_version=self.gdb_version,
             suite=self.platform.suite,
             cpu=self.platform.cpu,
+            cross_from=self.platform.cross_from,
             source=SourceRecord(digest=self.source.digest, **self.source.origin),
             patches=tuple(PatchRecord(patch.name, sha256(patch.content)) for patch in self.patches),
             patches_left_out=self.left_out,
@@ -146,6 +165,7 @@ def make_plan(workspace: Workspace, recipe: Recipe, options: BuildOptions) -> Pl
     recipe_patches += tuple(patch_adding(Path(folder)) for folder in recipe.new_files)
     user_patches = read_patches(options.patches)
     platform = workspace.platform(options.suite or recipe.suite)
+    platform.require_rocm()
     dbgapi = _choose_dbgapi(recipe, options)
     source = _fetch_source(workspace, recipe, options)
     dbgapi_range = _check_source(workspace, recipe, options, source)

@@ -1,6 +1,7 @@
 """The image that GDB is compiled in, and what a container of it has: versions, cores and memory."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gdbproof import sources
@@ -13,6 +14,12 @@ from gdbproof.workspace import Workspace
 
 PRIVATE_DBGAPI = "/opt/amd-dbgapi"
 MEMORY_PER_JOB = GIB
+_LIBRARIES = [
+    *("libexpat1-dev", "libgmp-dev", "liblzma-dev", "libmpfr-dev", "libncurses-dev", "libreadline-dev"),
+    *("libxxhash-dev", "libzstd-dev", "python3-dev", "zlib1g-dev"),
+]
+# The other CPU's python3-dev would bring an interpreter that cannot run here.
+_CROSS_LIBRARIES = [name.replace("python3", "libpython3") for name in _LIBRARIES]
 
 # cgroup v2's files, then v1's. grep names the file of each line, and passes over those that are missing.
 _LIMITS = """
@@ -37,20 +44,32 @@ def toolchain(
 ) -> Toolchain:
     for_dbgapi = sorted(dbgapi.build_depends) if dbgapi else ["amd-dbgapi-dev"]
     image = images.compilers_image(platform, workspace.archive)
-    image = images.derive("toolchain", image, packages=for_dbgapi)
+    if platform.cross_from:
+        image = images.derive("toolchain", image, libraries=[], packages=["python3-dev"])
+        image = images.derive("cross-compiler", image, platform=platform, quick=True)
+        image = _with_packages(image, platform, ["pkgconf", *_CROSS_LIBRARIES, *for_dbgapi])
+    else:
+        image = images.derive("toolchain", image, libraries=_LIBRARIES, packages=for_dbgapi)
     source = None
     if dbgapi:
         source = sources.from_origins(workspace, dbgapi.name, dbgapi.origins, platform.suite)
         files = {"dbgapi.tar": source.tarball}
-        image = images.derive("dbgapi", image, files=files, network=False, prefix=PRIVATE_DBGAPI)
+        image = images.derive(
+            "dbgapi", image, files=files, network=False, prefix=PRIVATE_DBGAPI, platform=platform
+        )
     if packages:  # Last, so that they do not make amd-dbgapi compile again.
-        image = images.derive("packages", image, packages=packages)
+        image = _with_packages(image, platform, packages)
     return Toolchain(platform, image, dbgapi, source)
 
 
-def installed_dbgapi(machine: Machine) -> str:
+def _with_packages(image: images.Image, platform: Platform, packages: Sequence[str]) -> images.Image:
+    template = "cross-libraries" if platform.cross_from else "packages"
+    return images.derive(template, image, packages=packages, platform=platform)
+
+
+def installed_dbgapi(machine: Machine, platform: Platform) -> str:
     """The version that configure will find."""
-    result = machine.run(["pkg-config", "--modversion", "amd-dbgapi"])
+    result = machine.run([platform.tool("pkg-config"), "--modversion", "amd-dbgapi"])
     return result.output.strip() if result.ok else "0 (no amd-dbgapi.pc)"
 
 

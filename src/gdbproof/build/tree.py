@@ -7,7 +7,7 @@ starts afresh after one that was killed.
 
 import re
 import tarfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -40,12 +40,22 @@ class LastBuild(msgspec.Struct, frozen=True):
     """The key of its artifact, which is in the cache only if the build succeeded."""
     tree: str
     keep: bool
+    environment: dict[str, str] = {}
     superseded: bool = False
     """A later build began, and ended before it knew its inputs: its patch was refused, say."""
 
     @property
     def image(self) -> str:
         return self.inputs["image"]
+
+
+def build_name(workspace: Workspace, recipe_name: str) -> str:
+    """A cross build has a record and a tree of its own."""
+    return f"{recipe_name}-{cpu}" if (cpu := workspace.foreign_cpu) else recipe_name
+
+
+def build_command(workspace: Workspace, recipe: str) -> str:
+    return f"gdbproof build {recipe}" + (f" --arch {cpu}" if (cpu := workspace.foreign_cpu) else "")
 
 
 def _record(cache: Cache, recipe_name: str) -> Path:
@@ -75,13 +85,13 @@ def supersede_last_build(cache: Cache, recipe_name: str) -> None:
 
 
 @contextmanager
-def open_tree(workspace: Workspace, name: str, image: str) -> Iterator[Container]:
+def open_tree(workspace: Workspace, name: str, image: str, env: Mapping[str, str]) -> Iterator[Container]:
     """A container of the toolchain image on the tree `name`, with no network, for one run at a time."""
     engine = workspace.engine
     with workspace.cache.lock(f"tree-{name}", f"the build tree {name}"):
         options = ContainerOptions(
             volumes={"/work": engine.volume(f"tree-{name}"), COMPILER_CACHE: engine.volume("ccache")},
-            env=_ENVIRONMENT,
+            env={**_ENVIRONMENT, **env},
         )
         with engine.container(image, options) as container:
             container.put("/gdbproof", SCRIPTS)
@@ -101,13 +111,14 @@ exit 0
 @contextmanager
 def open_last_tree(workspace: Workspace, recipe: str, packages: Sequence[str]) -> Iterator[Container]:
     """The tree of the recipe's last build, with these packages for an interactive shell."""
-    name = load_recipe(recipe).name
-    missing = BadInput(f"there is no build tree of {name}", hint=f"run `gdbproof build {recipe} --keep`")
+    name = build_name(workspace, load_recipe(recipe).name)
+    hint = f"run `{build_command(workspace, recipe)} --keep`"
+    missing = BadInput(f"there is no build tree of {name}", hint=hint)
     last = last_build(workspace.cache, name)
     if not (last and workspace.engine.image_id(last.image)):
         raise missing
     image = images.derive("packages", images.UserImage(last.image), packages=packages)
-    with open_tree(workspace, last.tree, images.ensure(workspace, image)) as container:
+    with open_tree(workspace, last.tree, images.ensure(workspace, image), last.environment) as container:
         if not container.run(["test", "-d", BUILD]).ok:
             raise missing
         container.run(["sh", "-c", _SET_STATE_ASIDE])

@@ -74,6 +74,8 @@ class Session(Struct, frozen=True, kw_only=True):
     """The file that gets one CheckRecord per line."""
     accept: tuple[str, ...] = ()
     fail_fast: bool = False
+    emulated: bool = False
+    """The GDBs run under qemu-user."""
     attempt: int = 1
     only: list[str] | None = None
     """The ids to run again."""

@@ -10,7 +10,7 @@ from gdbproof.checking.options import VerifyOptions
 from gdbproof.cli.build_options import SeveralPatches, recipe_options, source_options
 from gdbproof.cli.options import group
 from gdbproof.cli.reported import run_reported
-from gdbproof.cli.run_options import RunOptions, run_options, verify_options
+from gdbproof.cli.run_options import RunOptions, arch_option, run_options, verify_options
 from gdbproof.deb.tree import check_packaging_path
 from gdbproof.errors import BadInput
 from gdbproof.platform import check_suite
@@ -45,6 +45,7 @@ def _revision(context: click.Context, parameter: click.Parameter, value: str | N
 @click.option("--revision", callback=_revision, help="The Debian revision of a recipe's package. Default: 1.")
 @no_verify_option
 @group("build", BuildOptions, profile_option, *source_options, *recipe_options)
+@arch_option
 @verify_options
 @run_options
 def command(
@@ -94,7 +95,8 @@ def beside_tree(run: RunOptions, tree: Path, name: str) -> RunOptions:
     """out/NAME goes beside the tree, whatever its source format, if it would be inside it."""
     if run.out or not Path.cwd().is_relative_to(tree.resolve()):
         return run
-    return dataclasses.replace(run, out=Path(os.path.relpath(tree.resolve().parent / "out" / name)))
+    out = tree.resolve().parent / "out" / run.folder_name(name)
+    return dataclasses.replace(run, out=Path(os.path.relpath(out)))
 
 
 def _is_path(argument: str) -> bool:

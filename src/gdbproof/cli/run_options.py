@@ -22,6 +22,7 @@ from gdbproof.engine.registry import ImageCache
 from gdbproof.gpu.passthrough import parse_options
 from gdbproof.gpu.request import GpuRequest
 from gdbproof.gpu.simulator import CHIPS, DEFAULT_CHIP, HIGHEST_SEED
+from gdbproof.platform import CPUS
 from gdbproof.support.archive import Archive
 from gdbproof.support.outputs import output_folder
 from gdbproof.testbed.provision import TestbedRequest
@@ -37,14 +38,32 @@ class RunOptions:
     image_cache: str | None
     no_push: bool
     as_json: bool
+    arch: str | None = None
+
+    def folder_name(self, name: str) -> str:
+        """The NAME of out/NAME. One CPU's results must not replace another's."""
+        return f"{name}-{self.arch}" if self.arch and not name.endswith(f"-{self.arch}") else name
 
     def workspace(self, name: str) -> Workspace:
-        outputs = output_folder(self.out, name, force=self.force)
+        outputs = output_folder(self.out, self.folder_name(name), force=self.force)
         images = ImageCache(self.image_cache, may_push=not self.no_push) if self.image_cache else None
         return Workspace(
-            outputs.folder, force=self.force, engine=self.engine, archive=self.archive, image_cache=images
+            outputs.folder,
+            force=self.force,
+            engine=self.engine,
+            arch=self.arch,
+            archive=self.archive,
+            image_cache=images,
         )
 
+
+arch_option = click.option(
+    "--arch",
+    type=click.Choice(CPUS),
+    metavar="CPU",
+    help="The CPU that GDB is for, such as arm64. Unless it is the engine's own, GDB is cross-built and "
+    "runs under qemu-user, where it can debug no program.",
+)
 
 run_options = group(
     "run",

@@ -9,7 +9,7 @@ import click
 
 from gdbproof.build.tree import BUILD, SOURCE, open_last_tree
 from gdbproof.cli.output import print_json
-from gdbproof.cli.run_options import RunOptions, run_options, testbed_group, testbed_options
+from gdbproof.cli.run_options import RunOptions, arch_option, run_options, testbed_group, testbed_options
 from gdbproof.engine import Container
 from gdbproof.engine.container import interact
 from gdbproof.errors import BadInput
@@ -30,6 +30,7 @@ _WITH_HIPCC_FLAGS = 'HIPCC_COMPILE_FLAGS_APPEND="$0 $HIPCC_COMPILE_FLAGS_APPEND"
 @click.command("shell")
 @click.argument("target", nargs=-1, required=True)
 @click.option("--build", "in_tree", is_flag=True, help="Enter the tree of the recipe's last build instead.")
+@arch_option
 @testbed_group(*testbed_options)
 @run_options
 def command(target: tuple[str, ...], in_tree: bool, testbed: TestbedRequest, run: RunOptions) -> int:

@@ -2,7 +2,7 @@ import click
 
 from gdbproof.checking.options import VerifyOptions
 from gdbproof.cli.reported import run_reported
-from gdbproof.cli.run_options import RunOptions, run_options, verify_options
+from gdbproof.cli.run_options import RunOptions, arch_option, run_options, verify_options
 from gdbproof.testbed.resolve import check_target
 from gdbproof.testbed.targets import target_name
 from gdbproof.workflows.verify import verify
@@ -11,6 +11,7 @@ from gdbproof.workflows.verify import verify
 @click.command("verify")
 @click.argument("target", nargs=-1, required=True)
 @click.option("--fail-fast", is_flag=True, help="Stop at the first check that fails.")
+@arch_option
 @verify_options
 @run_options
 def command(target: tuple[str, ...], checks: VerifyOptions, run: RunOptions) -> int:

@@ -87,14 +87,14 @@ def repository_files(paths: Sequence[Path]) -> Files:
     return {**files, "repository/Packages": "\n".join(index).encode()}
 
 
-def index_digest(source_line: str, cpu: str) -> str:
+def index_digest(source_line: str, *cpus: str) -> str:
     """A digest of the checksums of this source's package indices, as its Release file has them now.
 
     The file's dates are left out, since Debian signs an unchanged suite anew several times a day.
     """
     address, suite = re.sub(r"^\S+ (?:\[[^]]*\] )?", "", source_line).split()[:2]
     folder = f"{address.rstrip('/')}/{suite if suite.endswith('/') else f'dists/{suite}/'}"
-    indices = rf"^ [0-9a-f]+ +[0-9]+ (?:\S+/binary-(?:{cpu}|all)/|\./)?Packages(?:\.\w+)?$"
+    indices = rf"^ [0-9a-f]+ +[0-9]+ (?:\S+/binary-(?:{'|'.join(cpus)}|all)/|\./)?Packages(?:\.\w+)?$"
     failures = []
     for name in ("InRelease", "Release"):
         try:

@@ -140,7 +140,7 @@ def derive(
 
 def platform_image(platform: Platform, archive: Archive) -> Image:
     """A minimal Debian whose apt sees all of the archive; every other image starts here."""
-    image: Image = BaseImage(platform.base, archive)
+    image: Image = BaseImage(platform.base.native, archive)
     if archive.auth_conf():
         image = derive("logins", image, files=apt.LOGIN_HOOK, network=False)
     add_on_suite = platform.suite if platform != platform.base else None
@@ -176,8 +176,9 @@ def _archive_edition(workspace: Workspace, platform: Platform) -> Edition:
     if platform != platform.base:
         lines.append(f"deb {pool_mirror(workspace, platform)} {platform.suite} main")
     lines += [line for line in workspace.archive.source_lines() if line.startswith("deb ")]
+    cpus = (platform.cpu, platform.native.cpu)
     try:
-        indices = {without_login(line): apt.index_digest(line, platform.cpu) for line in lines}
+        indices = {without_login(line): apt.index_digest(line, *cpus) for line in lines}
     except NotReady:
         apt.require_suite(pool_mirror(workspace, platform), platform.suite)
         raise
@@ -270,9 +271,8 @@ def _base_sources(workspace: Workspace, platform: Platform) -> list[str]:
     """The base image's sources.list, with any login. mmdebstrap's default is read from its tarball."""
     if mirror := workspace.archive.known_mirror():
         return [f"deb {mirror} {platform.base.suite} main"]
-    with tarfile.open(
-        _bootstrapped(workspace, BaseImage(platform.base, workspace.archive)) / "base.tar"
-    ) as base:
+    image = BaseImage(platform.base.native, workspace.archive)
+    with tarfile.open(_bootstrapped(workspace, image) / "base.tar") as base:
         sources = base.extractfile("./etc/apt/sources.list")
         assert sources
         return [line for line in sources.read().decode().splitlines() if line.startswith("deb ")]

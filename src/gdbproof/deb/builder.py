@@ -59,6 +59,13 @@ class BuildSettings:
     def build_profiles(self) -> list[str]:
         return self.env.get("DEB_BUILD_PROFILES", "").split()
 
+    def for_cross_build(self, cpu: str) -> "BuildSettings":
+        """As sbuild --host has them."""
+        added = {"DEB_BUILD_OPTIONS": ["nocheck"], "DEB_BUILD_PROFILES": ["cross", "nocheck"]}
+        env = {name: " ".join(dict.fromkeys(self.env.get(name, "").split() + added[name])) for name in added}
+        site = {"CONFIG_SITE": f"/etc/dpkg-cross/cross-config.{cpu}"}
+        return replace(self, parts="any", env={**self.env, **env, **site})
+
 
 def profile_settings(profile: Profile, tree: PackagingTree) -> BuildSettings:
     users = {name: value for name, value in sorted(os.environ.items()) if _USER_VARIABLE.fullmatch(name)}
@@ -115,6 +122,14 @@ class Builder:
     extra_packages: Sequence[Path] = ()
     """.deb files that may supply build dependencies."""
 
+    @property
+    def native(self) -> "Builder":
+        return replace(self, platform=self.platform.native)
+
+    @property
+    def effective_settings(self) -> BuildSettings:
+        return self.settings.for_cross_build(self.platform.cpu) if self.platform.cross_from else self.settings
+
     def image(self, control: Deb822) -> images.Image:
         """Today's suite with build-essential and the build dependencies of a debian/control or a .dsc."""
         image = images.platform_image(self.platform, self.workspace.archive)
@@ -122,6 +137,8 @@ class Builder:
         if self.settings.quick:
             image = images.derive("quick-tools", image)
         image = images.upgraded(self.workspace, self.platform, image)
+        if self.platform.cross_from:
+            image = images.derive("cross-compiler", image, platform=self.platform, quick=self.settings.quick)
         if self.extra_packages:
             files = repository_files(self.extra_packages)
             image = images.derive("local-packages", image, files=files, network=False, repository="build")
@@ -129,7 +146,10 @@ class Builder:
         names = (*BUILD_DEPENDS, *(name.replace("Depends", "Conflicts") for name in BUILD_DEPENDS))
         fields = {name: ", ".join(sorted(relations(control, name))) for name in names if name in control}
         files = {"control": Deb822({"Source": "build-dependencies", **fields}).dump().encode()}
-        return images.derive("build-dependencies", image, files=files, profiles=self.settings.build_profiles)
+        profiles = self.effective_settings.build_profiles
+        return images.derive(
+            "build-dependencies", image, files=files, profiles=profiles, platform=self.platform
+        )
 
     def ensure_image(self, control: Deb822) -> str:
         image = self.image(control)
@@ -148,6 +168,8 @@ class Builder:
 
     def source_package(self, tree: PackagingTree, tarballs: Mapping[str, Path]) -> SourcePackage:
         """Apply the patches, run `debian/rules clean`, and pack the result with dpkg-source."""
+        if self.platform.cross_from:  # Every CPU gets the same one.
+            return self.native.source_package(tree, tarballs)
         folder = f"{tree.name}-{tree.version.upstream_version}"
 
         def make(entry: Path) -> None:
@@ -194,13 +216,13 @@ class Builder:
                 if not self._build_package(session, f"{_FOLDER}/{folder}", again=again):
                     raise _build_failure(f"the {title} did not build", session.log.path)
                 session.collect("*.changes", entry)
-                if not self.settings.quick:
+                if not (self.settings.quick or self.platform.cross_from):
                     _write_source_changes(session, source, f"{_FOLDER}/{folder}", entry)
                 if not (entry / source.dsc_name).exists():  # --dejagnu needs it after a binary build too.
                     session.collect("*.dsc", entry)
 
         cache, inputs = self.workspace.cache, self._inputs(source.fields)
-        inputs |= {"source": source.digest, "parts": self.settings.parts, "folder": folder}
+        inputs |= {"source": source.digest, "parts": self.effective_settings.parts, "folder": folder}
         if self.settings.quick:
             inputs["scripts"] = quick.scripts_digest()
         if entry := cache.find("packages", inputs):
@@ -211,8 +233,10 @@ class Builder:
     def _build_package(self, session: _Session, folder: str, *, again: bool) -> bool:
         machine, env = session.machine, {**session.env, **(_SECOND_BUILD if again else {})}
         if self.settings.quick:
-            env |= quick.prepare_package_build(machine, folder, _PATH)
-        argv = ["dpkg-buildpackage", "--no-sign", "-sa", f"--build={self.settings.parts}"]
+            env |= quick.prepare_package_build(machine, self.platform, folder, _PATH)
+        argv = ["dpkg-buildpackage", "--no-sign", "-sa", f"--build={self.effective_settings.parts}"]
+        if self.platform.cross_from:
+            argv.append(f"--host-arch={self.platform.cpu}")
         if self.settings.quick:  # dput and the archive refuse such an upload.
             argv.append("--changes-option=-DDistribution=UNRELEASED")
         built = replace(session, env=env).run(*argv, f"--jobs={self.jobs or job_count(machine)}", cwd=folder)
@@ -221,7 +245,11 @@ class Builder:
         return built.ok
 
     def _inputs(self, control: Deb822) -> dict[str, str]:
-        return {"platform": self.platform.key, "image": self.image(control).tag, **self.settings.env}
+        return {
+            "platform": self.platform.key,
+            "image": self.image(control).tag,
+            **self.effective_settings.env,
+        }
 
     @contextmanager
     def _session(
@@ -233,7 +261,7 @@ class Builder:
             engine.container(tag, options) as container,
             self.workspace.step(title, log_name, compiles=compiles) as log,
         ):
-            env = {"LC_ALL": "C.UTF-8", **_CCACHE, **self.settings.env}
+            env = {"LC_ALL": "C.UTF-8", **_CCACHE, **self.effective_settings.env}
             yield _Session(container, log, env)
 
 

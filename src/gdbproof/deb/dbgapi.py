@@ -16,7 +16,7 @@ from gdbproof.deb.suite import Suite, open_suite
 from gdbproof.deb.templates import packaging_tree, render_dated
 from gdbproof.deb.tree import PackagingTree
 from gdbproof.errors import BadInput, NotReady
-from gdbproof.platform import Platform
+from gdbproof.platform import ROCM_CPUS, Platform
 from gdbproof.recipe import DbgapiRecipe, dbgapi_names, load_dbgapi, version_key
 from gdbproof.support import progress
 from gdbproof.support.debfile import BUILD_DEPENDS, installable, related_packages
@@ -27,7 +27,7 @@ LIBRARY = "librocm-dbgapi0"
 # GDB 16 to 18 need API 0.75. Debian numbers the package by ROCm's release, and that is 6.2.
 MINIMUM = "6.2~"
 FIRST_GDB_THAT_NEEDS_IT = "16~"
-ARCHITECTURES = ("amd64", "arm64", "ppc64el")
+ARCHITECTURES = tuple(ROCM_CPUS)
 
 
 @dataclass(frozen=True)
@@ -92,10 +92,10 @@ def _cached_dbgapi_in(workspace: Workspace, platform: Platform) -> Dbgapi:
 
 def supply(builder: Builder, tree: PackagingTree) -> tuple[Builder, list[Path]]:
     """Where the suite's amd-dbgapi is too old: a builder with a newer one, and its files in dbgapi/."""
-    asks = PACKAGE in related_packages(tree.control[0], *BUILD_DEPENDS)
+    asks = builder.platform.has_rocm and PACKAGE in related_packages(tree.control[0], *BUILD_DEPENDS)
     if not asks or Version(tree.version.upstream_version) < Version(FIRST_GDB_THAT_NEEDS_IT):
         return builder, []
-    in_suite = _cached_dbgapi_in(builder.workspace, builder.platform)
+    in_suite = _cached_dbgapi_in(builder.workspace, builder.platform.native)
     if in_suite.migration_warning:
         progress.warn(in_suite.migration_warning)
     if in_suite.is_new_enough:

@@ -87,6 +87,7 @@ def recipe_tree(cache: Cache, plan: Plan, maintainer: str, revision: str) -> Pac
         source_digest=plan.source.digest,
         distribution=plan.platform.base.suite.replace("sid", "unstable"),
         maintainer=maintainer,
+        cpu=plan.platform.cpu,
         dbgapi=dbgapi,
         build_depends=sorted({*plan.recipe.build_depends, *(dbgapi.build_depends if dbgapi else ())}),
         configure=configure_options(plan),

@@ -58,7 +58,8 @@ def require_cpu(engine: Engine, cpu: str) -> None:
     if engine.cpu != cpu:
         raise NotReady(
             f"this needs an engine on {cpu}, and this one runs on {_remember_cpu(engine)}",
-            hint=f"name one with --engine; or run again, to build for {engine.cpu}",
+            hint=f"name one with --engine, or pass --arch {cpu} for a cross build and qemu-user; "
+            f"if the engine has only just changed its CPU, run again to build for {engine.cpu}",
         )
 
 

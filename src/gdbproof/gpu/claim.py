@@ -10,7 +10,7 @@ from gdbproof.gpu.choice import NoSuchGpu, Unavailable, show_only
 from gdbproof.gpu.hardware import claim_hardware
 from gdbproof.gpu.obstacles import NO_DRIVER, debuggable_card
 from gdbproof.gpu.passthrough import Passthrough
-from gdbproof.gpu.provider import GpuProvider, Launcher, NoGpu
+from gdbproof.gpu.provider import NO_PTRACE, GpuProvider, Launcher, NoGpu
 from gdbproof.gpu.request import GpuRequest
 from gdbproof.gpu.simulator import CHIPS, DEFAULT_CHIP, Simulator
 from gdbproof.gpu.system import gpu_root, read_local_system
@@ -42,6 +42,8 @@ def _choose(
 ) -> GpuProvider:
     user = request.container
     no_devices = Passthrough(user).host_config()
+    if workspace.foreign_cpu:
+        return NoGpu(host_config=no_devices, env=user.env, reason=NO_PTRACE)
     if request.launcher:
         architectures = request.gpus or (DEFAULT_CHIP,)
         return Launcher(

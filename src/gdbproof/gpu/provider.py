@@ -12,6 +12,7 @@ from gdbproof.provenance import GpuRecord
 from gdbproof.results import GpuKind
 from gdbproof.support.machine import Machine
 
+NO_PTRACE = "this GDB runs under qemu-user, which has no ptrace"
 _REMARKS = {"hardware": "", "simulator": " (simulated, not hardware)"}
 
 

@@ -69,7 +69,11 @@ class Shard:
 
     @property
     def suite(self) -> str | None:
-        return self.report.provenance.suite if self.report else self.missing_suite
+        """With its CPU, unless that is amd64: one CPU's runs say nothing of another's."""
+        if not self.report:
+            return self.missing_suite
+        about = self.report.provenance
+        return about.suite if about.cpu in (None, "amd64") else f"{about.suite}/{about.cpu}"
 
     def fills(self, place: Place) -> bool:
         return self.place == place or bool(self.report and place.describes_gpu and place.fits(self.report))

@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple, get_args
 import msgspec
 
 from gdbproof.cards import with_cards
+from gdbproof.platform import ROCM_CPUS
 from gdbproof.provenance import Provenance
 from gdbproof.report.characters import clipped
 from gdbproof.results import LEVELS, Check, Finding, Level, Report, Status
@@ -78,6 +79,8 @@ def _root_cause(check: Check) -> Finding | None:
 def _packages_not_shown(about: Provenance) -> Iterator[str]:
     for package in about.empty_packages or ():
         yield f"that {package} works: this build leaves it empty, so it was not checked"
+    if about.cross_from and about.cpu not in ROCM_CPUS:
+        yield f"that GDB works on {about.cpu}: Debian has no ROCm there, so it was only built"
     cpus: dict[str, list[str]] = {}
     for each in about.other_architectures or ():
         depends = _BUILD_DEPENDS[each.build_depends] + (f" ({each.problem})" if each.problem else "")
@@ -200,7 +203,15 @@ class Summary:
     @property
     def subject(self) -> str:
         version = self.report.gdb_version
-        return f"{self.report.name} (GDB {version})" if version else self.report.name
+        about = self.report.provenance
+        cpu = f" for {about.cpu}" if about.cross_from or self.emulator else ""
+        return f"{self.report.name} (GDB {version}{cpu})" if version else self.report.name
+
+    @property
+    def emulator(self) -> str | None:
+        """What GDB itself ran under, if it is for another CPU."""
+        testbed = self.report.provenance.testbed
+        return testbed.emulator if testbed else None
 
     @property
     def gpu_kind(self) -> str:
@@ -214,7 +225,7 @@ class Summary:
             "hardware": f"on {architectures or 'a GPU'}",
             "simulated": f"on a simulated {architectures or 'GPU'}{record.with_seed if record else ''}",
             "emulated": f"on an emulator of {architectures or 'a GPU'}",
-            "none": "with no GPU",
+            "none": f"under {self.emulator}, with no GPU" if self.emulator else "with no GPU",
         }[self.gpu_kind]
 
     @property
@@ -298,6 +309,12 @@ class Summary:
         caveat = self.gpu_caveat if level == "gpu" else ""
         if broken := sum(check.status in BROKEN for check in checks):
             return f"{counted(broken, f'{level} check')} did not pass" + (caveat and f"; {caveat}")
+        if self.emulator and level in ("host", "gpu"):
+            return (
+                f"qemu-user has no ptrace, so this needs a machine whose CPU is {self.report.provenance.cpu}"
+            )
+        if level == "package" and self.report.provenance.cross_from:
+            return "cross-built packages are not installed, and their autopkgtests are not run"
         if level == "gpu" and self.report.gpu == "none":
             return "nothing ran on one"
         if caveat or tone_of(checks) == "good":

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path, PurePosixPath
 
+import msgspec
+
 from gdbproof.causes.explain import lacks_disk_or_memory
 from gdbproof.containers import images
 from gdbproof.errors import BadInput, ExitCode, GdbproofError, NotReady, suggest
@@ -14,7 +16,7 @@ from gdbproof.provenance import DebRecord, Provenance
 from gdbproof.support.debfile import Deb, distribution_of, outside_dependencies, read_changes, read_deb
 from gdbproof.support.files import sha256
 from gdbproof.support.machine import Machine
-from gdbproof.testbed import unpacked
+from gdbproof.testbed import foreign, unpacked
 from gdbproof.testbed.targets import Installation, InstalledGdb, Target, target_name
 from gdbproof.workspace import Workspace
 
@@ -22,6 +24,7 @@ DEFAULT_SUITE = "trixie"
 """For packages that name none."""
 ARCHIVE_GDBS = ("gdb", "gdb-multiarch")
 _GDB_PROGRAM = re.compile(r"(roc)?gdb(-.+)?|.+-gdb")
+_UNPACK = 'dpkg-deb --fsys-tarfile "$0" | tar --extract --keep-directory-symlink --directory="$1"'
 # What apt and dpkg say when the packages are at fault, and not the network or the disk.
 _PACKAGES_FAULT = re.compile(
     r"unmet dependencies|Unable to (correct problems|satisfy dependencies)|need to be removed"
@@ -49,6 +52,10 @@ class PackagesTarget(Target):
         # In a user's image, the packages may replace another GDB. In ours, a removal would lose a compiler.
         may_remove = isinstance(parent, images.UserImage)
         parent = images.upgraded(self.workspace, self.platform, parent)
+        if self.platform.cross_from:
+            return foreign.with_root(
+                parent, self.platform, [*self.from_archive, *outside_dependencies(self.debs)]
+            )
         if self.from_archive:
             parent = images.derive("suite-gdb", parent, packages=self.from_archive, today=date.today())
         if not self.debs:
@@ -88,11 +95,30 @@ class PackagesTarget(Target):
             fetched = unpacked.download(machine, folder, self.from_archive, self.platform.suite)
             gdbs = unpacked.unpack(machine, folder, [*fetched, *self.debs], gdbs, self.platform)
             versions = [(deb.package, deb.version) for deb in fetched]
+        elif self.platform.cross_from:
+            gdbs = self._unpack_in_foreign_root(machine, folder)
+            in_root = foreign.versions_in_root(machine)
+            versions = [(name, in_root[name]) for name in self.from_archive]
         elif self.from_archive:
             listing = machine.run(["dpkg-query", "--show", *self.from_archive]).output
             versions = [line.partition("\t")[::2] for line in listing.splitlines()]
         from_archive = [DebRecord(name, version) for name, version in versions]
         return Installation(gdbs, Provenance(debs=(*from_archive, *(self.provenance.debs or ()))))
+
+    def _unpack_in_foreign_root(self, machine: Machine, folder: str) -> list[InstalledGdb]:
+        machine.put(folder, {deb.file_name: deb.path for deb in self.debs})
+        for deb in self.debs:
+            if not (result := machine.run(["sh", "-c", _UNPACK, deb.file_name, foreign.ROOT], cwd=folder)).ok:
+                problem = f"cannot unpack {deb.path}: {result.output.strip()[:300]}"
+                raise NotReady(problem, hint="check the package, and the testbed's disk")
+        return [
+            msgspec.structs.replace(
+                gdb,
+                path=foreign.emulated(machine, folder, self.platform, foreign.ROOT + gdb.path),
+                prefix=gdb.prefix and foreign.ROOT + gdb.prefix,
+            )
+            for gdb in self.gdbs
+        ]
 
 
 def packages_target(
@@ -137,7 +163,7 @@ def target_of_debs(
         name=name,
         workspace=workspace,
         platform=platform,
-        provenance=Provenance(suite=platform.suite, debs=listing),
+        provenance=Provenance(suite=platform.suite, cpu=platform.cpu, debs=listing),
         gdbs=_installed_gdbs(gdb_paths, [path for paths in programs.values() for path in paths], expect),
         from_archive=from_archive,
         debs=debs,
@@ -167,7 +193,7 @@ def _read_debs(files: Sequence[Path], platform: Platform) -> list[Deb]:
         if deb.architecture not in (platform.cpu, "all"):
             raise BadInput(
                 f"{deb.path} is for the architecture {deb.architecture}, and the testbed is {platform.cpu}",
-                hint=f"name the {platform.cpu} build of {deb.package}",
+                hint=f"name the {platform.cpu} build of {deb.package}, or pass --arch {deb.architecture}",
             )
         other = debs.setdefault(deb.package, deb)
         if other.path != deb.path and sha256(other.path) != sha256(deb.path):

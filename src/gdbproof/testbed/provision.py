@@ -1,5 +1,6 @@
 """Opening a testbed: a fresh container, the user's image, or this machine. Never the build container."""
 
+import fnmatch
 import re
 import signal
 import tempfile
@@ -21,6 +22,7 @@ from gdbproof.gpu.request import GpuRequest
 from gdbproof.platform import Platform
 from gdbproof.provenance import Provenance, TestbedRecord
 from gdbproof.support.machine import LocalMachine, Machine
+from gdbproof.testbed import foreign
 from gdbproof.testbed.targets import InstalledGdb, Target
 from gdbproof.workspace import Workspace
 
@@ -73,7 +75,7 @@ class Testbed:
     tools_id: str | None
     """The id of the image that the compilers come from, if there is one."""
     hipcc_flags: tuple[str, ...]
-    minimal: Container | None
+    minimal: Machine | None
     """The target with only its declared dependencies. The compilers' libraries could hide a missing one."""
 
     @property
@@ -99,11 +101,21 @@ class _EmptyTestbed:
 
 def check_gpu_first(workspace: Workspace, platform: Platform, request: TestbedRequest) -> None:
     """If hardware is expected and missing, say so now, and not after a build or the testbed's images."""
-    if not expects_hardware(request.gpu):
+    if platform.cross_from:
+        _refuse_what_needs_ptrace(platform, request)
+    if platform.cross_from or not expects_hardware(request.gpu):
         return
     image = request.own_image or images.platform_image(platform, workspace.archive)
     with claim_gpus(workspace, request.gpu, None if request.is_local else images.ensure(workspace, image)):
         pass
+
+
+def _refuse_what_needs_ptrace(platform: Platform, request: TestbedRequest) -> None:
+    if request.gpu.is_explicit or request.gpu.launcher or not request.is_fresh:
+        raise BadInput(
+            f"a GDB for {platform.cpu} runs under qemu-user here, with no GPU and in gdbproof's own testbed",
+            hint="leave out --testbed and the GPU's options, or name a machine of that CPU with --engine",
+        )
 
 
 def tools_image(workspace: Workspace, platform: Platform) -> images.Image:
@@ -137,6 +149,8 @@ def open_testbed(
     timeout: float = ANSWER_SECONDS,
 ) -> Iterator[Testbed]:
     """A fresh testbed also gets `packages`. `timeout` is the time that a GDB has to start."""
+    if target.platform and target.platform.cross_from:
+        _refuse_what_needs_ptrace(target.platform, request)
     with _open(workspace, target, request, packages, timeout, known=()) as testbed:
         if not (testbed.gpu.has_device_nodes and testbed.unknown_architecture and not request.gpu.gpus):
             yield testbed
@@ -158,8 +172,11 @@ def _open(
     platform = target.platform if request.is_fresh else None
     base = platform and images.platform_image(platform, workspace.archive)
     tools = tools_image(workspace, platform) if platform else request.own_image
+    emulator = foreign.emulator_of(platform) if platform and platform.cross_from else None
+    # A foreign GDB finds no library but those in its root, so it needs no second container.
+    bare = None if emulator else base
     with ExitStack() as stack:
-        with _made_meanwhile(workspace, base, target.image(base)) if base else nullcontext():
+        with _made_meanwhile(workspace, bare, target.image(bare)) if bare else nullcontext():
             if tools:
                 parent = images.derive("packages", tools, packages=packages) if base and packages else tools
                 image = target.make_image(workspace, parent)
@@ -175,7 +192,8 @@ def _open(
                 _check_start(gdb, target, request)
             gpu = empty.gpu.set_up(machine, empty.folder, workspace.cache)
             flags = hipcc_flags(machine) if gpu.devices else ()
-        record = replace(empty.record, versions=_versions(machine), hipcc_flags=flags or None)
+        versions = _foreign_versions(machine) if emulator else _versions(machine)
+        record = replace(empty.record, versions=versions, hipcc_flags=flags or None, emulator=emulator)
         about = Provenance(testbed=record, gpu=gpu.provenance)
         yield Testbed(
             machine=machine,
@@ -186,7 +204,7 @@ def _open(
             provenance=target.provenance | installation.provenance | about,
             tools_id=tools_id,
             hipcc_flags=flags,
-            minimal=_minimal_container(stack, workspace, target, base) if base else None,
+            minimal=machine if emulator else bare and _minimal_container(stack, workspace, target, bare),
         )
 
 
@@ -235,6 +253,13 @@ def _versions(machine: Machine) -> dict[str, str]:
     layout = "--showformat=${db:Status-Status} ${Package} ${Version}\n"
     listing = machine.run(["dpkg-query", "--show", layout, *_REPORTED_PACKAGES]).output
     return dict(re.findall(r"^installed (\S+) (\S+)$", listing, re.MULTILINE))
+
+
+def _foreign_versions(machine: Machine) -> dict[str, str]:
+    in_root = foreign.versions_in_root(machine)
+    return {
+        name: in_root[name] for pattern in _REPORTED_PACKAGES for name in fnmatch.filter(in_root, pattern)
+    }
 
 
 def _check_start(gdb: InstalledGdb, target: Target, request: TestbedRequest) -> None:

@@ -8,7 +8,7 @@ from gdbproof.build.artifact import Artifact
 from gdbproof.build.builder import last_artifact
 from gdbproof.errors import BadInput, suggest
 from gdbproof.recipe import recipe_names
-from gdbproof.testbed.packages import packages_target
+from gdbproof.testbed.packages import DEFAULT_SUITE, packages_target
 from gdbproof.testbed.targets import ArtifactTarget, PathTarget, Target
 from gdbproof.workspace import Workspace
 
@@ -22,12 +22,16 @@ def names_packages(arguments: Sequence[str]) -> bool:
 def resolve_target(arguments: Sequence[str], workspace: Workspace, expect: Sequence[str] = ()) -> Target:
     """`check_target` has accepted the arguments. `expect` names the packages that must have the feature."""
     argument = arguments[0]
+    if workspace.arch:
+        workspace.platform(DEFAULT_SUITE).require_rocm()
     if names_packages(arguments):
         return packages_target(workspace, arguments, expect)
     if _names_recipe(argument):
-        return ArtifactTarget.of(last_artifact(workspace.cache, argument))
+        return ArtifactTarget.of(workspace, last_artifact(workspace, argument))
     if argument.endswith(_TARBALLS):
-        return ArtifactTarget.of(Artifact.read(Path(argument)))
+        return ArtifactTarget.of(workspace, Artifact.read(Path(argument)))
+    if workspace.arch:
+        raise BadInput("--arch cannot change the CPU of a GDB that is installed", hint="leave --arch out")
     return PathTarget.of(str(Path(argument).absolute()))
 
 

@@ -16,6 +16,7 @@ from gdbproof.gpu.gdb_info import GdbInfo
 from gdbproof.platform import Platform
 from gdbproof.provenance import Provenance
 from gdbproof.support.machine import Machine
+from gdbproof.testbed import foreign
 from gdbproof.workspace import Workspace
 
 
@@ -69,14 +70,20 @@ class Target(ABC):
 
 @dataclass(frozen=True, kw_only=True)
 class ArtifactTarget(Target):
+    platform: Platform
     artifact: Artifact
 
     @classmethod
-    def of(cls, artifact: Artifact) -> Self:
+    def of(cls, workspace: Workspace, artifact: Artifact) -> Self:
         needs = artifact.needs
+        if workspace.arch not in (None, needs.cpu):
+            problem = f"{artifact.path} is for {needs.cpu}, and --arch names {workspace.arch}"
+            raise BadInput(problem, hint=f"pass --arch {needs.cpu}")
         return cls(
             name=artifact.provenance.recipe or needs.recipe,
-            platform=Platform(needs.suite, cpu=needs.cpu),
+            platform=workspace.platform(needs.suite)
+            if workspace.arch
+            else Platform(needs.suite, cpu=needs.cpu),
             provenance=artifact.provenance,
             depends=needs.depends,
             artifact=artifact,
@@ -85,8 +92,10 @@ class ArtifactTarget(Target):
     def image(self, parent: images.Image) -> images.Image:
         if isinstance(parent, images.UserImage):  # It need not be Debian.
             return parent
-        needs = self.artifact.needs
-        return images.derive("dependencies", parent, relations=needs.relations or needs.depends)
+        relations = self.artifact.needs.relations or self.artifact.needs.depends
+        if self.platform.cross_from:
+            return foreign.with_root(parent, self.platform, relations)
+        return images.derive("dependencies", parent, relations=relations)
 
     def install(self, machine: Machine, folder: str, *, in_image: bool) -> Installation:
         # Not the prefix that it was built for, so every run shows that it is relocatable.
@@ -97,8 +106,9 @@ class ArtifactTarget(Target):
             raise NotReady(
                 f"cannot unpack the artifact: {unpacked.output.strip()}", hint="check the testbed's disk"
             )
+        path = f"{prefix}/bin/gdb"
         gdb = InstalledGdb(
-            path=f"{prefix}/bin/gdb",
+            path=foreign.emulated(machine, folder, self.platform, path) if self.platform.cross_from else path,
             gdbserver=f"{prefix}/bin/gdbserver",
             prefix=prefix,
             is_artifact=True,

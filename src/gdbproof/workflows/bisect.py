@@ -142,7 +142,7 @@ class _Tester:
         return artifact
 
     def _verify(self, workspace: Workspace, commit: str, artifact: Artifact) -> Report:
-        report = verify_target(workspace, ArtifactTarget.of(artifact), self.options.checks)
+        report = verify_target(workspace, ArtifactTarget.of(workspace, artifact), self.options.checks)
         write_reports(stamped(report), workspace.outputs)
         require_verdict(report, commit)
         return report

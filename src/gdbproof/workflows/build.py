@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from gdbproof.build.artifact import Artifact
 from gdbproof.build.builder import build_artifact, cached_artifact
 from gdbproof.build.plan import BuildOptions, Plan, make_plan
-from gdbproof.build.tree import supersede_last_build
+from gdbproof.build.tree import build_name, supersede_last_build
 from gdbproof.checking.dejagnu_tests import load_testsuite
 from gdbproof.checking.options import VerifyOptions
 from gdbproof.cleaning import keep_within_limit
@@ -25,7 +25,7 @@ def build(workspace: Workspace, name: str, options: BuildOptions, checks: Verify
     # However this build ends, an earlier one's tarball must not look like its result.
     workspace.outputs.remove(f"{glob.escape(target_name([name]))}.tar.gz")
     recipe = load_recipe(name)
-    supersede_last_build(workspace.cache, recipe.name)
+    supersede_last_build(workspace.cache, build_name(workspace, recipe.name))
     tarball = f"{recipe.name}.tar.gz"
     workspace.outputs.remove(tarball)
     workspace.outputs.check(tarball)
@@ -40,9 +40,9 @@ def build(workspace: Workspace, name: str, options: BuildOptions, checks: Verify
     artifact = _compile(workspace, plan, options, checks.testbed if checks else None)
     workspace.outputs.write(tarball, artifact.path)
     if options.keep:
-        progress.say(f"the build tree is kept; `gdbproof shell {recipe.name} --build` opens it")
+        progress.say(f"the build tree is kept; `{plan.shell_command}` opens it")
     report = (
-        verify_target(workspace, ArtifactTarget.of(artifact), checks)
+        verify_target(workspace, ArtifactTarget.of(workspace, artifact), checks)
         if checks
         else _unverified(recipe.name, artifact)
     )

@@ -95,6 +95,8 @@ class Packages:
 
 def build_and_verify(workspace: Workspace, packaging: Packaging, options: PackageOptions) -> Report:
     options = _expecting(packaging.tree, options)
+    if not packaging.platform.has_rocm:
+        options = dataclasses.replace(options, verify=False)
     _refuse_early(workspace, packaging, options)
     with _testbed_made_meanwhile(workspace, packaging.platform, options):
         builder, dbgapi_files = _builder(workspace, packaging, options.build)
@@ -102,7 +104,7 @@ def build_and_verify(workspace: Workspace, packaging: Packaging, options: Packag
         files = _build_binaries(builder, source, packaging)
     packages = Packages(builder, source, files, dbgapi_files, _other_architectures(builder, packaging))
     checks = _check_packages(packages, packaging, options)
-    verification = _verify(packages, packaging, options) if options.verify and _installs(checks) else None
+    verification = _verify(packages, packaging, options) if options.verify and _may_install(checks) else None
     if verification or not options.verify:  # Packages that do not install were never checked further.
         checks = [accepted(check, options.checks.selection.accept) for check in checks]
     return _report(packaging, packages, checks, verification)
@@ -195,7 +197,7 @@ def _builder(workspace: Workspace, packaging: Packaging, options: BuildOptions) 
         return dbgapi.supply(builder, tree)
     if not plan.toolchain.dbgapi:
         with workspace.engine.container(builder.ensure_image(tree.control[0])) as container:
-            plan.dbgapi_range.check(installed_dbgapi(container), packaging.platform.suite)
+            plan.dbgapi_range.check(installed_dbgapi(container, plan.platform), plan.platform.suite)
     return builder, []
 
 
@@ -222,15 +224,21 @@ def _check_packages(packages: Packages, packaging: Packaging, options: PackageOp
     builder, debs, changes = packages.builder, packages.debs, packages.files[0]
     workspace, platform, quick = builder.workspace, builder.platform, builder.settings.quick
     checks = [
-        skipped("lintian", _LEFT_OUT_BY_QUICK) if quick else check_lintian(workspace, changes, platform),
-        *check_lifecycle(
-            workspace, debs, platform, beside_debians_gdb=bool(packaging.plan), install_only=quick
-        ),
-        *(skipped(name, _LEFT_OUT_BY_QUICK) for name in ("upgrade", "purge") if quick),
+        skipped("lintian", _LEFT_OUT_BY_QUICK)
+        if quick
+        else check_lintian(workspace, changes, platform.native)
     ]
+    if platform.cross_from:
+        reason = f"this needs a machine whose CPU is {platform.cpu}"
+        checks += [skipped(name, reason) for name in ("install", "upgrade", "purge")]
+    else:
+        beside = bool(packaging.plan)
+        checks += check_lifecycle(workspace, debs, platform, beside_debians_gdb=beside, install_only=quick)
+        checks += [skipped(name, _LEFT_OUT_BY_QUICK) for name in ("upgrade", "purge") if quick]
     if options.reproducible:
         checks.append(check_reproducible(changes, builder.build(packages.source, again=True)))
-    if _installs(checks) and not packaging.plan:  # A recipe's packaging has no tests.
+    # A recipe's packaging has no tests.
+    if _may_install(checks) and not (packaging.plan or platform.cross_from):
         autopkgtest = Autopkgtest(
             workspace,
             platform,
@@ -244,8 +252,8 @@ def _check_packages(packages: Packages, packaging: Packaging, options: PackageOp
     return checks
 
 
-def _installs(checks: Sequence[Check]) -> bool:
-    return any(check.id == "package/install" and check.status == "passed" for check in checks)
+def _may_install(checks: Sequence[Check]) -> bool:
+    return not any(check.id == "package/install" and check.status == "failed" for check in checks)
 
 
 def _target(packages: Packages, packaging: Packaging, options: PackageOptions) -> PackagesTarget:
@@ -282,6 +290,8 @@ def _report(
     engine, image = builder.workspace.engine, builder.image(source.fields).tag
     about = Provenance(
         suite=builder.platform.suite,
+        cpu=builder.platform.cpu,
+        cross_from=builder.platform.cross_from,
         profile="quick" if builder.settings.quick else "release",
         package=source.title,
         other_architectures=packages.other_architectures,
@@ -290,7 +300,7 @@ def _report(
         )
         or None,
         image=ImageRecord(image, engine.image_id(image), engine.image_date(image)),
-        build_environment=dict(builder.settings.env),
+        build_environment=dict(builder.effective_settings.env),
     )
     if path := packaging.path:
         about |= Provenance(

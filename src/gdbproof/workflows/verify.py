@@ -51,7 +51,7 @@ def verify_target(workspace: Workspace, target: Target, options: VerifyOptions) 
         if any(record.obstacle for record in records):
             testbed.machine.run(["true"])  # Raises if the engine has died, which is then the one cause.
     left_out = not_checked(session, records) or (
-        None if request.gpu.no_simulate else _lost_level(gpu, records)
+        None if request.gpu.no_simulate or workspace.foreign_cpu else _lost_level(gpu, records)
     )
     obstacle = next((record.obstacle for record in records if record.obstacle), None)
     return _report(target, testbed, records, obstacle or (Failure.of(left_out) if left_out else None))
@@ -111,6 +111,7 @@ def _session(
         update_goldens=selection.update_goldens,
         accept=selection.accept,
         fail_fast=selection.fail_fast,
+        emulated=bool(workspace.foreign_cpu),
         cache=str(workspace.cache.root),
         out=str(workspace.out.resolve()),
         records=str(scratch / "records.jsonl"),

@@ -7,6 +7,7 @@ with GCC in the release profile. A package's build runs them from a wrapper of g
 from pathlib import Path
 
 from gdbproof.cache import digest
+from gdbproof.platform import Platform
 from gdbproof.support.files import sha256
 from gdbproof.support.machine import Machine
 
@@ -42,7 +43,7 @@ PACKAGE_COMPRESSION = {"DPKG_DEB_COMPRESSOR_TYPE": "gzip", "DPKG_DEB_COMPRESSOR_
 
 _INSTALL_WRAPPER = r"""
 install -D /gdbproof/compile-quickly.sh /gdbproof/bin/g++
-ln --symbolic g++ "/gdbproof/bin/$(gcc -dumpmachine)-g++"
+ln --symbolic g++ "/gdbproof/bin/$1-g++"
 find .pc -mindepth 2 -type f -printf '%f\n' >/gdbproof/patched
 """
 # Dependency lists leave out system headers, and autoconf's cache depends on which programs are installed.
@@ -63,14 +64,15 @@ def scripts_digest() -> str:
     return digest({name: sha256(path) for name, path in FILES.items()})
 
 
-def prepare_package_build(machine: Machine, source: str, path: str) -> dict[str, str]:
+def prepare_package_build(machine: Machine, platform: Platform, source: str, path: str) -> dict[str, str]:
     """Install the scripts for the unpacked `source`. Returns the build's variables, with `path` extended."""
     machine.put("/gdbproof", FILES)
-    machine.run(["sh", "-c", _INSTALL_WRAPPER], cwd=source)
+    machine.run(["sh", "-c", _INSTALL_WRAPPER, "sh", platform.triplet], cwd=source)
     system = machine.run(["sh", "-c", _DESCRIBE_SYSTEM]).output
     return ENVIRONMENT | {
         "PATH": f"/gdbproof/bin:{path}",
-        "GDBPROOF_CXX": "/usr/local/bin/clang++",
+        "GDBPROOF_CXX": f"/usr/local/bin/{platform.tool('clang++')}",
+        "GDBPROOF_GXX": platform.tool("g++"),
         "CCACHE_PATH": "/usr/bin",
         "CCACHE_NAMESPACE": digest({"system": system, "scripts": scripts_digest()}),
     }

@@ -50,7 +50,7 @@ esac
 
 # clang and the extra headers accept more than GCC does, so GCC still reads the files that the tree patches.
 if grep -qxF -- "${source##*/}" /gdbproof/patched; then
-    ccache g++ "$@" -fsyntax-only || exit
+    ccache "$GDBPROOF_GXX" "$@" -fsyntax-only || exit
 fi
 # The digest of the precompiled header stands for config.h.
 CCACHE_IGNOREHEADERS=$PWD/config.h exec sh /gdbproof/compile.sh "$object" "$precompiled" "$@"

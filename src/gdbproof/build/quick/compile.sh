@@ -1,6 +1,7 @@
 #!/bin/sh
 # Usage: compile.sh OBJECT HEADER ARGUMENT...
-# Compile with the precompiled HEADER. If GCC has to step in for another compiler, OBJECT.by-gcc records that.
+# Compile with $GDBPROOF_CXX and the precompiled HEADER. If GCC, which is $GDBPROOF_GXX, has to step in for
+# another compiler, OBJECT.by-gcc records that.
 
 with_precompiled() {
     previous=
@@ -27,8 +28,8 @@ esac
 if ! grep -qsxF -- "${PWD#/work/build/}/${object%.o}" /work/plain-objects; then
     with_precompiled "$@" && exit
     # A file may clash with the precompiled headers, and errors are clearer without them.
-    [ "$GDBPROOF_CXX" = g++ ] || : >"$record"
+    [ "$GDBPROOF_CXX" = "$GDBPROOF_GXX" ] || : >"$record"
     optimise=
 fi
 unset CCACHE_IGNOREHEADERS
-exec ccache g++ "$@" $optimise
+exec ccache "$GDBPROOF_GXX" "$@" $optimise

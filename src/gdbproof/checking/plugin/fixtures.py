@@ -10,6 +10,7 @@ from gdbproof.checking.plugin.workdir import OutputRule, Unmet, Workdir
 from gdbproof.checking.session import DejagnuRun, Session
 from gdbproof.errors import NotReady
 from gdbproof.gpu.gdb_info import GdbInfo
+from gdbproof.gpu.provider import NO_PTRACE
 from gdbproof.results import LEVELS, Level
 from gdbproof.support.files import sha256
 from gdbproof.support.machine import Machine
@@ -79,6 +80,8 @@ def gpu_support(installed_gdb: InstalledGdb, gdb_info: GdbInfo) -> None:
 def level(request: pytest.FixtureRequest, session: Session, installed_gdb: InstalledGdb) -> Level:
     """The check's level. The gpu level is skipped where there is no GPU."""
     found = level_of(request.node)
+    if session.emulated and (found == "host" or request.node.get_closest_marker("runs_a_program")):
+        raise MissingFromTestbed(NO_PTRACE)
     if found == "gpu" and not session.gpu.devices:
         raise MissingFromTestbed(session.gpu.reason)
     if found == "gpu" and FAULTY_GPU in request.config.stash:

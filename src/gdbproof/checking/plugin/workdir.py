@@ -237,7 +237,7 @@ class Workdir:
         self.transcript += f"$ {shlex.join(argv)}\n{without_flood(output) if cut_off else output}"
 
     def need(self, *programs: str) -> None:
-        """Skip the check in a testbed that lacks one of these programs or absolute paths."""
+        """Skip the check in a testbed that lacks one of these programs, or absolute paths or globs."""
         for program in programs:
             if not _has(self.machine, program):
                 pytest.skip(f"this testbed has no {program}")
@@ -277,7 +277,7 @@ def without_flood(output: str) -> str:
 
 @cache
 def _has(machine: Machine, program: str) -> bool:
-    return machine.run(["sh", "-c", 'command -v -- "$0" || test -e "/$0"', program]).ok
+    return machine.run(["sh", "-c", 'IFS=; command -v -- "$0" || ls -d /$0', program]).ok
 
 
 @cache
