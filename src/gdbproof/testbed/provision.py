@@ -195,6 +195,7 @@ def _open(
         versions = _foreign_versions(machine) if emulator else _versions(machine)
         record = replace(empty.record, versions=versions, hipcc_flags=flags or None, emulator=emulator)
         about = Provenance(testbed=record, gpu=gpu.provenance)
+        minimal = _minimal_container(stack, workspace, target, bare) if bare else None
         yield Testbed(
             machine=machine,
             folder=empty.folder,
@@ -204,7 +205,7 @@ def _open(
             provenance=target.provenance | installation.provenance | about,
             tools_id=tools_id,
             hipcc_flags=flags,
-            minimal=machine if emulator else bare and _minimal_container(stack, workspace, target, bare),
+            minimal=machine if emulator else minimal,
         )
 
 

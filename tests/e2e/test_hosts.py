@@ -1,0 +1,97 @@
+"""gdbproof on real Debian hosts, which are virtual machines. The checks are few, since emulation is slow."""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+
+from gdbproof.build.artifact import Artifact
+from gdbproof.containers import images
+from gdbproof.testbed import provision
+from gdbproof.testbed.targets import ArtifactTarget
+
+pytestmark = pytest.mark.e2e
+
+CHECKS = ("host/ordinary-program", "host/attach", "gpu/sample")
+VERIFY = f"verify /gdb.tar.gz --simulate gfx906 --timeout 900 -k '{' or '.join(CHECKS)}'"
+LOAD_INTO_EMBEDDED = """\
+from pathlib import Path
+from gdbproof.workspace import Workspace
+with Workspace(Path("unused"), engine="embedded") as workspace, open("/images.tar", "rb") as file:
+    print(*workspace.engine.api.load_image(file))
+"""
+WITH_NO_NEW_PRIVILEGES = """\
+import runpy
+from gdbproof.engine.client import Engine
+Engine._stacks_apparmor_labels = lambda *_: False
+runpy.run_module("gdbproof", run_name="__main__")
+"""
+ON_PODMAN = f"""
+runuser -u user -- sh -c "python3 /load.py && gdbproof {VERIFY} --out rootless" &
+podman load --quiet --input /images.tar
+systemctl start podman.socket
+podman info --format=json >podman.json
+gdbproof {VERIFY} --out rootful
+python3 /unguarded.py {VERIFY} -k host/ordinary-program --out unguarded
+wait
+"""
+
+
+def statuses(report):
+    return {check["id"]: check["status"] for check in report["checks"]}
+
+
+def assert_a_wave_stopped(report):
+    assert (report["outcome"], report["gpu_kind"]) == ("passed", "simulator")
+    assert [statuses(report)[name] for name in CHECKS] == ["passed"] * len(CHECKS)
+
+
+@pytest.mark.parametrize("cpu", ["arm64", "ppc64el"])
+def test_a_cross_built_gdb_stops_a_wave_on_its_own_cpu(gdbproof, virtual_machine, tmp_path, cpu):
+    assert gdbproof("build", "gdb-16", "--arch", cpu).returncode == 0
+    artifact, machine = tmp_path / f"out/gdb-16-{cpu}/gdb-16.tar.gz", virtual_machine(cpu)
+    machine.install("hipcc", "g++", "make", *Artifact.read(artifact).needs.depends)
+    shutil.copy(artifact, machine.root / "gdb.tar.gz")
+    machine.run(f"gdbproof {VERIFY} --testbed host --out native")
+    assert_a_wave_stopped(machine.report("native"))
+
+
+def test_podman_with_crun_and_apparmor(gdbproof, virtual_machine, workspace, tmp_path):
+    """The images, the simulator and the programs are made here, where that is quick."""
+    assert gdbproof("build", "gdb-16", "--no-verify").returncode == 0
+    artifact, machine = tmp_path / "out/gdb-16/gdb-16.tar.gz", virtual_machine("amd64")
+    assert gdbproof("verify", artifact, "-k", " or ".join(CHECKS), "--out", "here").returncode == 0
+    machine.install("apparmor", "crun", "dbus", "passwd", "podman", "uidmap")
+    subprocess.run(["chroot", machine.root, "useradd", "--create-home", "user"], check=True)
+    shutil.copy(artifact, machine.root / "gdb.tar.gz")
+    save_images(workspace, Artifact.read(artifact), machine.root / "images.tar")
+    for home in ("root", "home/user"):
+        for kind in ("simulator", "program"):
+            entries = f"entries/{kind}"
+            shutil.copytree(workspace.cache.root / entries, machine.root / home / ".cache/gdbproof" / entries)
+    subprocess.run(["chroot", machine.root, "chown", "--recursive", "user:", "/home/user"], check=True)
+    machine.write("load.py", LOAD_INTO_EMBEDDED)
+    machine.write("unguarded.py", WITH_NO_NEW_PRIVILEGES)
+    machine.run(ON_PODMAN)
+
+    host = json.loads((machine.folder / "results/podman.json").read_text())["host"]
+    assert (host["ociRuntime"]["name"], host["cgroupVersion"]) == ("crun", "v2")
+    assert (host["cgroupManager"], host["security"]["apparmorEnabled"]) == ("systemd", True)
+    assert_a_wave_stopped(machine.report("rootful"))
+    assert_a_wave_stopped(machine.report("rootless"))
+    assert "ptrace" in machine.report("unguarded")["error"]["message"]
+
+
+def save_images(workspace, artifact, path):
+    """Those that verifying the artifact needs, in one archive."""
+    target, api = ArtifactTarget.of(workspace, artifact), workspace.engine.api
+    parents = (
+        images.platform_image(target.platform, workspace.archive),
+        provision.tools_image(workspace, target.platform),
+    )
+    names = [image.tag for parent in parents for image in (parent, target.image(parent))]
+    address = f"{api.base_url}/v{api.api_version}/images/get"
+    with api.get(address, params={"names": names}, stream=True) as response, path.open("wb") as file:
+        response.raise_for_status()
+        file.writelines(response.iter_content(1 << 20))
