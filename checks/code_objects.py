@@ -32,7 +32,7 @@ def compile_all(workdir: Workdir, architectures: Sequence[str]) -> dict[str, Lis
     workdir.put(files)
 
     def make(entry: Path) -> None:
-        result = machine.run(["sh", "code-objects.sh", *architectures], cwd=folder, timeout=COMPILE_SECONDS)
+        result = workdir.run_aside(["sh", "code-objects.sh", *architectures], timeout=COMPILE_SECONDS)
         if not result.ok:
             message = f"the code objects do not compile:\n{result.stopped or result.output[-600:]}"
             raise NotReady(message, hint="the testbed's hipcc or llvm-objdump is at fault, not GDB")

@@ -30,10 +30,11 @@ def add_patch(tree, name, old, new):
     before = (tree / name).read_text()
     assert old in before
     lines = (text.splitlines(keepends=True) for text in (before, before.replace(old, new)))
-    patch = tree / f"debian/patches/{Path(name).name}.patch"
+    patch = tree / f"debian/patches/{name}.patch"
+    patch.parent.mkdir(exist_ok=True)
     patch.write_text("".join(difflib.unified_diff(*lines, f"a/{name}", f"b/{name}")))
-    with patch.with_name("series").open("a") as series:
-        print(patch.name, file=series)
+    with (tree / "debian/patches/series").open("a") as series:
+        print(f"{name}.patch", file=series)
 
 
 def test_a_build_that_reuses_answers_and_objects_has_the_bytes_of_a_clean_one(package, tree, tmp_path):
@@ -50,6 +51,41 @@ def test_a_build_that_reuses_answers_and_objects_has_the_bytes_of_a_clean_one(pa
 
     add_patch(tree, "configure.ac", "answer=42", "answer=43")
     assert package(tree)["says"] == "clang coff 143 16.3-1"
+
+
+def test_a_kept_tree_compiles_what_a_patch_changes_and_has_the_bytes_of_a_clean_one(package, tree, tmp_path):
+    def compiled():
+        log = (tmp_path / "results/logs/build-gdb.log").read_text()
+        return re.findall(r"-c -o (\w+)\.o", log), "checking the answer" in log
+
+    add_patch(tree, "gdb/main.c", "answer ()", "answer () + 1000")
+    assert (package(tree)["says"], compiled()) == ("clang elf 1042 16.3-1", (["answer", "main", "top"], True))
+    add_patch(tree, "gdb/answer.c", "ANSWER", "2 * ANSWER")
+    report = package(tree, "--reproducible")
+    assert (report["says"], compiled()) == ("clang elf 1084 16.3-1", (["answer"], False))
+    assert report["statuses"]["package/reproducible"] == "passed"
+    (tree / "debian/patches/series").write_text("gdb/answer.c.patch\n")
+    assert (package(tree)["says"], compiled()) == ("clang elf 84 16.3-1", (["main"], False))
+    add_patch(tree, "gdb/value.h", "EXTRA 0", "EXTRA 100")
+    assert (package(tree)["says"], compiled()) == ("clang elf 184 16.3-1", (["answer", "main", "top"], False))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("mkdir -p build ", "mkdir build && mkdir -p "),
+        (
+            "$(MAKE) -j1 -C build -f ../gdb/objects.mk",
+            "[ -e build/stamp ] || { $(MAKE) -C build -f ../gdb/objects.mk; touch build/stamp; }",
+        ),
+    ],
+)
+def test_rules_that_do_not_suit_a_kept_tree_get_a_clean_one(package, tree, old, new):
+    rules = tree / "debian/rules"
+    rules.write_text(rules.read_text().replace(old, new))
+    package(tree)
+    add_patch(tree, "gdb/answer.c", "ANSWER", "2 * ANSWER")
+    assert package(tree)["says"] == "clang elf 84 16.3-1"
 
 
 def test_a_new_version_reaches_the_program_and_compiles_only_what_shows_it(package, tree, tmp_path):

@@ -20,7 +20,8 @@ from gdbproof.support.machine import LocalMachine
 from gdbproof.workspace import Workspace
 
 CHECKS = DATA / "checks"
-MOST_WORKERS = 4
+# About half the number of GDB sessions. Beyond that, the longest session decides.
+MOST_WORKERS = 32
 _PYTEST_RAN = (0, 1, 5)
 
 
@@ -79,7 +80,7 @@ def _run_pytest(workspace: Workspace, session: Session, title: str) -> list[Chec
         "gdbproof.checking.plugin.hooks",
         f"--session={session_file}",
     ]
-    workers = min(len(os.sched_getaffinity(0)), MOST_WORKERS)
+    workers = min(len(os.sched_getaffinity(0)), session.jobs, MOST_WORKERS)
     if workers > 1 and not _is_short(session):
         argv += ["-p", "xdist.plugin", f"--numprocesses={workers}", "--dist=loadgroup"]
     if session.fail_fast:

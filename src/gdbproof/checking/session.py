@@ -74,6 +74,8 @@ class Session(Struct, frozen=True, kw_only=True):
     """The file that gets one CheckRecord per line."""
     accept: tuple[str, ...] = ()
     fail_fast: bool = False
+    jobs: int = 1
+    """How many checks the testbed's cores and memory allow at once."""
     emulated: bool = False
     """The GDBs run under qemu-user."""
     attempt: int = 1

@@ -7,9 +7,8 @@ import os
 import re
 import shlex
 import tarfile
-import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cache, cached_property
@@ -23,9 +22,9 @@ from gdbproof.containers import apt
 from gdbproof.engine import Container, ContainerOptions
 from gdbproof.engine.discovery import require_cpu
 from gdbproof.engine.inventory import Edition, Inventory
-from gdbproof.errors import BadInput, GdbproofError, NotReady
+from gdbproof.errors import BadInput, NotReady
 from gdbproof.platform import Platform
-from gdbproof.support import localtools, progress
+from gdbproof.support import background, localtools, progress
 from gdbproof.support.archive import Archive, without_login
 from gdbproof.support.files import DATA, sha256
 from gdbproof.support.logs import errors_in_log
@@ -196,7 +195,7 @@ def apt_container(
         yield container
 
 
-def ensure(workspace: Workspace, image: Image, *, log_prefix: str = "image") -> str:
+def ensure(workspace: Workspace, image: Image) -> str:
     """Pull or make the image, and those under it, unless the engine has it. Returns its tag."""
     engine = workspace.engine
     registry = workspace.image_cache if _is_reusable(image) else None
@@ -211,7 +210,7 @@ def ensure(workspace: Workspace, image: Image, *, log_prefix: str = "image") -> 
             hint="pull or load it first, and name that engine with --engine",
         )
     if isinstance(image, DerivedImage):
-        ensure(workspace, image.parent, log_prefix=log_prefix)
+        ensure(workspace, image.parent)
     else:
         require_cpu(engine, image.platform.cpu)
     with workspace.cache.lock(f"image-{image.tag.rpartition(':')[2]}", f"the image {image.title}"):
@@ -219,7 +218,7 @@ def ensure(workspace: Workspace, image: Image, *, log_prefix: str = "image") -> 
             return image.tag
         if not (registry and registry.pull(engine, image.tag, image.title)):
             if isinstance(image, DerivedImage):
-                _build(workspace, image, f"{log_prefix}-{image.name}")
+                _build(workspace, image, f"{background.log_prefix()}image-{image.name}")
             else:
                 _import(workspace, image)
             if registry:
@@ -241,25 +240,11 @@ def _is_reusable(image: Image) -> bool:
     )
 
 
-@contextmanager
-def made_meanwhile(workspace: Workspace, image: Image) -> Iterator[None]:
+def made_meanwhile(workspace: Workspace, image: Image) -> AbstractContextManager[object]:
     """Make the image in the background. A failure is left for a later `ensure` to meet and report."""
-
-    def make() -> None:
-        with suppress(GdbproofError, OSError):
-            ensure(workspace, image, log_prefix="background-image")
-
     if workspace.engine.image_id(image.tag):
-        yield
-        return
-    thread = threading.Thread(target=make, daemon=True)
-    thread.start()
-    try:
-        yield
-    except GdbproofError:  # The next run needs the image too. Only an interrupt abandons it.
-        thread.join()
-        raise
-    thread.join()
+        return nullcontext()
+    return background.meanwhile("background", lambda: ensure(workspace, image))
 
 
 def pool_mirror(workspace: Workspace, platform: Platform) -> str:

@@ -1,15 +1,15 @@
 """Building as sbuild does: a tree gives a source package, and that gives the binary packages.
 
 Both steps run in a fresh container with only the declared build dependencies and no network, and are cached
-by their inputs. Every build is a clean one; only ccache and, in the quick profile, autoconf's cache carry
-anything over.
+by their inputs. A release build is a clean one, but for ccache. A quick one also reuses autoconf's cache and
+its last tree.
 """
 
 import os
 import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -22,6 +22,8 @@ from gdbproof.build.tree import CCACHE_ENVIRONMENT
 from gdbproof.causes.explain import lacks_disk_or_memory
 from gdbproof.containers import images
 from gdbproof.containers.apt import repository_files
+from gdbproof.deb import kept
+from gdbproof.deb.kept import FOLDER
 from gdbproof.deb.source import SOURCE_CHANGES, SourcePackage, read_source_package, source_failure
 from gdbproof.deb.tree import UNPACK_TREE, PackagingTree
 from gdbproof.engine import ContainerOptions
@@ -34,7 +36,6 @@ from gdbproof.support.logs import errors_in_log
 from gdbproof.support.machine import Completed, Machine
 from gdbproof.workspace import Log, Workspace
 
-_FOLDER = "/build"
 _LOCAL_CHANGES = "local-changes"
 _PATH = "/usr/lib/ccache:/usr/sbin:/usr/bin:/sbin:/bin"
 # Debian's rules build GDB in two folders, and put the package's version in config.h. ccache's default mode
@@ -92,14 +93,14 @@ class _Session:
     log: Log
     env: Mapping[str, str]
 
-    def run(self, *argv: str, cwd: str = _FOLDER) -> Completed:
+    def run(self, *argv: str, cwd: str = FOLDER) -> Completed:
         return self.machine.run(argv, cwd=cwd, env=self.env, watch=self.log.write)
 
     def dpkg_source(self, *arguments: str) -> None:
         if not (result := self.run("dpkg-source", *arguments)).ok:
             raise source_failure("dpkg-source refuses the source", result.output, self.log.path)
 
-    def lines(self, script: str, *arguments: str, cwd: str = _FOLDER) -> list[str]:
+    def lines(self, script: str, *arguments: str, cwd: str = FOLDER) -> list[str]:
         """The lines of a shell script's standard output. Its errors are ignored."""
         argv = ["sh", "-c", f"{script} 2>/dev/null", "sh", *arguments]
         return self.machine.run(argv, cwd=cwd).output.splitlines()
@@ -107,10 +108,10 @@ class _Session:
     def collect(self, pattern: str, destination: Path) -> None:
         """Copy out the one .dsc or .changes file, and all that it lists."""
         (name,) = self.lines(f"ls {pattern}")
-        self.machine.get(f"{_FOLDER}/{name}", destination / name)
+        self.machine.get(f"{FOLDER}/{name}", destination / name)
         for entry in Dsc((destination / name).read_bytes())["Checksums-Sha256"]:
             listed = Path(entry["name"]).name
-            self.machine.get(f"{_FOLDER}/{listed}", destination / listed)
+            self.machine.get(f"{FOLDER}/{listed}", destination / listed)
 
 
 @dataclass(frozen=True)
@@ -175,9 +176,7 @@ class Builder:
         def make(entry: Path) -> None:
             title = f"making the source package of {tree.title}"
             with self._session(tree.control[0], title, f"source-{tree.name}") as session:
-                session.machine.put(
-                    _FOLDER, {"tree.tar": snapshot, "unpack-tree.sh": UNPACK_TREE, **tarballs}
-                )
+                session.machine.put(FOLDER, {"tree.tar": snapshot, "unpack-tree.sh": UNPACK_TREE, **tarballs})
                 if not session.run("sh", "unpack-tree.sh", folder).ok:
                     raise source_failure(
                         "cannot unpack the orig tarball", errors_in_log(session.log.path), session.log.path
@@ -209,40 +208,65 @@ class Builder:
         title = f"packages of {source.title}{' for comparison' if again else ''}"
         log_name = f"{'rebuild' if again else 'build'}-{source.name}"
 
-        def make(entry: Path) -> None:
-            with self._session(source.fields, f"building the {title}", log_name, compiles=True) as session:
-                session.machine.put(_FOLDER, source.files)
-                session.dpkg_source("--no-check", "--extract", source.dsc_name, folder)
-                if not self._build_package(session, f"{_FOLDER}/{folder}", again=again):
-                    raise _build_failure(f"the {title} did not build", session.log.path)
-                session.collect("*.changes", entry)
-                if not (self.settings.quick or self.platform.cross_from):
-                    _write_source_changes(session, source, f"{_FOLDER}/{folder}", entry)
-                if not (entry / source.dsc_name).exists():  # --dejagnu needs it after a binary build too.
-                    session.collect("*.dsc", entry)
-
-        cache, inputs = self.workspace.cache, self._inputs(source.fields)
+        inputs = self._inputs(source.fields)
         inputs |= {"source": source.digest, "parts": self.effective_settings.parts, "folder": folder}
         if self.settings.quick:
             inputs["scripts"] = quick.scripts_digest()
+        volume = kept.volume_purpose(source, self.platform) if self.settings.quick and not again else None
+
+        def make(entry: Path) -> None:
+            with self._session(
+                source.fields, f"building the {title}", log_name, compiles=True, volume=volume
+            ) as session:
+                if volume:
+                    built = self._build_in_kept_tree(session, source, folder, kept.setup_of(source, inputs))
+                else:
+                    built = self._build_package(session, source, folder, again=again)
+                if not built.ok:
+                    raise _build_failure(f"the {title} did not build", session.log.path)
+                session.collect("*.changes", entry)
+                if not (self.settings.quick or self.platform.cross_from):
+                    _write_source_changes(session, source, f"{FOLDER}/{folder}", entry)
+                if not (entry / source.dsc_name).exists():  # --dejagnu needs it after a binary build too.
+                    session.collect("*.dsc", entry)
+
+        cache = self.workspace.cache
         if entry := cache.find("packages", inputs):
             progress.say(f"the {title} are cached: nothing to compile")
         found = (entry or cache.get("packages", title, inputs, make)).glob("*.changes")
         return next(path for path in found if not path.name.endswith(SOURCE_CHANGES))
 
-    def _build_package(self, session: _Session, folder: str, *, again: bool) -> bool:
+    def _build_in_kept_tree(
+        self, session: _Session, source: SourcePackage, folder: str, setup: str
+    ) -> Completed:
+        tree = kept.KeptTree(session.machine, folder, setup)
+        tree.set_aside()
+        built = self._build_package(session, source, folder, kept.HOOK)
+        if tree.is_in_doubt(built):
+            session.log.write("gdbproof: these rules may not suit a kept tree; building afresh\n")
+            tree.set_aside()
+            built = self._build_package(session, source, folder, kept.HOOK)
+        if built.ok:
+            tree.keep()
+        return built
+
+    def _build_package(
+        self, session: _Session, source: SourcePackage, folder: str, *options: str, again: bool = False
+    ) -> Completed:
         machine, env = session.machine, {**session.env, **(_SECOND_BUILD if again else {})}
-        if self.settings.quick:
-            env |= quick.prepare_package_build(machine, self.platform, folder, _PATH)
-        argv = ["dpkg-buildpackage", "--no-sign", "-sa", f"--build={self.effective_settings.parts}"]
+        machine.put(FOLDER, source.files)
+        session.dpkg_source("--no-check", "--extract", source.dsc_name, folder)
+        inside = f"{FOLDER}/{folder}"
+        argv = ["dpkg-buildpackage", "--no-sign", "-sa", f"--build={self.effective_settings.parts}", *options]
         if self.platform.cross_from:
             argv.append(f"--host-arch={self.platform.cpu}")
-        if self.settings.quick:  # dput and the archive refuse such an upload.
-            argv.append("--changes-option=-DDistribution=UNRELEASED")
-        built = replace(session, env=env).run(*argv, f"--jobs={self.jobs or job_count(machine)}", cwd=folder)
+        if self.settings.quick:
+            env |= quick.prepare_package_build(machine, self.platform, inside, _PATH)
+            argv.append("--changes-option=-DDistribution=UNRELEASED")  # dput and the archive refuse it.
+        built = replace(session, env=env).run(*argv, f"--jobs={self.jobs or job_count(machine)}", cwd=inside)
         if built.ok and self.settings.quick:
             quick.save_autoconf_cache(machine, env["CCACHE_DIR"])
-        return built.ok
+        return built
 
     def _inputs(self, control: Deb822) -> dict[str, str]:
         return {
@@ -253,12 +277,15 @@ class Builder:
 
     @contextmanager
     def _session(
-        self, control: Deb822, title: str, log_name: str, *, compiles: bool = False
+        self, control: Deb822, title: str, log_name: str, *, compiles: bool = False, volume: str | None = None
     ) -> Iterator[_Session]:
+        """`volume` is the purpose of a volume to build in."""
         engine, tag = self.workspace.engine, self.ensure_image(control)
-        options = ContainerOptions(volumes={_CCACHE["CCACHE_DIR"]: engine.volume("ccache")})
+        volumes = {_CCACHE["CCACHE_DIR"]: engine.volume("ccache")}
+        volumes |= {FOLDER: engine.volume(volume)} if volume else {}
         with (
-            engine.container(tag, options) as container,
+            self.workspace.cache.lock(volume, f"the build {volume}") if volume else nullcontext(),
+            engine.container(tag, ContainerOptions(volumes=volumes)) as container,
             self.workspace.step(title, log_name, compiles=compiles) as log,
         ):
             env = {"LC_ALL": "C.UTF-8", **_CCACHE, **self.effective_settings.env}
@@ -275,7 +302,7 @@ def _write_source_changes(session: _Session, source: SourcePackage, folder: str,
 
 def _pack(session: _Session, tree: PackagingTree, folder: str) -> list[str]:
     """Make the .dsc. Returns the upstream files with changes that no patch has, which it commits as one."""
-    inside = f"{_FOLDER}/{folder}"
+    inside = f"{FOLDER}/{folder}"
     quilt_backups = session.lines("find .pc -mindepth 2 -type f", cwd=inside)
     session.dpkg_source("--before-build", folder)
     if not session.run("dpkg-buildpackage", "--rules-target=clean", cwd=inside).ok:

@@ -124,7 +124,7 @@ def tools_image(workspace: Workspace, platform: Platform) -> images.Image:
 
 def testbed_made_meanwhile(
     workspace: Workspace, platform: Platform, request: TestbedRequest | None, shared: images.Image
-) -> AbstractContextManager[None]:
+) -> AbstractContextManager[object]:
     """Make the testbed's image during a build, if the request will need it. Both rest on `shared`."""
     if not (request and request.is_fresh):
         return nullcontext()
@@ -133,7 +133,7 @@ def testbed_made_meanwhile(
 
 def _made_meanwhile(
     workspace: Workspace, shared: images.Image, image: images.Image
-) -> AbstractContextManager[None]:
+) -> AbstractContextManager[object]:
     """The foreground needs `shared` too, and would only wait for it."""
     images.ensure(workspace, shared)
     return images.made_meanwhile(workspace, image)

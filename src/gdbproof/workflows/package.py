@@ -2,8 +2,8 @@
 
 import dataclasses
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -30,10 +30,11 @@ from gdbproof.provenance import ArchitectureRecord, DebdiffRecord, ImageRecord, 
 from gdbproof.recipe import load_recipe
 from gdbproof.results import Check, Report, accepted, make_report, with_checks
 from gdbproof.support import progress
+from gdbproof.support.background import meanwhile
 from gdbproof.support.debfile import Deb, installable
 from gdbproof.support.files import sha256
-from gdbproof.testbed.packages import ARCHIVE_GDBS, PackagesTarget, check_expectations, target_of_debs
-from gdbproof.testbed.provision import check_gpu_first, testbed_made_meanwhile, tools_image
+from gdbproof.testbed.packages import ARCHIVE_GDBS, check_expectations, target_of_debs
+from gdbproof.testbed.provision import check_gpu_first, testbed_made_meanwhile
 from gdbproof.workflows.verify import verify_target
 from gdbproof.workspace import Workspace
 
@@ -104,7 +105,11 @@ def build_and_verify(workspace: Workspace, packaging: Packaging, options: Packag
         files = _build_binaries(builder, source, packaging)
     packages = Packages(builder, source, files, dbgapi_files, _other_architectures(builder, packaging))
     checks = _check_packages(packages, packaging, options)
-    verification = _verify(packages, packaging, options) if options.verify and _may_install(checks) else None
+    verification = None
+    if _may_install(checks):
+        with meanwhile("autopkgtest", lambda: _run_autopkgtests(packages, packaging, options)) as tests:
+            verification = _verify(packages, packaging, options) if options.verify else None
+        checks += tests.result()
     if verification or not options.verify:  # Packages that do not install were never checked further.
         checks = [accepted(check, options.checks.selection.accept) for check in checks]
     return _report(packaging, packages, checks, verification)
@@ -182,7 +187,7 @@ def _refuse_early(workspace: Workspace, packaging: Packaging, options: PackageOp
 
 def _testbed_made_meanwhile(
     workspace: Workspace, platform: Platform, options: PackageOptions
-) -> AbstractContextManager[None]:
+) -> AbstractContextManager[object]:
     base = images.platform_image(platform, workspace.archive)
     return testbed_made_meanwhile(
         workspace, platform, options.checks.testbed if options.verify else None, base
@@ -237,47 +242,29 @@ def _check_packages(packages: Packages, packaging: Packaging, options: PackageOp
         checks += [skipped(name, _LEFT_OUT_BY_QUICK) for name in ("upgrade", "purge") if quick]
     if options.reproducible:
         checks.append(check_reproducible(changes, builder.build(packages.source, again=True)))
-    # A recipe's packaging has no tests.
-    if _may_install(checks) and not (packaging.plan or platform.cross_from):
-        autopkgtest = Autopkgtest(
-            workspace,
-            platform,
-            packages.source,
-            packaging.tree.tests_control,
-            builder.settings.build_profiles,
-        )
-        with _installed_meanwhile(packages, packaging, options):
-            checks += autopkgtest.check(debs, options.checks.testbed.gpu)
-            checks += [autopkgtest.check_unpatched()] if packaging.adds_feature else []
     return checks
+
+
+def _run_autopkgtests(packages: Packages, packaging: Packaging, options: PackageOptions) -> list[Check]:
+    builder = packages.builder
+    if packaging.plan or builder.platform.cross_from:  # A recipe's packaging has no tests.
+        return []
+    control, profiles = packaging.tree.tests_control, builder.settings.build_profiles
+    autopkgtest = Autopkgtest(builder.workspace, builder.platform, packages.source, control, profiles)
+    checks = autopkgtest.check(packages.debs, options.checks.testbed.gpu)
+    return [*checks, autopkgtest.check_unpatched()] if packaging.adds_feature else checks
 
 
 def _may_install(checks: Sequence[Check]) -> bool:
     return not any(check.id == "package/install" and check.status == "failed" for check in checks)
 
 
-def _target(packages: Packages, packaging: Packaging, options: PackageOptions) -> PackagesTarget:
-    workspace = packages.builder.workspace
-    return target_of_debs(workspace, packaging.name, packages.debs, packaging.platform, options.checks.expect)
-
-
-@contextmanager
-def _installed_meanwhile(packages: Packages, packaging: Packaging, options: PackageOptions) -> Iterator[None]:
-    """Make the images that verify the packages on the core that autopkgtest leaves idle."""
-    workspace, platform = packages.builder.workspace, packaging.platform
-    with ExitStack() as background:
-        if options.verify and options.checks.testbed.is_fresh:
-            target = _target(packages, packaging, options)
-            for parent in (
-                images.platform_image(platform, workspace.archive),
-                tools_image(workspace, platform),
-            ):
-                background.enter_context(images.made_meanwhile(workspace, target.image(parent)))
-        yield
-
-
 def _verify(packages: Packages, packaging: Packaging, options: PackageOptions) -> Report:
-    return verify_target(packages.builder.workspace, _target(packages, packaging, options), options.checks)
+    workspace = packages.builder.workspace
+    target = target_of_debs(
+        workspace, packaging.name, packages.debs, packaging.platform, options.checks.expect
+    )
+    return verify_target(workspace, target, options.checks)
 
 
 def _report(

@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from gdbproof.build.toolchain import job_count
 from gdbproof.checking import dejagnu
 from gdbproof.checking.dejagnu_tests import tests_of
 from gdbproof.checking.options import Selection, VerifyOptions
@@ -111,6 +112,7 @@ def _session(
         update_goldens=selection.update_goldens,
         accept=selection.accept,
         fail_fast=selection.fail_fast,
+        jobs=job_count(testbed.machine),
         emulated=bool(workspace.foreign_cpu),
         cache=str(workspace.cache.root),
         out=str(workspace.out.resolve()),

@@ -43,7 +43,7 @@ PACKAGE_COMPRESSION = {"DPKG_DEB_COMPRESSOR_TYPE": "gzip", "DPKG_DEB_COMPRESSOR_
 
 _INSTALL_WRAPPER = r"""
 install -D /gdbproof/compile-quickly.sh /gdbproof/bin/g++
-ln --symbolic g++ "/gdbproof/bin/$1-g++"
+ln --force --symbolic g++ "/gdbproof/bin/$1-g++"
 find .pc -mindepth 2 -type f -printf '%f\n' >/gdbproof/patched
 """
 # Dependency lists leave out system headers, and autoconf's cache depends on which programs are installed.

@@ -98,7 +98,7 @@ class Gdb:
         self.workdir.put({LOG: b"", **{file: text.encode() for file, text in files.items()}})
         try:
             result = self._start(options, program, env)
-            log = self.workdir.machine.run(["cat", LOG], cwd=self.workdir.folder).output
+            log = self.workdir.run_aside(["cat", LOG]).output
         finally:  # The transcript of a crash or a hang shows its commands too.
             self.workdir.transcript = recording_of(self.workdir.transcript, "", steps, name or "").text
         recording = recording_of(result.output, log, steps, name or "")
@@ -111,7 +111,7 @@ class Gdb:
         if re.search(r"\b(?:set|show) +logging", script):
             return True
         search = ["grep", "-rIqsE", "set +logging", "."]
-        return "source " in script and self.workdir.machine.run(search, cwd=self.workdir.folder).ok
+        return "source " in script and self.workdir.run_aside(search).ok
 
     def _start(
         self,

@@ -162,23 +162,37 @@ class Workdir:
         """What a check that passes has to report; lines after the first are its detail."""
         self.replay = Replay(session.timeout)
         self._seconds_left = session.timeout
-        machine.put(folder, {".keep": b""})
+        self._unsent: dict[str, bytes | Path] = {".keep": b""}
 
     def limit_time(self, seconds: float) -> None:
         """Lower the time limit, before the first command."""
         self.replay.seconds = self._seconds_left = min(self.replay.seconds, seconds)
 
     def put(self, files: Files) -> None:
-        paths = {os.path.relpath(f"{self.folder}/{name}", self._top): files[name] for name in files}
-        self.machine.put(self._top, paths)
+        """They are sent with the next command, all at once, as each request costs the engine a process."""
+        paths = self._from_top(files)
+        self._unsent |= paths
         self.replay.files |= paths
+
+    def _from_top(self, files: Files) -> dict[str, bytes | Path]:
+        return {os.path.relpath(f"{self.folder}/{name}", self._top): files[name] for name in files}
+
+    def _send(self) -> None:
+        if self._unsent:
+            self.machine.put(self._top, self._unsent)
+            self._unsent = {}
+
+    def run_aside(self, argv: Sequence[str], *, timeout: float | None = None) -> Completed:
+        """Run a command in the folder that is no part of the check's transcript or of its time."""
+        self._send()
+        return self.machine.run(argv, cwd=self.folder, env=ENVIRONMENT, timeout=timeout)
 
     def make_room_for(self, names: Iterable[str]) -> None:
         """Move down into a subfolder, far enough for names that start with `..` to stay in this one."""
         if depth := max((name.split("/").count("..") for name in names), default=0):
             self.replay.subfolder = "/".join(["scenario-folder"] * depth)
             self.folder = f"{self._top}/{self.replay.subfolder}"
-            self.machine.put(self.folder, {".keep": b""})
+            self._unsent |= self._from_top({".keep": b""})
 
     def run(
         self,
@@ -196,6 +210,7 @@ class Workdir:
         if self._seconds_left <= 0:
             raise Hang(f"the check did not finish in {limit:g} s")
         self.replay.runs.append(Invocation(argv, env or {}, stdin))
+        self._send()
         started = time.monotonic()
         result = self.machine.run(
             argv, cwd=self.folder, env=self._environment(env), stdin=stdin, timeout=self._seconds_left
@@ -218,6 +233,7 @@ class Workdir:
     ) -> Iterator[BackgroundCommand]:
         """Run a command beside the others. It is killed when the block ends, or the check's time does."""
         self.replay.runs.append(Invocation(argv, env or {}))
+        self._send()
         # It outlasts a command that hangs, so that the reason names that one.
         command = BackgroundCommand(
             self.machine, argv, self.folder, self._environment(env), self._seconds_left + 2
@@ -255,7 +271,7 @@ class Workdir:
         def make(entry: Path) -> None:
             # With relative paths in its debug information, the program works in any folder.
             command = [*argv, f"-ffile-prefix-map={self.folder}=.", "-o", output]
-            result = self.machine.run(command, cwd=self.folder, env=ENVIRONMENT, timeout=COMPILE_SECONDS)
+            result = self.run_aside(command, timeout=COMPILE_SECONDS)
             if not result.ok:
                 errors = [
                     line for line in result.output.splitlines() if re.search("error|undefined", line)
@@ -265,7 +281,7 @@ class Workdir:
             self.machine.get(f"{self.folder}/{output}", entry / "program")
 
         entry = Cache(Path(self.session.cache)).get("program", f"test program {output}", inputs, make)
-        self.machine.put(self.folder, {output: entry / "program"})
+        self._unsent |= self._from_top({output: entry / "program"})
         self.replay.compilations.append([*argv, "-o", output])
         return f"./{output}"
 

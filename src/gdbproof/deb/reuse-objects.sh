@@ -1,0 +1,45 @@
+#!/bin/sh
+# dpkg-buildpackage's build hook in a quick build. The source is newly unpacked and cleaned, and ../last is the
+# tree of the last build, if that differed only in its patches. This moves its build folders over, without the
+# objects that the patches make stale. Those are listed in ../stale: the build must make them again.
+set -eu
+export LC_ALL=C
+
+# Only a patched file can differ. For one that a patch deletes, the error stands in place of a checksum.
+cat .pc/applied-patches 2>/dev/null | while IFS= read -r patch; do find ".pc/$patch" -type f -printf '%P\n'; done |
+    sort -u | xargs -rd '\n' sha256sum -- 2>&1 | sort >../patched
+[ -d ../last ] || exit 0
+comm -3 ../last.patched ../patched | sed 's/^\t//; s/^[0-9a-f]*  //' | sort -u >../changed
+
+# A change to anything but the text of C or C++ can affect configure, or a makefile's rules.
+while IFS= read -r file; do
+    case $file in
+        gdb/testsuite/*) ;;
+        *.c | *.cc | *.h) [ -f "$file" ] && [ -f "../last/$file" ] || exit 0 ;;
+        *) exit 0 ;;
+    esac
+done <../changed
+
+# dpkg-source has given each patched file today's date.
+sed 's/^[0-9a-f]*  //' ../patched | while IFS= read -r file; do
+    [ ! -f "$file" ] || touch --reference="../last/$file" -- "$file" 2>/dev/null || true
+done
+xargs -rd '\n' touch --no-create -- <../changed
+
+(cd ../last && find . -mindepth 1 -type d -exec test -e {}/config.status ';' -print -prune) >../folders
+while IFS= read -r folder; do
+    [ ! -e "$folder" ] || exit 0 # It is built among its sources.
+done <../folders
+while IFS= read -r folder; do
+    mkdir -p "${folder%/*}" && mv "../last/$folder" "$folder"
+    # Debian's rules turn dependency tracking off, so make does not know which objects include a file.
+    if grep -v '^gdb/testsuite/' ../changed | grep -q '\.h$'; then
+        find "$folder" -name '.precompiled-*' -delete -o -name '*.o' -print
+    else
+        sed 's|.*/||' ../changed | grep -rlwFf - --include='*.d' "$folder" | sed 's/\.d$/.o/'
+    fi
+done <../folders | while IFS= read -r object; do
+    [ ! -e "$object" ] || echo "$object"
+    rm -f "$object" "${object%.o}.lo"
+done >../stale
+echo "gdbproof: reusing the last build; objects to compile again: $(wc -l <../stale)"
