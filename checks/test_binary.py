@@ -42,6 +42,13 @@ def test_register_table(gdb: Gdb) -> None:
 
 
 @needs_support
+def test_type_sizes(gdb: Gdb) -> None:
+    """Code without debug information has only the architecture's own types."""
+    output = gdb.run("set architecture amdgcn:gfx906", "print {sizeof(int), sizeof(long), sizeof(void *)}")
+    expect(output, {"give int 4 bytes, and long and a pointer 8": r" = \{4, 8, 8\}$"})
+
+
+@needs_support
 def test_configured_with_dbgapi(gdb: Gdb) -> None:
     assert "--with-amd-dbgapi" in gdb.run("show configuration").split(), (
         "it was configured without amd-dbgapi"
