@@ -26,7 +26,7 @@ def configure_options(tree, **variables):
 
 def test_gdb_gets_the_option_and_the_target(tree, patch):
     patch(tree)
-    added = "--prefix=/usr --with-amd-dbgapi --enable-targets=x86_64-linux-gnu,amdgcn-amd-amdhsa"
+    added = "--prefix=/usr --with-amd-dbgapi --enable-targets=amdgcn-amd-amdhsa,x86_64-linux-gnu"
     assert configure_options(tree) == [added, f"{added} --enable-targets=all"]
 
 
@@ -34,7 +34,7 @@ def test_a_cross_build_has_the_feature(tree, patch):
     patch(tree)
     arm64 = {"DEB_HOST_ARCH": "arm64", "DEB_HOST_GNU_TYPE": "aarch64-linux-gnu"}
     options = configure_options(tree, DEB_BUILD_PROFILES="cross nocheck", **arm64)[0]
-    assert options.endswith("--with-amd-dbgapi --enable-targets=aarch64-linux-gnu,amdgcn-amd-amdhsa")
+    assert options.endswith("--with-amd-dbgapi --enable-targets=amdgcn-amd-amdhsa,aarch64-linux-gnu")
 
 
 def test_the_rules_take_the_architectures_from_build_depends(tree, patch):
