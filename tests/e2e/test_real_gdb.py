@@ -92,6 +92,15 @@ def test_without_the_fix_a_stopped_wave_is_one_crash(gdbproof):
     assert causes == {("GDB crashed: Recursive internal problem.", "frame-without-cfa-rule")}
 
 
+def test_a_reproducer_tells_the_fault_from_its_cure_on_another_gpu(gdbproof, artifact, tmp_path):
+    broken = altered(artifact, hook="hook-stepi")
+    assert gdbproof("verify", broken, "-k", "gpu/stepi", "--out", "failed").returncode == 1
+    volume = f"--container-option=--volume={tmp_path}/failed/reproduce/gpu-stepi:/reproduce:ro"
+    options = ("--simulate", "gfx90a", volume)
+    runs = [gdbproof("shell", each, *options, stdin="/reproduce/run.sh") for each in (broken, artifact)]
+    assert [run.returncode for run in runs] == [1, 0]
+
+
 @pytest.mark.parametrize(
     ("hook", "checks"),
     [

@@ -28,8 +28,15 @@ _HEAD = """\
 # GDB names the debugger to try; versions.txt has the one that failed.
 """
 _ON_A_GPU = """\
-# ARCH names the GPU. Where there is none: gdbproof-simulator {options} ./run.sh
-ARCH=${{ARCH:-{arch}}}
+# It is compiled for the first GPU, or for ARCH.
+# Where there is no GPU: gdbproof-simulator {options} ./run.sh
+nodes=/sys/class/kfd/kfd/topology/nodes
+for node in $(ls $nodes 2>/dev/null | sort -n); do
+    version=$(sed -n 's/^gfx_target_version //p' "$nodes/$node/properties" 2>/dev/null)
+    [ "${{version:-0}}" = 0 ] ||
+        : "${{ARCH:=$(printf gfx%d%x%x $((version / 10000)) $((version / 100 % 100)) $((version % 100)))}}"
+done
+: "${{ARCH:={arch}}}"
 """
 _SET_UP = """\
 GDB=$(command -v "${GDB:-gdb}") || { echo "there is no GDB to try" >&2; exit 2; }
