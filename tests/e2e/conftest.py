@@ -94,6 +94,8 @@ class VirtualMachine:
             self.write("usr/sbin/init", BARE_INIT)
             for name in ("passwd", "group"):
                 shutil.copy(self.root / f"usr/share/base-passwd/{name}.master", self.root / "etc" / name)
+            certificate = next(self.root.glob("usr/share/ca-certificates/*/*.crt"))  # requests loads one.
+            shutil.copy(certificate, self.root / "etc/ssl/certs/ca-certificates.crt")
 
     def write(self, name, text):
         (self.root / name).write_text(text)
