@@ -46,7 +46,7 @@ busybox poweroff -f
 """
 JOB_START = """\
 #!/bin/sh -x
-export PATH=/usr/bin:/usr/sbin HOME=/root LC_ALL=C.UTF-8 PYTHONPATH=/opt/gdbproof/src
+export PATH=/usr/bin:/usr/sbin HOME=/root CI=1 LC_ALL=C.UTF-8 PYTHONPATH=/opt/gdbproof/src
 cd /results
 """
 
@@ -127,7 +127,9 @@ class VirtualMachine:
         (kernel,) = self.root.glob("boot/vmlinu[xz]-*")
         words = [f"console={self.model.console}", "quiet", "panic=-1", "mitigations=off", "systemd.run=/job"]
         words += [f"systemd.run_{ending}_action=poweroff" for ending in ("success", "failure")]
-        accelerators = "kvm:tcg" if self.is_native else "tcg"
+        # Some virtual machines have a /dev/kvm that opens, but no processor support behind it.
+        has_kvm = self.is_native and {"vmx", "svm"} & set(Path("/proc/cpuinfo").read_text().split())
+        accelerators = "kvm:tcg" if has_kvm else "tcg"
         run(
             *(self.qemu, "-machine", f"{self.model.machine},accel={accelerators}", "-cpu", self.model.cpu),
             *("-m", "6G", "-smp", "2", "-nic", "none", "-vga", "none", "-nographic", "-no-reboot"),
