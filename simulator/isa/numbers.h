@@ -4,11 +4,16 @@
 #include <bit>
 #include <type_traits>
 
+#include "isa/soft_half.h"
 #include "support/types.h"
 
 namespace isa {
 
+#ifdef __FLT16_MAX__
 using f16 = _Float16;
+#else
+using f16 = SoftHalf;
+#endif
 using f32 = float;
 using f64 = double;
 
