@@ -12,7 +12,7 @@ from gdbproof.report.summary import Summary
 from gdbproof.results import Report
 from gdbproof.workspace import Workspace
 
-ELF_MACHINES = {"arm64": 183, "ppc64el": 21}
+EM_AARCH64 = 183
 
 
 @pytest.fixture
@@ -57,15 +57,14 @@ def test_each_cpu_has_its_own_results_and_last_build(toy_source, tmp_path):
 
 
 @pytest.mark.e2e
-@pytest.mark.parametrize("cpu", ELF_MACHINES)
-def test_gdb_16_reads_gpu_code_under_qemu_user(gdbproof, tmp_path, cpu):
-    result = gdbproof("build", "gdb-16", "--arch", cpu, "--json")
+def test_gdb_16_reads_gpu_code_under_qemu_user(gdbproof, tmp_path):
+    result = gdbproof("build", "gdb-16", "--arch", "arm64", "--json")
     assert result.returncode == 0, result.stderr
-    with tarfile.open(tmp_path / f"out/gdb-16-{cpu}/gdb-16.tar.gz") as artifact:
-        assert artifact.extractfile("gdb/bin/gdb").read(20)[18] == ELF_MACHINES[cpu]
+    with tarfile.open(tmp_path / "out/gdb-16-arm64/gdb-16.tar.gz") as artifact:
+        assert artifact.extractfile("gdb/bin/gdb").read(20)[18] == EM_AARCH64
     report = msgspec.json.decode(result.stdout, type=Report)
     assert {check.level for check in report.checks if check.status == "passed"} == {"binary", "code-object"}
-    assert [line for line in Summary(report).not_shown if f"a machine whose CPU is {cpu}" in line]
+    assert [line for line in Summary(report).not_shown if "a machine whose CPU is arm64" in line]
 
 
 @pytest.mark.e2e

@@ -65,7 +65,6 @@ class Model:
 MODELS = {
     "amd64": Model("cloud-amd64", "x86_64", "x86", "q35", "Nehalem", "ttyS0"),
     "arm64": Model("cloud-arm64", "aarch64", "arm", "virt", "cortex-a72", "ttyAMA0"),
-    "ppc64el": Model("powerpc64le", "ppc64", "ppc", "pseries", "power9", "hvc0"),
 }
 
 

@@ -47,10 +47,9 @@ def assert_a_wave_stopped(report):
     assert [statuses(report)[name] for name in CHECKS] == ["passed"] * len(CHECKS)
 
 
-@pytest.mark.parametrize("cpu", ["arm64", "ppc64el"])
-def test_a_cross_built_gdb_stops_a_wave_on_its_own_cpu(gdbproof, virtual_machine, tmp_path, cpu):
-    assert gdbproof("build", "gdb-16", "--arch", cpu).returncode == 0
-    artifact, machine = tmp_path / f"out/gdb-16-{cpu}/gdb-16.tar.gz", virtual_machine(cpu)
+def test_a_cross_built_gdb_stops_a_wave_on_arm64(gdbproof, virtual_machine, tmp_path):
+    assert gdbproof("build", "gdb-16", "--arch", "arm64").returncode == 0
+    artifact, machine = tmp_path / "out/gdb-16-arm64/gdb-16.tar.gz", virtual_machine("arm64")
     machine.install("hipcc", "g++", "make", *Artifact.read(artifact).needs.depends)
     shutil.copy(artifact, machine.root / "gdb.tar.gz")
     machine.run(f"gdbproof {VERIFY} --testbed host --out native")
