@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+import tempfile
 
 import pytest
 
@@ -15,12 +16,6 @@ pytestmark = pytest.mark.e2e
 
 CHECKS = ("host/ordinary-program", "host/attach", "gpu/sample")
 VERIFY = f"verify /gdb.tar.gz --simulate gfx906 --timeout 900 -k '{' or '.join(CHECKS)}'"
-LOAD_INTO_EMBEDDED = """\
-from pathlib import Path
-from gdbproof.workspace import Workspace
-with Workspace(Path("unused"), engine="embedded") as workspace, open("/images.tar", "rb") as file:
-    print(*workspace.engine.api.load_image(file))
-"""
 WITH_NO_NEW_PRIVILEGES = """\
 import runpy
 from gdbproof.engine.client import Engine
@@ -28,14 +23,16 @@ Engine._stacks_apparmor_labels = lambda *_: False
 runpy.run_module("gdbproof", run_name="__main__")
 """
 ON_PODMAN = f"""
-runuser -u user -- sh -c "python3 /load.py && gdbproof {VERIFY} --out rootless" &
-podman load --quiet --input /images.tar
-systemctl start podman.socket
+systemctl start podman.socket user@1000.service
+as_user() {{ runuser -u user -- env XDG_RUNTIME_DIR=/run/user/1000 "$@"; }}
+as_user systemctl --user start podman.socket
+as_user gdbproof {VERIFY} --engine unix:///run/user/1000/podman/podman.sock --out rootless &
 podman info --format=json >podman.json
 gdbproof {VERIFY} --out rootful
 python3 /unguarded.py {VERIFY} -k host/ordinary-program --out unguarded
 wait
 """
+STORAGE = {"root": "var/lib/containers/storage", "user": "home/user/.local/share/containers/storage"}
 
 
 def statuses(report):
@@ -61,16 +58,17 @@ def test_podman_with_crun_and_apparmor(gdbproof, virtual_machine, workspace, tmp
     assert gdbproof("build", "gdb-16", "--no-verify").returncode == 0
     artifact, machine = tmp_path / "out/gdb-16/gdb-16.tar.gz", virtual_machine("amd64")
     assert gdbproof("verify", artifact, "-k", " or ".join(CHECKS), "--out", "here").returncode == 0
-    machine.install("apparmor", "crun", "dbus", "passwd", "podman", "uidmap")
+    machine.install("apparmor", "crun", "dbus-user-session", "passwd", "podman", "uidmap")
     subprocess.run(["chroot", machine.root, "useradd", "--create-home", "user"], check=True)
     shutil.copy(artifact, machine.root / "gdb.tar.gz")
-    save_images(workspace, Artifact.read(artifact), machine.root / "images.tar")
+    copy_images(workspace, Artifact.read(artifact), machine.root / STORAGE["root"], tmp_path)
+    (machine.root / STORAGE["user"]).parent.mkdir(parents=True)
+    subprocess.run(["cp", "--archive", STORAGE["root"], STORAGE["user"]], cwd=machine.root, check=True)
     for home in ("root", "home/user"):
         for kind in ("simulator", "program"):
             entries = f"entries/{kind}"
             shutil.copytree(workspace.cache.root / entries, machine.root / home / ".cache/gdbproof" / entries)
     subprocess.run(["chroot", machine.root, "chown", "--recursive", "user:", "/home/user"], check=True)
-    machine.write("load.py", LOAD_INTO_EMBEDDED)
     machine.write("unguarded.py", WITH_NO_NEW_PRIVILEGES)
     machine.run(ON_PODMAN)
 
@@ -82,15 +80,22 @@ def test_podman_with_crun_and_apparmor(gdbproof, virtual_machine, workspace, tmp
     assert "ptrace" in machine.report("unguarded")["error"]["message"]
 
 
-def save_images(workspace, artifact, path):
-    """Those that verifying the artifact needs, in one archive."""
+def copy_images(workspace, artifact, storage, scratch):
+    """Put those that verifying the artifact needs in a Podman's storage."""
     target, api = ArtifactTarget.of(workspace, artifact), workspace.engine.api
     parents = (
         images.platform_image(target.platform, workspace.archive),
         provision.tools_image(workspace, target.platform),
     )
     names = [image.tag for parent in parents for image in (parent, target.image(parent))]
-    address = f"{api.base_url}/v{api.api_version}/images/get"
-    with api.get(address, params={"names": names}, stream=True) as response, path.open("wb") as file:
+    address, archive = f"{api.base_url}/v{api.api_version}/images/get", scratch / "images.tar"
+    with api.get(address, params={"names": names}, stream=True) as response, archive.open("wb") as file:
         response.raise_for_status()
         file.writelines(response.iter_content(1 << 20))
+    with tempfile.TemporaryDirectory(dir="/tmp") as runtime:  # Its path must be short.
+        podman = ["podman", f"--root={storage}", f"--runroot={runtime}", f"--tmpdir={runtime}/tmp"]
+        podman += ["--storage-driver=overlay", "--storage-opt=overlay.skip_mount_home=true"]
+        subprocess.run([*podman, "load", "--quiet", f"--input={archive}"], check=True)
+    archive.unlink()
+    # Its database has this machine's paths, and nothing about images.
+    subprocess.run(["rm", "-rf", "libpod", "db.sql"], cwd=storage, check=True)

@@ -32,11 +32,12 @@ while IFS= read -r folder; do
 done <../folders
 while IFS= read -r folder; do
     mkdir -p "${folder%/*}" && mv "../last/$folder" "$folder"
-    # Debian's rules turn dependency tracking off, so make does not know which objects include a file.
+    # Debian's rules turn automake's dependency tracking off, so make may not know which objects include a file.
     if grep -v '^gdb/testsuite/' ../changed | grep -q '\.h$'; then
         find "$folder" -name '.precompiled-*' -delete -o -name '*.o' -print
     else
         sed 's|.*/||' ../changed | grep -rlwFf - --include='*.d' "$folder" | sed 's/\.d$/.o/'
+        sed -nE 's|(.*/)?(.*)\.cc?$|\2.o|p' ../changed | xargs -rd '\n' -n1 find "$folder" -name
     fi
 done <../folders | while IFS= read -r object; do
     [ ! -e "$object" ] || echo "$object"
