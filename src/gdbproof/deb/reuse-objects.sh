@@ -43,4 +43,6 @@ done <../folders | while IFS= read -r object; do
     [ ! -e "$object" ] || echo "$object"
     rm -f "$object" "${object%.o}.lo"
 done >../stale
+# When the rules run the top configure again, it would have every subfolder configured anew.
+echo '[ ! -e config.status ] || no_recursion=yes' >>"$CONFIG_SITE"
 echo "gdbproof: reusing the last build; objects to compile again: $(wc -l <../stale)"
