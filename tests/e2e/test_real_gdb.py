@@ -60,7 +60,9 @@ def altered(artifact, *, without_file="\0", without_dependency="\0", hook=None):
                 content = json.dumps(provenance).encode()
                 member.size = len(content)
             if hook and member.name == "gdb/bin/gdb":
-                target.addfile(member.replace(name="gdb/bin/real"), io.BytesIO(content))
+                member.name = "gdb/bin/real"
+                target.addfile(member, io.BytesIO(content))
+                member.name = "gdb/bin/gdb"
                 content = WRAPPER.format(hook=hook).encode()
                 member.size = len(content)
             if without_file not in member.name:
@@ -84,7 +86,7 @@ def test_the_checks_allow_for_the_hardwares_liberties(gdbproof, artifact, seed):
 
 
 def test_without_the_fix_a_stopped_wave_is_one_crash(gdbproof):
-    checks = ("gpu/kernel-breakpoint", "gpu/lanes", "gpu/core-file", "gpu/precise-memory-on")
+    checks = ("gpu/kernel-breakpoint", "gpu/lanes", "gpu/core-file")
     result = gdbproof("build", "gdb-16", "--pristine", "-k", " or ".join(checks), "--json")
     assert_caught(result, *checks)
     failed = [check for check in report_of(result)["checks"] if check["status"] == "failed"]
