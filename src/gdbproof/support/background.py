@@ -6,8 +6,6 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import TypeVar
 
-from gdbproof.errors import GdbproofError
-
 Result = TypeVar("Result")
 
 
@@ -27,7 +25,7 @@ def meanwhile(name: str, work: Callable[[], Result]) -> Iterator[Future[Result]]
     thread.start()
     try:
         yield outcome
-    except GdbproofError:
+    except Exception:
         thread.join()
         raise
     thread.join()
