@@ -23,14 +23,17 @@ Engine._stacks_apparmor_labels = lambda *_: False
 runpy.run_module("gdbproof", run_name="__main__")
 """
 ON_PODMAN = f"""
-systemctl start podman.socket user@1000.service
+systemctl start basic.target dbus podman.socket
+install --directory --owner=user --mode=700 /run/user/1000
 as_user() {{ runuser -u user -- env XDG_RUNTIME_DIR=/run/user/1000 "$@"; }}
-as_user systemctl --user start podman.socket
-as_user gdbproof {VERIFY} --engine unix:///run/user/1000/podman/podman.sock --out rootless &
+as_user podman system service --time=0 unix:///run/user/1000/api.sock &
 podman info --format=json >podman.json
+as_user podman info --format=json >rootless.json
+as_user gdbproof {VERIFY} --engine unix:///run/user/1000/api.sock --out rootless &
+rootless=$!
 gdbproof {VERIFY} --out rootful
 python3 /unguarded.py {VERIFY} -k host/ordinary-program --out unguarded
-wait
+wait $rootless
 """
 STORAGE = {"root": "var/lib/containers/storage", "user": "home/user/.local/share/containers/storage"}
 
@@ -58,7 +61,7 @@ def test_podman_with_crun_and_apparmor(gdbproof, virtual_machine, workspace, tmp
     assert gdbproof("build", "gdb-16", "--no-verify").returncode == 0
     artifact, machine = tmp_path / "out/gdb-16/gdb-16.tar.gz", virtual_machine("amd64")
     assert gdbproof("verify", artifact, "-k", " or ".join(CHECKS), "--out", "here").returncode == 0
-    machine.install("apparmor", "crun", "dbus-user-session", "passwd", "podman", "uidmap")
+    machine.install("apparmor", "crun", "dbus", "passwd", "podman", "uidmap")
     subprocess.run(["chroot", machine.root, "useradd", "--create-home", "user"], check=True)
     shutil.copy(artifact, machine.root / "gdb.tar.gz")
     copy_images(workspace, Artifact.read(artifact), machine.root / STORAGE["root"], tmp_path)
@@ -72,7 +75,11 @@ def test_podman_with_crun_and_apparmor(gdbproof, virtual_machine, workspace, tmp
     machine.write("unguarded.py", WITH_NO_NEW_PRIVILEGES)
     machine.run(ON_PODMAN)
 
-    host = json.loads((machine.folder / "results/podman.json").read_text())["host"]
+    results = machine.folder / "results"
+    host, user = (
+        json.loads((results / f"{each}.json").read_text())["host"] for each in ("podman", "rootless")
+    )
+    assert (user["security"]["rootless"], user["ociRuntime"]["name"]) == (True, "crun")
     assert (host["ociRuntime"]["name"], host["cgroupVersion"]) == ("crun", "v2")
     assert (host["cgroupManager"], host["security"]["apparmorEnabled"]) == ("systemd", True)
     assert_a_wave_stopped(machine.report("rootful"))

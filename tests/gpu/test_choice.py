@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -21,7 +22,7 @@ from gdbproof.testbed import provision
 
 
 def claim(*gpus, **options):
-    return claim_gpus(None, GpuRequest(gpus=gpus, **options), None)
+    return claim_gpus(SimpleNamespace(foreign_cpu=None), GpuRequest(gpus=gpus, **options), None)
 
 
 @pytest.mark.parametrize(

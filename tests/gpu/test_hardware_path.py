@@ -62,7 +62,8 @@ def test_a_run_under_the_simulator_does_not_take_it_for_hardware(gdbproof):
     script = (
         "from gdbproof.gpu.claim import GpuRequest, claim_gpus\n"
         "from gdbproof.support.machine import LocalMachine\n"
-        "with claim_gpus(None, GpuRequest(require_gpu=True), None) as gpu:\n"
+        "from types import SimpleNamespace\n"
+        "with claim_gpus(SimpleNamespace(foreign_cpu=None), GpuRequest(require_gpu=True), None) as gpu:\n"
         "    print(gpu.set_up(LocalMachine(), '/', None).kind)"
     )
     result = gdbproof("simulate", "--", sys.executable, "-c", script)
