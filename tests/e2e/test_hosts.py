@@ -84,7 +84,7 @@ def test_podman_with_crun_and_apparmor(gdbproof, virtual_machine, workspace, tmp
     assert (host["cgroupManager"], host["security"]["apparmorEnabled"]) == ("systemd", True)
     assert_a_wave_stopped(machine.report("rootful"))
     assert_a_wave_stopped(machine.report("rootless"))
-    assert "ptrace" in machine.report("unguarded")["error"]["message"]
+    assert "Permission denied" in machine.report("unguarded")["error"]["message"]
 
 
 def copy_images(workspace, artifact, storage, scratch):
