@@ -124,10 +124,6 @@ class Builder:
     """.deb files that may supply build dependencies."""
 
     @property
-    def native(self) -> "Builder":
-        return replace(self, platform=self.platform.native)
-
-    @property
     def effective_settings(self) -> BuildSettings:
         return self.settings.for_cross_build(self.platform.cpu) if self.platform.cross_from else self.settings
 
@@ -170,7 +166,7 @@ class Builder:
     def source_package(self, tree: PackagingTree, tarballs: Mapping[str, Path]) -> SourcePackage:
         """Apply the patches, run `debian/rules clean`, and pack the result with dpkg-source."""
         if self.platform.cross_from:  # Every CPU gets the same one.
-            return self.native.source_package(tree, tarballs)
+            return replace(self, platform=self.platform.native).source_package(tree, tarballs)
         folder = f"{tree.name}-{tree.version.upstream_version}"
 
         def make(entry: Path) -> None:

@@ -101,8 +101,7 @@ class _EmptyTestbed:
 
 def check_gpu_first(workspace: Workspace, platform: Platform, request: TestbedRequest) -> None:
     """If hardware is expected and missing, say so now, and not after a build or the testbed's images."""
-    if platform.cross_from:
-        _refuse_what_needs_ptrace(platform, request)
+    _refuse_what_needs_ptrace(platform, request)
     if platform.cross_from or not expects_hardware(request.gpu):
         return
     image = request.own_image or images.platform_image(platform, workspace.archive)
@@ -110,7 +109,9 @@ def check_gpu_first(workspace: Workspace, platform: Platform, request: TestbedRe
         pass
 
 
-def _refuse_what_needs_ptrace(platform: Platform, request: TestbedRequest) -> None:
+def _refuse_what_needs_ptrace(platform: Platform | None, request: TestbedRequest) -> None:
+    if not (platform and platform.cross_from):
+        return
     if request.gpu.is_explicit or request.gpu.launcher or not request.is_fresh:
         raise BadInput(
             f"a GDB for {platform.cpu} runs under qemu-user here, with no GPU and in gdbproof's own testbed",
@@ -149,8 +150,7 @@ def open_testbed(
     timeout: float = ANSWER_SECONDS,
 ) -> Iterator[Testbed]:
     """A fresh testbed also gets `packages`. `timeout` is the time that a GDB has to start."""
-    if target.platform and target.platform.cross_from:
-        _refuse_what_needs_ptrace(target.platform, request)
+    _refuse_what_needs_ptrace(target.platform, request)
     with _open(workspace, target, request, packages, timeout, known=()) as testbed:
         if not (testbed.gpu.has_device_nodes and testbed.unknown_architecture and not request.gpu.gpus):
             yield testbed

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -87,7 +88,7 @@ class Packages:
     """The same for amd-dbgapi, if gdbproof had to build it."""
     other_architectures: tuple[ArchitectureRecord, ...] | None
 
-    @property
+    @cached_property
     def debs(self) -> list[Deb]:
         """What a user would install."""
         library = [deb for deb in installable(self.dbgapi_files) if deb.package != dbgapi.PACKAGE]
