@@ -125,24 +125,6 @@ u64 scratch_address(const Wave& wave, u64 base, u32 offset, unsigned lane) {
   return base + (u64{offset / word_size} * wave.lanes + lane) * word_size + offset % word_size;
 }
 
-// Unoptimised code keeps its variables in scratch, where all lanes have them at one offset.
-bool move_scratch_rows(Context& context, const Request& request, u64 base, u32 offset,
-                       LaneMask lanes) {
-  if (request.access == Access::atomic || (request.size | offset) % word_size != 0) return false;
-  const unsigned row = context.wave.lanes;
-  auto* rows = reinterpret_cast<u32*>(context.memory.direct(
-      scratch_address(context.wave, base, offset, 0), request.size * row, request.access));
-  if (rows == nullptr || reinterpret_cast<std::uintptr_t>(rows) % word_size != 0) return false;
-  for (unsigned word = 0; word < request.words(); ++word) {
-    if (request.access == Access::store) {
-      copy_lanes(request.data[word].data(), lanes, rows + word * row);
-    } else {
-      copy_lanes(rows + word * row, lanes, request.data[word].data());
-    }
-  }
-  return true;
-}
-
 // For a value that is split between two of its lane's words.
 void move_scratch_bytes(Context& context, const Request& request, u64 base, u32 offset,
                         unsigned lane) {
@@ -171,6 +153,23 @@ void access_global(Context& context, const Request& request, const Addresses& ad
   }
   with_size(request.size,
             [&]<unsigned size> { move_global<size>(context, request, addresses, lanes); });
+}
+
+bool move_scratch_rows(Context& context, const Request& request, u64 base, u32 offset,
+                       LaneMask lanes) {
+  if (request.access == Access::atomic || (request.size | offset) % word_size != 0) return false;
+  const unsigned row = context.wave.lanes;
+  auto* rows = reinterpret_cast<u32*>(context.memory.direct(
+      scratch_address(context.wave, base, offset, 0), request.size * row, request.access));
+  if (rows == nullptr || reinterpret_cast<std::uintptr_t>(rows) % word_size != 0) return false;
+  for (unsigned word = 0; word < request.words(); ++word) {
+    if (request.access == Access::store) {
+      copy_lanes(request.data[word].data(), lanes, rows + word * row);
+    } else {
+      copy_lanes(rows + word * row, lanes, request.data[word].data());
+    }
+  }
+  return true;
 }
 
 void access_scratch(Context& context, const Request& request, u64 base,

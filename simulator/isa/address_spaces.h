@@ -48,6 +48,11 @@ void access_global(Context& context, const Request& request, const Addresses& ad
 void access_scratch(Context& context, const Request& request, u64 base,
                     const VectorRegister& offsets, LaneMask lanes);
 
+// Unoptimised code keeps its variables in scratch, where all lanes have them at one offset. This
+// moves such whole rows, and otherwise does nothing and returns false.
+bool move_scratch_rows(Context& context, const Request& request, u64 base, u32 offset,
+                       LaneMask lanes);
+
 // Past the work-group's LDS, a load gives zero and a store is dropped. Says whether all were in it.
 bool access_lds(Context& context, const Request& request, const VectorRegister& offsets,
                 LaneMask lanes);

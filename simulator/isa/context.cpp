@@ -22,8 +22,6 @@ Operand as_mask(const Operand& operand, const Wave& wave) {
 
 u64 Context::read_special(const Operand& operand) const {
   switch (operand.kind) {
-    case Operand::Kind::none:
-      return 0;
     case Operand::Kind::lds_base:
       return settings.lds_aperture;
     case Operand::Kind::lds_limit:
@@ -40,16 +38,6 @@ u64 Context::read_special(const Operand& operand) const {
       return wave.exec() == 0 ? 1 : 0;
     default:
       throw Unsupported("it has a vector register where a scalar is expected");
-  }
-}
-
-void Context::write(const Operand& operand, u64 value) {
-  if (operand.is_none()) return;
-  if (operand.kind != Operand::Kind::scalar) throw Unsupported("its destination cannot be written");
-  if (operand.count == 1) {
-    wave.sgprs[operand.number] = static_cast<u32>(value);
-  } else {
-    wave.set_pair(operand.number, value);
   }
 }
 
@@ -73,6 +61,8 @@ void Context::enter_trap(u8 id, u64 pc) {
   wave.set_pair(sgpr::ttmp0 + trap_memory_ttmp, settings.trap_memory);
   wave.pc = settings.trap_handler;
 }
+
+void Context::refuse_destination() { throw Unsupported("its destination cannot be written"); }
 
 void Context::refuse_registers() {
   throw Unsupported("it uses a vector register that its kernel did not ask for");

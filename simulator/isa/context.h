@@ -20,11 +20,19 @@ struct Context {
 
   // The value of an operand that all lanes share.
   [[nodiscard]] u64 read(const Operand& operand) const {
-    if (operand.kind == Operand::Kind::constant) return operand.value;
+    if (operand.kind == Operand::Kind::constant || operand.is_none()) return operand.value;
     if (operand.kind != Operand::Kind::scalar) return read_special(operand);
     return operand.count == 1 ? wave.sgprs[operand.number] : wave.pair(operand.number);
   }
-  void write(const Operand& operand, u64 value);
+  void write(const Operand& operand, u64 value) {
+    if (operand.kind != Operand::Kind::scalar) {
+      if (!operand.is_none()) refuse_destination();
+    } else if (operand.count == 1) {
+      wave.sgprs[operand.number] = static_cast<u32>(value);
+    } else {
+      wave.set_pair(operand.number, value);
+    }
+  }
 
   // A lane mask takes one register or two as the wave's size says, whatever the text says: LLVM
   // cannot tell the size from the code.
@@ -55,6 +63,7 @@ struct Context {
 
  private:
   [[nodiscard]] u64 read_special(const Operand& operand) const;
+  [[noreturn]] static void refuse_destination();
   [[noreturn]] static void refuse_registers();
 };
 

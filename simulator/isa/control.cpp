@@ -2,7 +2,6 @@
 #include "isa/instruction.h"
 
 namespace isa {
-namespace {
 
 // Every instruction is complete before the next begins, and there are no caches.
 bool does_nothing(std::string_view mnemonic) {
@@ -33,6 +32,8 @@ bool does_nothing(std::string_view mnemonic) {
   }
   return false;
 }
+
+namespace {
 
 struct Branch {
   std::string_view name;

@@ -7,7 +7,7 @@ namespace isa {
 namespace {
 
 unsigned lane_named(const Context& context, const Operand& operand) {
-  return context.read(operand) % context.wave.lanes;
+  return context.read(operand) & (context.wave.lanes - 1);
 }
 
 // Each active lane takes the value of the lane that `source_of` names, or zero if that one is

@@ -62,13 +62,15 @@ void raise_illegal(Context& context) { context.raised |= trapsts::illegal_instru
 Instruction decode(const Chip& chip, std::span<const std::byte> bytes) {
   const auto found = disassemble(chip, bytes);
   if (!found || found->text.starts_with("v_illegal") || found->text.starts_with("s_code_end")) {
-    return {raise_illegal, 0, "illegal instruction"};
+    return {0, {}, raise_illegal, "illegal instruction"};
   }
   std::array<u32, longest_instruction / word_size> words{};
   std::memcpy(words.data(), bytes.data(), found->size);
   try {
     const auto encoding = std::span(words).first(found->size / word_size);
-    return {translate_text(chip, found->text, encoding), found->size, found->text};
+    Action action = translate_text(chip, found->text, encoding);
+    return {found->size, Shortcut::of({chip, found->text, encoding}, found->size),
+            std::move(action), found->text};
   } catch (const Unsupported& reason) {
     refuse(chip, found->text, reason);
   }

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "isa/context.h"
+#include "isa/shortcut.h"
 #include "isa/statement.h"
 
 namespace isa {
@@ -17,8 +18,9 @@ constexpr unsigned longest_instruction = 20;
 using Action = std::function<void(Context&)>;
 
 struct Instruction {
-  Action action;
   unsigned size = 0;  // 0 for bytes that are no instruction, where the pc stays.
+  Shortcut shortcut;
+  Action action;
   std::string text;
 };
 
@@ -28,6 +30,8 @@ Instruction decode(const Chip& chip, std::span<const std::byte> bytes);
 
 // Throws the refusal of an instruction, given one that only has the reason.
 [[noreturn]] void refuse(const Chip& chip, const std::string& text, const Unsupported& reason);
+
+bool does_nothing(std::string_view mnemonic);
 
 // Each returns an empty action for a mnemonic of another family, and then has taken nothing.
 Action translate_control(Statement& statement);

@@ -85,6 +85,15 @@ u32 average_bytes(u32 a, u32 b, u32 rounding) {
   return (a & b) + ((a ^ b) >> 1 & 0x7f7f7f7f) + ((a ^ b) & rounding & 0x01010101);
 }
 
+// Each index into an array goes through this.
+[[gnu::always_inline]] inline Halves shift_left(u32 count, Halves a) {
+  const u32 within = count & 31;
+  const u32 low = a.low << within;
+  const u32 high = a.high << within | a.low >> 1 >> (31 - within);
+  const u32 far = (count & 32) != 0 ? ~0U : 0;
+  return {low & ~far, (high & ~far) | (low & far)};
+}
+
 Flagged<u32> add_with_carry(u32 a, u32 b, bool carry) {
   const u32 sum = a + b + u32{carry};
   return {sum, ((a & b) | ((a | b) & ~sum)) >> 31 != 0};
@@ -200,7 +209,7 @@ constexpr NamedOperation only_unsigned_64[] = {
     comparison<u64>,
     {"mov", [](u64 a) { return a; }},
     {"lshl_add", [](u64 a, u32 count, u64 c) { return (a << (count & 7)) + c; }},
-    {"lshlrev", [](u32 count, u64 a) { return a << (count & 63); }},
+    {"lshlrev", [](u32 count, Halves a) { return shift_left(count, a); }},
     {"lshrrev", [](u32 count, u64 a) { return shift_right(count, a); }},
 };
 

@@ -19,6 +19,12 @@ struct Results {
   VectorRegister flags;
 };
 
+// A u64 as two registers hold it, for an operation that is faster without joining them.
+struct Halves {
+  u32 low;
+  u32 high;
+};
+
 // A result that comes with a bit for a lane mask, such as a carry.
 template <class T>
 struct Flagged {
@@ -59,6 +65,8 @@ template <class T>
 [[gnu::always_inline]] inline T get_lane(const VectorRegister* from, unsigned lane) {
   if constexpr (std::is_same_v<T, bool>) {
     return from[0][lane] != 0;
+  } else if constexpr (std::is_same_v<T, Halves>) {
+    return {from[0][lane], from[1][lane]};
   } else if constexpr (sizeof(T) == sizeof(u64)) {
     return from_bits<T>(join(from[0][lane], from[1][lane]));
   } else {
@@ -73,6 +81,9 @@ template <class T>
   } else if constexpr (has_flag<T>) {
     put_lane(to, lane, value.value);
     put_lane(to, lane, value.flag);
+  } else if constexpr (std::is_same_v<T, Halves>) {
+    to.value[0][lane] = value.low;
+    to.value[1][lane] = value.high;
   } else {
     to.value[0][lane] = static_cast<u32>(to_bits(value));
     if constexpr (sizeof(T) == sizeof(u64)) to.value[1][lane] = to_bits(value) >> 32;

@@ -1,7 +1,5 @@
 #include "isa/lanes.h"
 
-#include <cstring>
-
 namespace isa {
 namespace {
 
@@ -14,10 +12,36 @@ constexpr std::array<u32, half_wave> lane_bits = [] {
 
 constexpr u32 flag(bool set) { return set ? ~0U : 0; }
 
+// GCC's own copies move 16 bytes at a time, and a load of 32 then waits for both of its halves.
+using EightLanes = u32 __attribute__((vector_size(32), aligned(4)));
+constexpr unsigned parts = max_lanes / 8;
+
+[[gnu::always_inline]] inline void copy_half(const u32* from, u32* to) {
+#pragma GCC unroll 4
+  for (unsigned part = 0; part < parts / 2; ++part) {
+    reinterpret_cast<EightLanes*>(to)[part] = reinterpret_cast<const EightLanes*>(from)[part];
+  }
+}
+
+// `flags_at` gives all ones for the lanes of the mask.
+template <class FlagsAt>
+[[gnu::always_inline]] inline LaneMask mask_of(FlagsAt flags_at) {
+  u32 low = 0;
+  u32 high = 0;
+  for (unsigned lane = 0; lane < half_wave; ++lane) {
+    low |= flags_at(lane) & lane_bits[lane];
+    high |= flags_at(half_wave + lane) & lane_bits[lane];
+  }
+  return join(low, high);
+}
+
 }  // namespace
 
 ISA_VECTORISED void broadcast(u32 value, VectorRegister& to) {
-  for (u32& lane : to) lane = value;
+#pragma GCC unroll 8
+  for (unsigned part = 0; part < parts; ++part) {
+    reinterpret_cast<EightLanes*>(to.data())[part] = EightLanes{} + value;
+  }
 }
 
 ISA_VECTORISED void add_to_lanes(const VectorRegister& __restrict from, u32 value,
@@ -26,11 +50,15 @@ ISA_VECTORISED void add_to_lanes(const VectorRegister& __restrict from, u32 valu
 }
 
 ISA_VECTORISED void copy_lanes(const u32* __restrict from, LaneMask mask, u32* __restrict to) {
+  if (mask == ~LaneMask{0}) {
+    copy_half(from, to);
+    return copy_half(from + half_wave, to + half_wave);
+  }
   // It stops at the last half with a lane in it: a row of scratch ends there in a wave of 32.
   for (; mask != 0; mask >>= half_wave, from += half_wave, to += half_wave) {
     const auto word = static_cast<u32>(mask);
     if (word == ~0U) {
-      std::memcpy(to, from, half_wave * word_size);
+      copy_half(from, to);
       continue;
     }
     for (unsigned lane = 0; lane < half_wave; ++lane) {
@@ -50,25 +78,21 @@ ISA_VECTORISED void mask_to_flags(LaneMask mask, VectorRegister& flags) {
 }
 
 ISA_VECTORISED LaneMask flags_to_mask(const VectorRegister& flags) {
-  u32 low = 0;
-  u32 high = 0;
-  for (unsigned lane = 0; lane < half_wave; ++lane) {
-    low |= flags[lane] & lane_bits[lane];
-    high |= flags[half_wave + lane] & lane_bits[lane];
-  }
-  return join(low, high);
+  return mask_of([&](unsigned lane) { return flags[lane]; });
 }
 
 ISA_VECTORISED LaneMask lanes_equal_to(const VectorRegister& values, u32 value) {
-  VectorRegister flags;
-  for (unsigned lane = 0; lane < max_lanes; ++lane) flags[lane] = flag(values[lane] == value);
-  return flags_to_mask(flags);
+  return mask_of([&](unsigned lane) { return flag(values[lane] == value); });
+}
+
+ISA_VECTORISED LaneMask lanes_equal_to(const VectorRegister* pair, u64 value) {
+  return mask_of([&](unsigned lane) {
+    return flag(((pair[0][lane] ^ low_half(value)) | (pair[1][lane] ^ high_half(value))) == 0);
+  });
 }
 
 ISA_VECTORISED LaneMask lanes_below(const VectorRegister& values, u32 limit) {
-  VectorRegister flags;
-  for (unsigned lane = 0; lane < max_lanes; ++lane) flags[lane] = flag(values[lane] < limit);
-  return flags_to_mask(flags);
+  return mask_of([&](unsigned lane) { return flag(values[lane] < limit); });
 }
 
 }  // namespace isa

@@ -48,6 +48,7 @@ void mask_to_flags(LaneMask mask, VectorRegister& flags);
 LaneMask flags_to_mask(const VectorRegister& flags);
 
 LaneMask lanes_equal_to(const VectorRegister& values, u32 value);
+LaneMask lanes_equal_to(const VectorRegister* pair, u64 value);
 LaneMask lanes_below(const VectorRegister& values, u32 limit);
 
 }  // namespace isa

@@ -17,20 +17,35 @@ class Code {
 
   // Null if the address cannot be read. An instruction lives as long as this does.
   const Instruction* at(u64 pc) {
-    if (current_ == nullptr || pc - current_->address >= block_size) {
-      current_ = read_block(pc - pc % block_size);
-      if (current_ == nullptr) return nullptr;
-    }
+    Block* block = block_at(pc);
+    if (block == nullptr) return nullptr;
     const std::size_t word = pc % block_size / word_size;
-    const Instruction*& instruction = current_->instructions[word];
-    if (instruction == nullptr) instruction = &decoded(current_->from(word));
-    return instruction;
+    if (block->instructions[word] == nullptr) {
+      block->instructions[word] = &decoded(block->from(word));
+      block->shortcuts[word] = block->instructions[word]->shortcut;
+    }
+    return block->instructions[word];
+  }
+
+  // Runs a wave for as long as its instructions have shortcuts, and returns how many those were.
+  u64 take_shortcuts(Wave& wave, u64 most) {
+    const Block* block = block_at(wave.pc);
+    if (block == nullptr) return 0;
+    u64 offset = wave.pc % block_size;
+    u64 count = 0;
+    for (; offset < block_size && count < most; ++count) {
+      const Shortcut& shortcut = block->shortcuts[offset / word_size];
+      if (!shortcut.take(wave)) break;
+      offset += shortcut.size;
+    }
+    wave.pc = block->address + offset;
+    return count;
   }
 
   // Makes each block be read again before its next use.
   void invalidate() {
     ++generation_;
-    current_ = nullptr;
+    recent_ = {};
   }
 
  private:
@@ -44,11 +59,19 @@ class Code {
     u64 generation = 0;
     Bytes bytes{};
     std::array<const Instruction*, block_size / word_size> instructions{};
+    std::array<Shortcut, block_size / word_size> shortcuts{};  // Theirs, with no pointer to follow.
 
     [[nodiscard]] std::span<const std::byte> from(std::size_t word) const {
       return std::span(bytes).subspan(word * word_size, longest_instruction);
     }
   };
+
+  Block* block_at(u64 pc) {
+    Block*& block = recent_[pc / block_size % recent_.size()];
+    if (block == nullptr || pc - block->address >= block_size)
+      block = read_block(pc - pc % block_size);
+    return block;
+  }
 
   Block* read_block(u64 address);
   const Instruction& decoded(std::span<const std::byte> bytes);
@@ -56,7 +79,7 @@ class Code {
   const Chip& chip_;
   Memory& memory_;
   u64 generation_ = 1;
-  Block* current_ = nullptr;
+  std::array<Block*, 32> recent_{};
   std::unordered_map<u64, Block> blocks_;
   std::unordered_map<std::string, Instruction> by_encoding_;
 };
@@ -70,7 +93,7 @@ Code::Block* Code::read_block(u64 address) {
   if (!memory_.read(address, bytes) && !memory_.read(address, std::span(bytes).first(block_size))) {
     return nullptr;
   }
-  if (bytes != block.bytes) block.instructions = {};
+  if (bytes != block.bytes) block = {};
   block.address = address;
   block.generation = generation_;
   block.bytes = bytes;
@@ -93,7 +116,8 @@ namespace {
 
 bool in_trap_handler(const Wave& wave) { return (wave.status & status::priv) != 0; }
 
-void execute(const Chip& chip, const Instruction* instruction, Context& context) {
+[[gnu::always_inline]] inline void execute(const Chip& chip, const Instruction* instruction,
+                                           Context& context) {
   if (instruction == nullptr) {
     context.memory.page_fault(context.wave.pc, Access::load);
     return;
@@ -146,6 +170,8 @@ std::uint64_t Processor::run(Wave& wave, Listener& listener, std::uint64_t budge
   while (!wave.ended &&
          (in_trap_handler(wave) || (count < budget && wave.can_run() && !context.sleeping))) {
     const bool stepping = (wave.mode & mode::debug) != 0 && !in_trap_handler(wave);
+    // One instruction of the budget is left for the one that follows them.
+    if (!stepping && count < budget) count += code_->take_shortcuts(wave, budget - count - 1);
     const Instruction* instruction = code_->at(wave.pc);
     execute(chip_, instruction, context);
     ++count;

@@ -33,6 +33,8 @@ class Statement {
   u16 take_immediate();
   [[nodiscard]] u16 immediate() const { return immediate_; }
 
+  [[nodiscard]] bool has_modifiers() const { return !modifiers_.empty(); }
+
   // What follows the modifier's colon, if the modifier is there.
   std::optional<std::string_view> take_modifier(std::string_view name);
   bool take_flag(std::string_view name) { return take_modifier(name).has_value(); }

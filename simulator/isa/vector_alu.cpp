@@ -220,7 +220,7 @@ Action translate_vector_alu(Statement& statement) {
   instruction.dpp = Dpp::take(statement);
   take_destinations(statement, *mnemonic, instruction);
   take_sources(statement, *mnemonic, instruction);
-  return instruction;
+  return action_of(instruction);
 }
 
 }  // namespace isa

@@ -51,7 +51,8 @@ ISA_VECTORISED void join_halves(VectorRegister& __restrict low,
 
 unsigned words_in(Type type) { return type.bits == 64 ? 2 : 1; }
 
-const VectorRegister* locate(Context& context, const Source& source, Type type, Staging& staging) {
+[[gnu::always_inline]] inline const VectorRegister* locate(Context& context, const Source& source,
+                                                           Type type, Staging& staging) {
   if (source.operand.has_lanes()) return context.registers(source.operand);
   if (source.is_lane_number) return &lane_numbers;
   if (type.kind == Type::Kind::flag) {
@@ -109,6 +110,24 @@ LaneMask compute(Context& context, const VectorInstruction& instruction,
   return lanes;
 }
 
+[[gnu::always_inline]] inline void write_lanes(Context& context,
+                                               const VectorInstruction& instruction, LaneMask lanes,
+                                               Results& results) {
+  const Destination& destination = instruction.destination;
+  if (!destination.operand.is_none()) {
+    VectorRegister* to = context.registers(destination.operand);
+    if (!destination.piece.is_whole()) place(destination, *to, results.value[0]);
+    for (unsigned word = 0; word < destination.operand.count; ++word) {
+      copy_lanes(results.value[word].data(), lanes, to[word].data());
+    }
+  }
+  if (instruction.computation.operation->has_flags) {
+    const LaneMask mask = flags_to_mask(results.flags) & lanes;
+    context.write_mask(instruction.flags_destination, mask);
+    if (instruction.writes_exec) context.write_mask(Operand::scalar(sgpr::exec), mask);
+  }
+}
+
 void execute(Context& context, const VectorInstruction& instruction) {
   const LaneOperation& operation = *instruction.computation.operation;
   Results results;
@@ -123,23 +142,9 @@ void execute(Context& context, const VectorInstruction& instruction) {
     }
   }
 
-  const Destination& destination = instruction.destination;
-  if (instruction.scalar) {
-    if (operation.has_flags) return context.wave.set_scc(results.flags[0] != 0);
-    return context.write(destination.operand, results.value[0][0]);
-  }
-  if (!destination.operand.is_none()) {
-    VectorRegister* to = context.registers(destination.operand);
-    if (!destination.piece.is_whole()) place(destination, *to, results.value[0]);
-    for (unsigned word = 0; word < destination.operand.count; ++word) {
-      copy_lanes(results.value[word].data(), lanes, to[word].data());
-    }
-  }
-  if (operation.has_flags) {
-    const LaneMask mask = flags_to_mask(results.flags) & lanes;
-    context.write_mask(instruction.flags_destination, mask);
-    if (instruction.writes_exec) context.write_mask(Operand::scalar(sgpr::exec), mask);
-  }
+  if (!instruction.scalar) return write_lanes(context, instruction, lanes, results);
+  if (operation.has_flags) return context.wave.set_scc(results.flags[0] != 0);
+  context.write(instruction.destination.operand, results.value[0][0]);
 }
 
 // Out of range, a source is v0 and nothing is written.
@@ -162,16 +167,63 @@ void execute_indexed(Context& context, VectorInstruction instruction, unsigned i
   }
 }
 
+void execute_any(Context& context, const VectorInstruction& instruction) {
+  const u32 m0 = context.wave.sgprs[sgpr::m0];
+  if (instruction.indexed != 0) {
+    execute_indexed(context, instruction, instruction.indexed, m0);
+  } else if ((context.wave.mode & mode::gpr_index) != 0) {
+    execute_indexed(context, instruction, m0 >> 12, m0 & 0xff);
+  } else {
+    execute(context, instruction);
+  }
+}
+
+// Most instructions take their sources as they are, and need few of the steps above.
+bool is_plain(const VectorInstruction& instruction) {
+  for (const Source& source : instruction.computation.sources) {
+    if (!source.piece.is_whole() || source.operand.is_modified()) return false;
+  }
+  return !instruction.high_half && !instruction.dpp && !instruction.reversed &&
+         !instruction.scalar && instruction.indexed == 0;
+}
+
+template <unsigned input_count>
+void execute_plain(Context& context, const VectorInstruction& instruction) {
+  const Computation& computation = instruction.computation;
+  const u32 mode = context.wave.mode;
+  if ((mode & mode::gpr_index) != 0 || !computation.usual_mode.holds(mode)) {
+    return execute_any(context, instruction);
+  }
+  std::array<Staging, input_count> staging;
+  Inputs inputs;
+#pragma GCC unroll 3
+  for (unsigned i = 0; i < input_count; ++i) {
+    inputs[i] =
+        locate(context, computation.sources[i], computation.operation->inputs[i], staging[i]);
+  }
+  Results results;
+  computation.operation->compute(inputs, results);
+  write_lanes(context, instruction, context.wave.exec(), results);
+}
+
+template <void (*function)(Context&, const VectorInstruction&)>
+Action calling(const VectorInstruction& instruction) {
+  return [instruction](Context& context) { function(context, instruction); };
+}
+
 }  // namespace
 
-void VectorInstruction::operator()(Context& context) const {
-  const u32 m0 = context.wave.sgprs[sgpr::m0];
-  if (indexed != 0) {
-    execute_indexed(context, *this, indexed, m0);
-  } else if ((context.wave.mode & mode::gpr_index) != 0) {
-    execute_indexed(context, *this, m0 >> 12, m0 & 0xff);
-  } else {
-    execute(context, *this);
+Action action_of(const VectorInstruction& instruction) {
+  if (!is_plain(instruction)) return calling<execute_any>(instruction);
+  switch (instruction.computation.operation->input_count) {
+    case 1:
+      return calling<execute_plain<1>>(instruction);
+    case 2:
+      return calling<execute_plain<2>>(instruction);
+    case 3:
+      return calling<execute_plain<3>>(instruction);
+    default:
+      return calling<execute_any>(instruction);
   }
 }
 

@@ -8,6 +8,7 @@
 #include "isa/context.h"
 #include "isa/dpp.h"
 #include "isa/float_mode.h"
+#include "isa/instruction.h"
 #include "isa/lane_operation.h"
 
 namespace isa {
@@ -57,8 +58,8 @@ struct VectorInstruction {
 
   // Bits of `indexed`, as gfx9 has them in m0: one for each of three sources, then this.
   static constexpr unsigned indexed_destination = 1U << 3;
-
-  void operator()(Context& context) const;
 };
+
+Action action_of(const VectorInstruction& instruction);
 
 }  // namespace isa

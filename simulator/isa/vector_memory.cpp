@@ -34,6 +34,13 @@ struct MemoryInstruction {
     }
     return sums;
   }
+
+  void to_scratch(Context& context, const Request& request, u64 base, u64 plus) const {
+    const LaneMask exec = context.wave.exec();
+    if (!vector_address.is_none() || !move_scratch_rows(context, request, base, plus, exec)) {
+      access_scratch(context, request, base, offsets(context, plus), exec);
+    }
+  }
 };
 
 u64 scratch_base(const Context& context) {
@@ -55,14 +62,21 @@ void global(Context& context, const MemoryInstruction& instruction, const Reques
 
 void scratch(Context& context, const MemoryInstruction& instruction, const Request& request) {
   const u64 offset = context.read(instruction.scalar_address) + instruction.offset;
-  access_scratch(context, request, scratch_base(context), instruction.offsets(context, offset),
-                 context.wave.exec());
+  instruction.to_scratch(context, request, scratch_base(context), offset);
 }
 
 // The high word of each lane's address says which memory it is in.
 void flat(Context& context, const MemoryInstruction& instruction, const Request& request) {
   const VectorRegister* address = context.registers(instruction.vector_address);
   const LaneMask exec = context.wave.exec();
+  if (exec == 0) return;
+  const u64 first = join(address[0][lowest_one(exec)], address[1][lowest_one(exec)]);
+  if (high_half(first) == high_half(context.settings.scratch_aperture) &&
+      (exec & ~lanes_equal_to(address, first)) == 0 &&
+      move_scratch_rows(context, request, scratch_base(context), first + instruction.offset,
+                        exec)) {
+    return;
+  }
   const LaneMask in_lds = exec & lanes_equal_to(address[1], context.settings.lds_aperture >> 32);
   const LaneMask in_scratch =
       exec & lanes_equal_to(address[1], context.settings.scratch_aperture >> 32);
@@ -118,13 +132,12 @@ void buffer(Context& context, const MemoryInstruction& instruction, const Reques
   const Wave& wave = context.wave;
   const Buffer buffer(wave, instruction.descriptor);
   const u64 start = context.read(instruction.scalar_address) & low_bits(32);
-  const VectorRegister offsets = instruction.offsets(context, instruction.offset);
   if (buffer.stride() == 0 && buffer.swizzled() && buffer.adds_lane() &&
       buffer.interleaved_lanes() == wave.lanes) {
-    access_scratch(context, request, buffer.base() + start, offsets, wave.exec());
+    instruction.to_scratch(context, request, buffer.base() + start, instruction.offset);
   } else if (buffer.stride() == 0 && !buffer.swizzled() && !buffer.adds_lane() &&
              (!context.chip.has(feature::buffer_oob_select) || buffer.checks_bytes())) {
-    access_bytes(context, request, buffer, start, offsets);
+    access_bytes(context, request, buffer, start, instruction.offsets(context, instruction.offset));
   } else {
     throw Unsupported("its buffer is neither plain bytes nor scratch for this size of wave");
   }

@@ -3,6 +3,21 @@
 #include "kfd/requests.h"
 
 namespace kfd {
+namespace {
+
+// A wave that polls a flag ends its turn after a few instructions, and the server's system calls
+// between two turns would cost far more than those.
+u64 take_turns(Process& process) {
+  constexpr u64 enough = 10'000;
+  u64 work = 0;
+  for (;;) {
+    const u64 turn = process.run();
+    work += turn;
+    if (turn == 0 || work >= enough || process.pace.holding()) return work;
+  }
+}
+
+}  // namespace
 
 bool Driver::start(Call& call) {
   try {
@@ -38,7 +53,7 @@ u64 Driver::run() {
   for (auto next = processes_.begin(); next != processes_.end();) {
     const int pid = (next++)->first;
     try {
-      if (Process* process = find(pid)) work += process->run();
+      if (Process* process = find(pid)) work += take_turns(*process);
     } catch (const std::runtime_error& reason) {
       throw Unsimulated(pid, reason);
     }
