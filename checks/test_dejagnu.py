@@ -39,7 +39,7 @@ def test_dejagnu(
     if not results.lines and "=== gdb Summary ===" not in output:
         message = f"runtest did not reach its summary:\n{output[-600:]}"
         raise NotReady(message, hint="the testbed's DejaGnu is at fault, not GDB")
-    log = Path(session.records).with_name(f"{Path(workdir.folder).name}.log")
+    log = Path(session.scratch, f"{Path(workdir.folder).name}.log")
     workdir.machine.get(f"{workdir.folder}/gdb.log", log)
     request.node.stash[DEJAGNU_RUN] = DejagnuRun(gdb.installed_gdb.label, summary, str(log))
     judge(results, log, workdir)

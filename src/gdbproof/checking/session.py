@@ -1,6 +1,9 @@
 """What passes between gdbproof and the pytest processes that it starts, as JSON files."""
 
-from msgspec import Struct
+import fcntl
+from pathlib import Path
+
+from msgspec import Struct, json
 
 from gdbproof.engine import Container
 from gdbproof.gpu.provider import GpuSetup
@@ -70,8 +73,8 @@ class Session(Struct, frozen=True, kw_only=True):
     update_goldens: bool
     cache: str
     out: str
-    records: str
-    """The file that gets one CheckRecord per line."""
+    scratch: str
+    """A folder on this machine that lasts until the checks' results are gathered."""
     accept: tuple[str, ...] = ()
     fail_fast: bool = False
     jobs: int = 1
@@ -95,3 +98,15 @@ class CheckRecord(Struct, frozen=True):
     testbed_lacks: bool = False
     """It was skipped because the testbed lacks a GPU or a compiler."""
     dejagnu: DejagnuRun | None = None
+
+
+def wait_for_session(path: Path) -> Session | None:
+    """gdbproof locks the file until it has written the session. None if it ended before that."""
+    with path.open("rb") as file:
+        fcntl.flock(file, fcntl.LOCK_SH)
+        return json.decode(text, type=Session) if (text := file.read()) else None
+
+
+def records_file(session_file: Path) -> Path:
+    """It gets one CheckRecord per line."""
+    return session_file.with_name("records.jsonl")

@@ -8,7 +8,7 @@ from gdbproof.build.toolchain import job_count
 from gdbproof.checking import dejagnu
 from gdbproof.checking.dejagnu_tests import tests_of
 from gdbproof.checking.options import Selection, VerifyOptions
-from gdbproof.checking.runner import not_checked, run_checks
+from gdbproof.checking.runner import not_checked, open_runner
 from gdbproof.checking.session import CheckRecord, DejagnuTest, MachineAddress, Session
 from gdbproof.errors import Incomplete, NotReady
 from gdbproof.gpu import health
@@ -38,6 +38,7 @@ def verify_target(workspace: Workspace, target: Target, options: VerifyOptions) 
     own_tests = testsuite.select(selection.dejagnu) if testsuite else []
     packages = ["dejagnu"] if testsuite else []
     with (
+        open_runner(workspace, selection) as runner,
         open_testbed(workspace, target, request, packages=packages, timeout=selection.timeout) as testbed,
         tempfile.TemporaryDirectory() as scratch,
     ):
@@ -48,7 +49,7 @@ def verify_target(workspace: Workspace, target: Target, options: VerifyOptions) 
         if testsuite:
             dejagnu.install(testsuite, testbed.machine, testbed.folder)
         session = _session(workspace, testbed, gpu, selection, own_tests, Path(scratch))
-        records = run_checks(workspace, session, target.name, selection.retries)
+        records = runner.run_checks(session, target.name)
         if any(record.obstacle for record in records):
             testbed.machine.run(["true"])  # Raises if the engine has died, which is then the one cause.
     left_out = not_checked(session, records) or (
@@ -116,7 +117,7 @@ def _session(
         emulated=bool(workspace.foreign_cpu),
         cache=str(workspace.cache.root),
         out=str(workspace.out.resolve()),
-        records=str(scratch / "records.jsonl"),
+        scratch=str(scratch),
     )
 
 

@@ -14,7 +14,7 @@ from gdbproof.checking.plugin.limits import known_failures
 from gdbproof.checking.plugin.records import record_of
 from gdbproof.checking.plugin.scripts import ScriptCheck, all_scripts
 from gdbproof.checking.scenario import scenarios_of
-from gdbproof.checking.session import CheckRecord, Session
+from gdbproof.checking.session import CheckRecord, Session, records_file, wait_for_session
 from gdbproof.gpu.gdb_info import Feature
 from gdbproof.gpu.provider import GpuDevice
 from gdbproof.gpu.topology import Gpu
@@ -34,9 +34,15 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    session = config.stash[SESSION] = json.decode(config.option.session.read_bytes(), type=Session)
     if not hasattr(config, "workerinput"):
-        config.pluginmanager.register(_Recorder(Path(session.records)))
+        config.pluginmanager.register(_Recorder(records_file(config.option.session)))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection(session: pytest.Session) -> None:
+    if not (ours := wait_for_session(session.config.option.session)):
+        pytest.exit("gdbproof has ended")
+    session.config.stash[SESSION] = ours
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
@@ -148,6 +154,8 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
         if group := _worker_group(item, session):
             item.add_marker(pytest.mark.xdist_group(group))
     items[:] = [item for item in items if _is_wanted(item, session)]
+    if not session.fail_fast:  # With the short checks last, the workers end together.
+        items.sort(key=lambda item: level_of(item) != "gpu")
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)

@@ -260,7 +260,8 @@ class Workdir:
 
     def compile(self, argv: Sequence[str], sources: Files, output: str = "program") -> str:
         """Put the sources in the folder and compile them, unless that is cached. Returns ./OUTPUT."""
-        self.need(argv[0])
+        if not self.session.tools_id:
+            self.need(argv[0])
         if Path(argv[0]).name == "hipcc":
             argv = [*argv, *self.session.hipcc_flags]
         self.put(sources)
@@ -269,6 +270,7 @@ class Workdir:
         inputs |= {"command": shlex.join([*argv, "-o", output]), "compiler": compiler}
 
         def make(entry: Path) -> None:
+            self.need(argv[0])
             # With relative paths in its debug information, the program works in any folder.
             command = [*argv, f"-ffile-prefix-map={self.folder}=.", "-o", output]
             result = self.run_aside(command, timeout=COMPILE_SECONDS)
