@@ -14,7 +14,7 @@ from gdbproof.testbed.targets import ArtifactTarget
 
 pytestmark = pytest.mark.e2e
 
-CHECKS = ("host/ordinary-program", "host/attach", "gpu/sample")
+CHECKS = ("host/ordinary-program", "host/attach", "gpu/kernel-printf")
 VERIFY = f"verify /gdb.tar.gz --simulate gfx906 --timeout 900 -k '{' or '.join(CHECKS)}'"
 WITH_NO_NEW_PRIVILEGES = """\
 import runpy

@@ -1,5 +1,6 @@
 """A known-good kernel, run with no debugger, so that a faulty GPU or compiler is not blamed on GDB."""
 
+import signal
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -22,6 +23,11 @@ _LIBRARIES_WITHOUT = """
 for library in $(ldd "./$1" 2>/dev/null | grep -oE '/[^ ]*lib(hsa-runtime64|amdhip64)[^ ]*'); do
     grep -qF -- "$2" "$library" || echo "$library"
 done
+"""
+# hsa_init reads every library's strings but those of "vdso.so", and ppc64el's vDSO has another name.
+_TRIPS_OVER_VDSO = """
+ldd "./$1" | grep -q linux-vdso64 &&
+    grep -qaF vdso.so "$(ldd "./$1" | grep -oE '/[^ ]*libhsa-runtime64[^ ]*')"
 """
 
 
@@ -60,6 +66,13 @@ def gpu_fault(machine: Machine, folder: str, gpu: GpuSetup, env: Mapping[str, st
     raise_fault(result)
     if result.ok and "device 0 is healthy" in result.output:
         return None
+    crashed = result.exit_code == 128 + signal.SIGSEGV
+    if crashed and machine.run(["sh", "-c", _TRIPS_OVER_VDSO, "sh", _PROGRAM], cwd=folder).ok:
+        raise NotReady(
+            "ROCm's runtime crashes as it starts: libhsa-runtime64 takes linux-vdso64.so.1 for a library",
+            hint='GDB is not at fault: mend the test for "vdso.so" in rocr-runtime\'s os_linux.cpp, '
+            "and supply that package with --extra-package",
+        )
     return f"a known-good kernel failed with no debugger: {_in_one_line(result)}"
 
 
