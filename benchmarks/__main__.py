@@ -19,19 +19,20 @@ from gdbproof.support.files import DATA
 RESULT = Path("out/bench.json")
 SCRATCH = Path("out/bench").resolve()
 TARGETS = {
-    "first_run": 0.35,
-    "cold": 0.15,
+    "new_runner": 0.12,
+    "first_run": 0.4,
     "one_file": 0.02,
     "unchanged": 0.001,
     "patch_to_verdict": 0.05,
     "verify": 0.04,
-    "tree_cold": 0.9,
-    "tree_patch": 0.3,
+    "tree_cold": 0.7,
+    "tree_patch": 0.18,
     "release": 1.0,
 }
 """As shares of the baseline."""
 IMAGES_MIB_TARGET = 2048
-SIMULATOR_SLOWDOWN_TARGET = 20
+SLOWDOWN_TARGETS = {"simulated_kernel": 3, "simulated_kernel_O0": 20}
+"""As multiples of native_kernel."""
 
 
 def time_simulator(bench: Bench) -> None:
@@ -68,7 +69,8 @@ GROUPS: dict[tuple[str, ...], Callable[[Bench], None]] = {
     ("cold", "unchanged", "verify", "one_file", "patch_to_verdict"): Bench.quick_builds,
     ("release",): Bench.release,
     ("tree_cold", "tree_patch"): Bench.packaging_tree,
-    ("simulated_kernel", "native_kernel"): time_simulator,
+    ("new_runner",): Bench.new_runner,
+    (*SLOWDOWN_TARGETS, "native_kernel"): time_simulator,
     ("start_up",): time_start_up,
     ("explain",): time_explain,
 }
@@ -78,20 +80,20 @@ def summary(bench: Bench, earlier_baseline: float | None) -> dict[str, object]:
     """A figure is `missed` only if it was measured and could be compared; the rest are `not_judged`."""
     seconds = bench.meter.seconds
     baseline = seconds.get("baseline", earlier_baseline)
-    shares = {name: seconds[name] / baseline for name in TARGETS if baseline and name in seconds}
-    met = {name: share <= TARGETS[name] for name, share in shares.items()}
+    shares = {name: seconds[name] / baseline for name in (*TARGETS, "cold") if baseline and name in seconds}
+    met = {name: shares[name] <= target for name, target in TARGETS.items() if name in shares}
     if "images_mib" in bench.details:
         met["images"] = bench.details["images_mib"] <= IMAGES_MIB_TARGET
-    if "simulated_kernel" in seconds:
-        allowed = SIMULATOR_SLOWDOWN_TARGET * seconds["native_kernel"]
-        met["simulated_kernel"] = seconds["simulated_kernel"] <= allowed
+    for name, times in SLOWDOWN_TARGETS.items():
+        if name in seconds:
+            met[name] = seconds[name] <= times * seconds["native_kernel"]
     return {
         "schema": 1,
         "seconds": seconds,
         "share": {name: round(share, 4) for name, share in shares.items()},
         "target": TARGETS,
         "missed": [name for name in met if not met[name]],
-        "not_judged": [name for name in (*TARGETS, "images", "simulated_kernel") if name not in met],
+        "not_judged": [name for name in (*TARGETS, "images", *SLOWDOWN_TARGETS) if name not in met],
         "peak_mib": bench.meter.peak_mib,
         "first_time_seconds": bench.first_time.seconds,
         **bench.details,

@@ -7,12 +7,14 @@ import shutil
 import subprocess
 import sys
 import tarfile
+import tempfile
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from benchmarks.meter import Meter
+from benchmarks.registry import loopback_registry
 from gdbproof.build.plan import BuildOptions, Plan, make_plan
 from gdbproof.build.toolchain import job_count
 from gdbproof.containers import images
@@ -105,6 +107,28 @@ class Bench:
             print(patch.name, file=series)
         with self.meter.measure("tree_patch"):
             self._verdict(*package)
+
+    def new_runner(self) -> None:
+        """It leaves the cache empty."""
+        self._run(*BUILD)
+        with (
+            tempfile.TemporaryDirectory(dir=self.scratch) as folder,
+            loopback_registry(Path(folder)) as repository,
+        ):
+            verify = (
+                "verify",
+                f"out/{RECIPE}/{RECIPE}.tar.gz",
+                "--out",
+                "out/new-runner",
+                "--image-cache",
+                repository,
+            )
+            with self.first_time.measure("verify_and_fill_the_registry"):
+                self._verdict(*verify)
+            self.empty_cache()
+            with self.meter.measure("new_runner"):
+                self._verdict(*verify)
+        self.empty_cache()
 
     def empty_cache(self) -> None:
         self._run("clean", "--all")

@@ -66,12 +66,17 @@ def measure_on(machine: Machine, wrapper: tuple[str, ...]) -> dict[str, object]:
 
     native = min(seconds_in(output_of(machine, "./native")) for _ in range(REPEATS))
     optimised = min(simulate("-O2") for _ in range(REPEATS))
+    unoptimised = min(simulate("-O0") for _ in range(REPEATS))
     idle = simulate("-O2", 16, IDLE_SECONDS).cpu_seconds - simulate("-O2", 16).cpu_seconds
     return {
-        "seconds": {"simulated_kernel": round(optimised.seconds, 3), "native_kernel": round(native, 3)},
+        "seconds": {
+            "simulated_kernel": round(optimised.seconds, 3),
+            "simulated_kernel_O0": round(unoptimised.seconds, 3),
+            "native_kernel": round(native, 3),
+        },
         "times_native": round(optimised.seconds / native, 1),
         "optimised": optimised.figures(),
-        "unoptimised": simulate("-O0").figures(),
+        "unoptimised": unoptimised.figures(),
         "ten_times_the_work_groups": simulate("-O2", 10 * ROWS).figures(),
         "idle_share_of_a_core": round(idle / IDLE_SECONDS, 4),
     }

@@ -1,41 +1,19 @@
 """A Docker daemon and an sshd of the tests' own, on loopback."""
 
 import getpass
-import json
 import os
 import shlex
 import shutil
 import socket
 import subprocess
 import tempfile
-import time
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
+from benchmarks.registry import free_port, loopback_registry, server
 from gdbproof.support import localtools
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
-@contextmanager
-def server(argv, port, log):
-    with log.open("wb") as output, subprocess.Popen(argv, stdout=output, stderr=output) as process:
-        try:
-            while True:
-                assert process.poll() is None, log.read_text()
-                with socket.socket() as probe:
-                    if probe.connect_ex(("127.0.0.1", port)) == 0:
-                        break
-                time.sleep(0.1)
-            yield
-        finally:
-            process.terminate()
 
 
 def make_certificates(folder):
@@ -74,19 +52,11 @@ def strange_certificates(tmp_path):
 @pytest.fixture
 def registry(tmp_path, monkeypatch):
     """Debian's docker-registry, which takes the login ci:s3cret-word. Gives a repository's name."""
-    localtools.require({"docker-registry": "docker-registry"}, "to test --image-cache")
-    port = free_port()
     (tmp_path / "htpasswd").write_text("ci:$2b$04$UqZnz72JMsn61ZtD82Q..Oa3HcUFP/dl7B1qioiVLyNtoCpsUD26K\n")
-    settings = {
-        "version": "0.1",
-        "storage": {"filesystem": {"rootdirectory": str(tmp_path / "registry")}},
-        "http": {"addr": f"127.0.0.1:{port}"},
-        "auth": {"htpasswd": {"realm": "test", "path": str(tmp_path / "htpasswd")}},
-    }
-    (tmp_path / "registry.yml").write_text(json.dumps(settings))
     monkeypatch.setenv("GDBPROOF_REGISTRY_LOGIN", "ci:s3cret-word")
-    with server(["docker-registry", "serve", tmp_path / "registry.yml"], port, tmp_path / "registry.log"):
-        yield f"127.0.0.1:{port}/team/cache"
+    auth = {"htpasswd": {"realm": "test", "path": str(tmp_path / "htpasswd")}}
+    with loopback_registry(tmp_path, auth=auth) as repository:
+        yield repository
 
 
 @pytest.fixture(scope="session")
