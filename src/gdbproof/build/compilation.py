@@ -123,9 +123,7 @@ class Compilation:
     def _configure(self) -> None:
         self._empty(BUILD)
         self.run("configure", [f"{SOURCE}/configure", *self.plan.configure], cwd=BUILD)
-        self.machine.put(
-            BUILD, {f"{part}/GNUmakefile": file.read_bytes() for part, file in quick.RECIPE_MAKEFILES.items()}
-        )
+        self.machine.put(BUILD, {name: file.read_bytes() for name, file in quick.RECIPE_MAKEFILES.items()})
         # GDB's own configure runs on one core, so gdbserver and opcodes keep the others busy.
         targets = ["configure-gdb", "all-gdbserver", "all-opcodes", "all-libctf", "all-libdecnumber"]
         self.run("configuring GDB", ["make", f"-j{self.jobs}", *targets], cwd=BUILD)

@@ -16,6 +16,7 @@ FILES = {path.name: path for path in Path(__file__).parent.glob("[!_]*")}
 ENVIRONMENT = {
     "CONFIG_SITE": "/gdbproof/config.site",
     "CONFIG_SHELL": "/bin/dash",  # As an argument of configure, it would not reach the subfolders' scripts.
+    "MAKEFILES": "/gdbproof/optimise.mk",
     # Take each file's headers from its dependency list, so that a miss costs no extra preprocessor run.
     "CCACHE_DEPEND": "1",
     "CCACHE_PCH_EXTSUM": "1",
@@ -24,10 +25,8 @@ ENVIRONMENT = {
 
 RECIPE_FLAGS = "-O0 -pipe"
 RECIPE_MAKEFILES = {
-    **dict.fromkeys(("gdb", "gdbserver", "gdbsupport"), FILES["precompile.mk"]),
-    "libiberty": FILES["libiberty.mk"],
+    f"{part}/GNUmakefile": FILES["precompile.mk"] for part in ("gdb", "gdbserver", "gdbsupport")
 }
-"""By the folder of the build tree whose GNUmakefile each becomes."""
 
 # nodoc is not among them: the rules of gdb 17 and 18 need TeX even under that profile.
 PACKAGE_OPTIONS = {

@@ -12,16 +12,16 @@ with_precompiled() {
         previous=$argument
     done
     # Unless told, clang refuses a header that was precompiled at another level of optimisation.
-    ccache "$GDBPROOF_CXX" -include "$header" "$@" ${optimise:+-O2 -Xclang -fno-validate-pch} -w 2>/dev/null
+    ccache "$GDBPROOF_CXX" -include "$header" "$@" ${optimise:+$optimise -Xclang -fno-validate-pch} -w 2>/dev/null
 }
 
 # Huge pages save the compiler most of its page faults.
 export GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x4000000
 object=$1 record=$1.by-gcc header=$2 optimise=
 shift 2
-# Each session with a GPU program sorts LLVM's symbols and call frames, which at -O0 is a fifth of GDB's time.
+# optimise.mk says why. clang takes much longer at -O2, and gains little more.
 case $GDBPROOF_CXX:$object in
-    *clang++:dwarf2/frame.o | *clang++:minsyms.o) optimise=-O2 ;;
+    *clang++:cp-support.o | *clang++:dwarf2/frame.o | *clang++:minsyms.o | *clang++:symtab.o) optimise=-O1 ;;
 esac
 [ ! -e "$record" ] || rm "$record"
 # A patched file is compiled as Debian would: the precompiled headers could hide a missing #include.
@@ -29,7 +29,6 @@ if ! grep -qsxF -- "${PWD#/work/build/}/${object%.o}" /work/plain-objects; then
     with_precompiled "$@" && exit
     # A file may clash with the precompiled headers, and errors are clearer without them.
     [ "$GDBPROOF_CXX" = "$GDBPROOF_GXX" ] || : >"$record"
-    optimise=
 fi
 unset CCACHE_IGNOREHEADERS
-exec ccache "$GDBPROOF_GXX" "$@" $optimise
+exec ccache "$GDBPROOF_GXX" "$@"
