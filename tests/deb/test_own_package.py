@@ -80,7 +80,7 @@ def test_it_builds_installs_and_runs_on_the_libraries_of_trixie(workspace, built
         "packages", images.platform_image(Platform("trixie", cpu="amd64"), Archive()), packages=needs
     )
     tag = images.ensure(
-        workspace, images.derive("debs", image, files={"debs/gdbproof.deb": deb}, may_remove=False)
+        workspace, images.derive("debs", image, files={"debs/gdbproof.deb": deb}, is_users_image=False)
     )
     with workspace.engine.container(tag) as system:
         manual = system.run(["man", "gdbproof"]).output

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from gdbproof.deb.source import read_source_package
+
 pytestmark = pytest.mark.engine
 SOURCE = Path(__file__).with_name("quick")
 
@@ -55,8 +57,9 @@ def test_a_build_that_reuses_answers_and_objects_has_the_bytes_of_a_clean_one(pa
 
 def test_a_kept_tree_compiles_what_a_patch_changes_and_has_the_bytes_of_a_clean_one(package, tree, tmp_path):
     def compiled():
+        """The objects, and whether the build started afresh."""
         log = (tmp_path / "results/logs/build-gdb.log").read_text()
-        return re.findall(r"-c -o (\w+)\.o", log), "checking the answer" in log
+        return re.findall(r"-c -o (\w+)\.o", log), "reusing the last build" not in log
 
     add_patch(tree, "gdb/main.c", "answer ()", "answer () + 1000")
     assert (package(tree)["says"], compiled()) == ("clang elf 1042 16.3-1", (["answer", "main", "top"], True))
@@ -70,19 +73,66 @@ def test_a_kept_tree_compiles_what_a_patch_changes_and_has_the_bytes_of_a_clean_
     assert (package(tree)["says"], compiled()) == ("clang elf 184 16.3-1", (["answer", "main", "top"], False))
 
 
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [
-        ("mkdir -p build ", "mkdir build && mkdir -p "),
-        (
-            "$(MAKE) -j1 -C build -f ../gdb/objects.mk",
-            "[ -e build/stamp ] || { $(MAKE) -C build -f ../gdb/objects.mk; touch build/stamp; }",
-        ),
-    ],
-)
-def test_rules_that_do_not_suit_a_kept_tree_get_a_clean_one(package, tree, old, new):
+def test_a_patch_with_a_mistake_costs_the_kept_tree_nothing(package, tree, tmp_path):
+    patch, log = tree / "debian/patches/gdb/answer.c.patch", tmp_path / "results/logs/build-gdb.log"
+    package(tree)
+    add_patch(tree, "gdb/answer.c", "ANSWER", "2 * ANSWER")
+    sound = patch.read_text()
+    patch.write_text(sound.replace("\n-", "\n-stale"))
+    report = package(tree)
+    assert (report["exit_code"], "answer.c.patch does not apply" in report["error"]) == (2, True)
+    patch.write_text(sound.replace("2 * ANSWER", "2 * undeclared"))
+    assert package(tree)["exit_code"] == 3
+    patch.write_text(sound)
+    assert package(tree)["says"] == "clang elf 84 16.3-1"
+    assert re.findall(r"-c -o (\w+)\.o", log.read_text()) == ["answer"]
+
+
+def test_a_repacked_source_package_unpacks_as_that_of_dpkg_source_does(package, tree, tmp_path):
+    def source_and_whether_repacked():
+        assert package(tree)["says"] == "clang elf 84 16.3-1"
+        (dsc,) = (tmp_path / "results").glob("*.dsc")
+        with read_source_package(dsc).unpacked(patched=True) as source:
+            files = {
+                path.relative_to(source): path.read_bytes() for path in source.rglob("*") if path.is_file()
+            }
+        fields = [line for line in dsc.read_text().splitlines() if ".debian.tar." not in line]
+        return (files, fields), not log.exists()
+
+    log = tmp_path / "results/logs/source-gdb.log"
+    add_patch(tree, "gdb/answer.c", "ANSWER", "2 * ANSWER")
+    packed, is_repacked = source_and_whether_repacked()
+    assert not is_repacked
+    log.unlink()
+    (tree / "debian/patches/notes").write_text("not in the series\n")
+    (files, fields), is_repacked = source_and_whether_repacked()
+    assert is_repacked
+    assert files.pop(Path("debian/patches/notes")) == b"not in the series\n"
+    assert (files, fields) == packed
+
+    # A file that is edited without a patch is built as edited, now and after one more patch.
+    main = tree / "gdb/main.c"
+    main.write_text(main.read_text().replace("answer ()", "answer () + 1000"))
+    assert package(tree)["says"] == "clang elf 1084 16.3-1"
+    add_patch(tree, "format", "elf", "coff")
+    assert package(tree)["says"] == "clang coff 1084 16.3-1"
+
+
+def test_rules_that_empty_their_build_folder_still_keep_their_objects(package, tree, tmp_path):
+    """As those of Debian's gdb 16 do."""
     rules = tree / "debian/rules"
-    rules.write_text(rules.read_text().replace(old, new))
+    rules.write_text(rules.read_text().replace("mkdir -p build ", "rm -rf build && mkdir -p build "))
+    package(tree)
+    add_patch(tree, "gdb/answer.c", "ANSWER", "2 * ANSWER")
+    assert package(tree)["says"] == "clang elf 84 16.3-1"
+    assert re.findall(r"-c -o (\w+)\.o", (tmp_path / "results/logs/build-gdb.log").read_text()) == ["answer"]
+
+
+def test_rules_that_trust_a_stamp_in_their_build_folder_get_a_clean_one(package, tree):
+    rules, make = tree / "debian/rules", "$(MAKE) -j1 -C build -f ../gdb/objects.mk"
+    rules.write_text(
+        rules.read_text().replace(make, f"[ -e build/stamp ] || {{ {make}; touch build/stamp; }}")
+    )
     package(tree)
     add_patch(tree, "gdb/answer.c", "ANSWER", "2 * ANSWER")
     assert package(tree)["says"] == "clang elf 84 16.3-1"

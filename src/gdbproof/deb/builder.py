@@ -13,36 +13,34 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from debian.deb822 import Deb822, Dsc
+from debian.deb822 import Deb822
 
 from gdbproof.build import quick
 from gdbproof.build.plan import Profile
 from gdbproof.build.toolchain import job_count
 from gdbproof.build.tree import CCACHE_ENVIRONMENT
-from gdbproof.causes.explain import lacks_disk_or_memory
 from gdbproof.containers import images
 from gdbproof.containers.apt import repository_files
-from gdbproof.deb import kept
+from gdbproof.deb import kept, packing
 from gdbproof.deb.kept import FOLDER
+from gdbproof.deb.session import BuildSession, build_failure
 from gdbproof.deb.source import SOURCE_CHANGES, SourcePackage, read_source_package, source_failure
 from gdbproof.deb.tree import UNPACK_TREE, PackagingTree
 from gdbproof.engine import ContainerOptions
-from gdbproof.errors import BadInput, BuildFailed, GdbproofError, NotReady
+from gdbproof.errors import BuildFailed, NotReady
 from gdbproof.platform import Platform
 from gdbproof.support import progress
 from gdbproof.support.debfile import BUILD_DEPENDS, DEPENDS, related_packages, relations
 from gdbproof.support.files import sha256
 from gdbproof.support.logs import errors_in_log
-from gdbproof.support.machine import Completed, Machine
-from gdbproof.workspace import Log, Workspace
+from gdbproof.support.machine import Completed
+from gdbproof.workspace import Workspace
 
-_LOCAL_CHANGES = "local-changes"
 _PATH = "/usr/lib/ccache:/usr/sbin:/usr/bin:/sbin:/bin"
 # Debian's rules build GDB in two folders, and put the package's version in config.h. ccache's default mode
 # compares the preprocessed source, so most objects survive both.
 _CCACHE = {"PATH": _PATH, "CCACHE_NOHASHDIR": "1", **CCACHE_ENVIRONMENT}
 _SECOND_BUILD = {"CCACHE_DIR": "/tmp/empty", "TZ": "EAST-14"}
-_FILES_IN_PATCHES = r"""find "$1" -type f -exec sed -n 's|^+++ [^/]*/\([^\t]*\).*|\1|p' {} +"""
 _UNMET = re.compile(r"Depends: |Conflicts: |Breaks: |Problem parsing dependency|Unable to get build-dep")
 _USER_VARIABLE = re.compile(r"DEB_BUILD_(OPTIONS|PROFILES)|DEB_[A-Z]+FLAGS_(SET|STRIP|APPEND|PREPEND)")
 
@@ -83,35 +81,6 @@ def _needs_arch_all(tree: PackagingTree) -> bool:
     for_all = {each.get("Package") for each in tree.control[1:] if each.get("Architecture") == "all"}
     others = [each for each in tree.control[1:] if each.get("Package") not in for_all]
     return not others or any(for_all & related_packages(each, *DEPENDS) for each in others)
-
-
-@dataclass(frozen=True)
-class _Session:
-    """A build container, with its log."""
-
-    machine: Machine
-    log: Log
-    env: Mapping[str, str]
-
-    def run(self, *argv: str, cwd: str = FOLDER) -> Completed:
-        return self.machine.run(argv, cwd=cwd, env=self.env, watch=self.log.write)
-
-    def dpkg_source(self, *arguments: str) -> None:
-        if not (result := self.run("dpkg-source", *arguments)).ok:
-            raise source_failure("dpkg-source refuses the source", result.output, self.log.path)
-
-    def lines(self, script: str, *arguments: str, cwd: str = FOLDER) -> list[str]:
-        """The lines of a shell script's standard output. Its errors are ignored."""
-        argv = ["sh", "-c", f"{script} 2>/dev/null", "sh", *arguments]
-        return self.machine.run(argv, cwd=cwd).output.splitlines()
-
-    def collect(self, pattern: str, destination: Path) -> None:
-        """Copy out the one .dsc or .changes file, and all that it lists."""
-        (name,) = self.lines(f"ls {pattern}")
-        self.machine.get(f"{FOLDER}/{name}", destination / name)
-        for entry in Dsc((destination / name).read_bytes())["Checksums-Sha256"]:
-            listed = Path(entry["name"]).name
-            self.machine.get(f"{FOLDER}/{listed}", destination / listed)
 
 
 @dataclass(frozen=True)
@@ -170,6 +139,9 @@ class Builder:
         folder = f"{tree.name}-{tree.version.upstream_version}"
 
         def make(entry: Path) -> None:
+            if self.settings.quick and (earlier := packing.repackable(self.workspace.cache, inputs)):
+                packing.repack(earlier, snapshot, entry)
+                return
             title = f"making the source package of {tree.title}"
             with self._session(tree.control[0], title, f"source-{tree.name}") as session:
                 session.machine.put(FOLDER, {"tree.tar": snapshot, "unpack-tree.sh": UNPACK_TREE, **tarballs})
@@ -177,21 +149,20 @@ class Builder:
                     raise source_failure(
                         "cannot unpack the orig tarball", errors_in_log(session.log.path), session.log.path
                     )
-                changed = _pack(session, tree, folder)
-                (entry / _LOCAL_CHANGES).write_text("\n".join(changed), encoding="utf-8")
+                packing.pack(session, tree, folder, entry)
                 session.collect("*.dsc", entry)
 
         with tempfile.TemporaryDirectory(prefix="gdbproof-") as scratch:
             snapshot = Path(scratch, "tree.tar")
-            tree.write_tar(snapshot, leave_out=self.workspace.out)
+            without_patches = tree.write_tar(snapshot, leave_out=self.workspace.out)
             inputs = {name: sha256(path) for name, path in {"tree": snapshot, **tarballs}.items()}
-            inputs |= {"script": sha256(UNPACK_TREE), **self._inputs(tree.control[0])}
-            entry = self.workspace.cache.get("source-package", f"source of {tree.title}", inputs, make)
-        if changed := (entry / _LOCAL_CHANGES).read_text(encoding="utf-8").splitlines():
-            progress.warn(
-                f"the tree differs from the orig tarball and debian/patches in {_some(changed)}. That is "
-                "built too, but an upload needs it as a patch: dpkg-source --commit"
-            )
+            inputs |= {
+                "without patches": without_patches,
+                "script": sha256(UNPACK_TREE),
+                **self._inputs(tree.control[0]),
+            }
+            entry = self.workspace.cache.get(packing.CACHE_KIND, f"source of {tree.title}", inputs, make)
+        packing.warn_of_local_changes(entry)
         return read_source_package(next(entry.glob("*.dsc")))
 
     def build(self, source: SourcePackage, *, again: bool = False) -> Path:
@@ -217,9 +188,10 @@ class Builder:
                 if volume:
                     built = self._build_in_kept_tree(session, source, folder, kept.setup_of(source, inputs))
                 else:
-                    built = self._build_package(session, source, folder, again=again)
+                    session.unpack(source, folder)
+                    built = self._build_package(session, folder, again=again)
                 if not built.ok:
-                    raise _build_failure(f"the {title} did not build", session.log.path)
+                    raise build_failure(f"the {title} did not build", session.log.path)
                 session.collect("*.changes", entry)
                 if not (self.settings.quick or self.platform.cross_from):
                     _write_source_changes(session, source, f"{FOLDER}/{folder}", entry)
@@ -233,25 +205,27 @@ class Builder:
         return next(path for path in found if not path.name.endswith(SOURCE_CHANGES))
 
     def _build_in_kept_tree(
-        self, session: _Session, source: SourcePackage, folder: str, setup: str
+        self, session: BuildSession, source: SourcePackage, folder: str, setup: str
     ) -> Completed:
         tree = kept.KeptTree(session.machine, folder, setup)
-        tree.set_aside()
-        built = self._build_package(session, source, folder, kept.HOOK)
+
+        def attempt() -> Completed:
+            tree.set_aside()
+            session.unpack(source, folder)
+            tree.begin()
+            return self._build_package(session, folder, kept.HOOK)
+
+        built = attempt()
         if tree.is_in_doubt(built):
             session.log.write("gdbproof: these rules may not suit a kept tree; building afresh\n")
-            tree.set_aside()
-            built = self._build_package(session, source, folder, kept.HOOK)
-        if built.ok:
-            tree.keep()
+            built = attempt()
+        tree.keep(built)
         return built
 
     def _build_package(
-        self, session: _Session, source: SourcePackage, folder: str, *options: str, again: bool = False
+        self, session: BuildSession, folder: str, *options: str, again: bool = False
     ) -> Completed:
         machine, env = session.machine, {**session.env, **(_SECOND_BUILD if again else {})}
-        machine.put(FOLDER, source.files)
-        session.dpkg_source("--no-check", "--extract", source.dsc_name, folder)
         inside = f"{FOLDER}/{folder}"
         argv = ["dpkg-buildpackage", "--no-sign", "-sa", f"--build={self.effective_settings.parts}", *options]
         if self.platform.cross_from:
@@ -274,7 +248,7 @@ class Builder:
     @contextmanager
     def _session(
         self, control: Deb822, title: str, log_name: str, *, compiles: bool = False, volume: str | None = None
-    ) -> Iterator[_Session]:
+    ) -> Iterator[BuildSession]:
         """`volume` is the purpose of a volume to build in."""
         engine, tag = self.workspace.engine, self.ensure_image(control)
         volumes = {_CCACHE["CCACHE_DIR"]: engine.volume("ccache")}
@@ -285,54 +259,12 @@ class Builder:
             self.workspace.step(title, log_name, compiles=compiles) as log,
         ):
             env = {"LC_ALL": "C.UTF-8", **_CCACHE, **self.effective_settings.env}
-            yield _Session(container, log, env)
+            yield BuildSession(container, log, env)
 
 
-def _write_source_changes(session: _Session, source: SourcePackage, folder: str, entry: Path) -> None:
+def _write_source_changes(session: BuildSession, source: SourcePackage, folder: str, entry: Path) -> None:
     """For a source-only upload, as sbuild --source-only-changes writes it."""
     name = source.dsc_name.removesuffix(".dsc") + SOURCE_CHANGES
     if not session.run("dpkg-genchanges", "--build=source", f"-O../{name}", cwd=folder).ok:
-        raise _build_failure(f"dpkg-genchanges fails for {source.title}", session.log.path)
+        raise build_failure(f"dpkg-genchanges fails for {source.title}", session.log.path)
     session.collect(name, entry)
-
-
-def _pack(session: _Session, tree: PackagingTree, folder: str) -> list[str]:
-    """Make the .dsc. Returns the upstream files with changes that no patch has, which it commits as one."""
-    inside = f"{FOLDER}/{folder}"
-    quilt_backups = session.lines("find .pc -mindepth 2 -type f", cwd=inside)
-    session.dpkg_source("--before-build", folder)
-    if not session.run("dpkg-buildpackage", "--rules-target=clean", cwd=inside).ok:
-        raise _build_failure(f"`debian/rules clean` fails in {tree.title}", session.log.path)
-    if tree.is_native:
-        session.dpkg_source("--build", folder)
-        return []
-    # dpkg-source applies nothing to a tree that has its patches applied without quilt.
-    came_applied = quilt_backups or not session.lines("cat .pc/applied-patches", cwd=inside)
-    patched = set(session.lines(_FILES_IN_PATCHES, "debian/patches", cwd=inside))
-    session.dpkg_source("--auto-commit", "--include-binaries", "--build", folder)
-    changed = session.lines(_FILES_IN_PATCHES, f"debian/patches/debian-changes-{tree.version}", cwd=inside)
-    # A difference may mean that a patch was edited after it was applied. Committing it would undo the edit.
-    unclear = [
-        name
-        for name in changed
-        if name in patched or any(each.endswith(f"/{name}") for each in quilt_backups)
-    ]
-    if came_applied and unclear:
-        raise BadInput(
-            f"the tree's applied patches and debian/patches disagree about {_some(unclear)}",
-            hint="if you edited the file, run `quilt refresh`; if the patch, `quilt pop -a -f`",
-            log=session.log.path,
-        )
-    return changed
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3} more files" if len(names) > 3 else "")
-
-
-def _build_failure(problem: str, log: Path) -> GdbproofError:
-    message = f"{problem}:\n{errors_in_log(log)}"
-    if lacks_disk_or_memory(log.read_text(encoding="utf-8")):
-        hint = "the machine is at fault, not the source: free disk or memory, or pass a lower --jobs"
-        return NotReady(message, hint=hint, log=log)
-    return BuildFailed(message, hint="the log has the whole build; mend the first error in it", log=log)

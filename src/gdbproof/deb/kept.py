@@ -1,17 +1,20 @@
 """The tree that a quick build of a package keeps, so that one more patch costs no configure and few compiles.
 
 It is a volume at /build. The source is always unpacked anew, and reuse-objects.sh brings the build folders
-over. The file `setup` says what they were made from. It is absent during a build, and after one that failed.
+over. The file `setup` says what they were made from. It is absent during a build, and after one that
+failed for another reason than a compile error.
 """
 
 import re
 import tarfile
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from gdbproof.cache import digest
+from gdbproof.causes.explain import lacks_disk_or_memory
 from gdbproof.deb.source import SourcePackage
+from gdbproof.deb.tree import is_in_patches
 from gdbproof.platform import Platform
 from gdbproof.support.files import sha256
 from gdbproof.support.machine import Completed, Machine
@@ -21,9 +24,9 @@ SCRIPT = Path(__file__).with_name("reuse-objects.sh")
 HOOK = f"--hook-build=sh /gdbproof/{SCRIPT.name}"
 
 _SET_ASIDE = """
-rm -rf last
-[ "$(cat setup)" != "$1" ] || { mv patched last.patched && mv -- "$2" last; }
-find . -mindepth 1 -maxdepth 1 ! -name last ! -name last.patched -exec rm -rf {} +
+if [ "$(cat setup)" != "$1" ]; then rm -rf last setup
+elif [ ! -d last ]; then mv patched last.patched; mv -- "$2" last; fi
+find . -mindepth 1 -maxdepth 1 ! -name last ! -name last.patched ! -name setup -exec rm -rf {} +
 """
 _MISSING_OBJECTS = 'while IFS= read -r object; do [ -e "$1/$object" ] || echo "$object"; done <stale'
 _COMPILE_ERROR = re.compile(r"\.(?:c|cc|h):\d+:\d+: (?:fatal )?error: ")
@@ -43,7 +46,7 @@ def setup_of(source: SourcePackage, inputs: Mapping[str, str]) -> str:
             continue
         with tarfile.open(path) as tar:
             for member in tar:
-                if not PurePosixPath(member.name).is_relative_to("debian/patches"):
+                if not is_in_patches(member.name):
                     content = file.read() if member.isfile() and (file := tar.extractfile(member)) else b""
                     parts[f"packaging {member.name}"] = f"{member.mode} {member.linkname} {sha256(content)}"
     return digest(parts)
@@ -61,6 +64,10 @@ class KeptTree:
         self.machine.put("/gdbproof", {SCRIPT.name: SCRIPT})
         self._run(_SET_ASIDE, self.setup, self.name)
 
+    def begin(self) -> None:
+        """Until now, a patch that does not apply has cost the last build nothing."""
+        self._run("rm -f setup")
+
     def is_in_doubt(self, build: Completed) -> bool:
         """Whether reuse may have spoiled the build: some rules trip over a folder, or trust a stamp in it."""
         if not self._run("test -e stale").ok:
@@ -69,8 +76,10 @@ class KeptTree:
             return bool(self._run(_MISSING_OBJECTS, self.name).output)
         return not _COMPILE_ERROR.search(build.output)
 
-    def keep(self) -> None:
-        self._run('rm -rf last && echo "$1" >setup', self.setup)
+    def keep(self, build: Completed) -> None:
+        """A compile error leaves the other objects valid."""
+        if build.ok or (_COMPILE_ERROR.search(build.output) and not lacks_disk_or_memory(build.output)):
+            self._run('rm -rf last && echo "$1" >setup', self.setup)
 
     def _run(self, script: str, *arguments: str) -> Completed:
         return self.machine.run(["sh", "-c", script, "sh", *arguments], cwd=FOLDER)

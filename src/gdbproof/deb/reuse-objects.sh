@@ -1,7 +1,7 @@
 #!/bin/sh
 # dpkg-buildpackage's build hook in a quick build. The source is newly unpacked and cleaned, and ../last is the
-# tree of the last build, if that differed only in its patches. This moves its build folders over, without the
-# objects that the patches make stale. Those are listed in ../stale: the build must make them again.
+# tree of the last build, if that differed only in its patches. This sets its build folders aside in ../ready,
+# without the objects that the patches make stale. Those are listed in ../stale: the build must make them again.
 set -eu
 export LC_ALL=C
 
@@ -26,23 +26,34 @@ sed 's/^[0-9a-f]*  //' ../patched | while IFS= read -r file; do
 done
 xargs -rd '\n' touch --no-create -- <../changed
 
-(cd ../last && find . -mindepth 1 -type d -exec test -e {}/config.status ';' -print -prune) >../folders
+# The outermost folders that configure has run in.
+(cd ../last && find . -mindepth 2 -name config.status -printf '%h/\n') | sort |
+    awk 'NR == 1 || index($0, outer) != 1 { outer = $0; sub("/$", ""); print }' >../folders
 while IFS= read -r folder; do
     [ ! -e "$folder" ] || exit 0 # It is built among its sources.
 done <../folders
+mkdir -p "/build/ready$PWD"
+cd "/build/ready$PWD"
 while IFS= read -r folder; do
-    mkdir -p "${folder%/*}" && mv "../last/$folder" "$folder"
+    mkdir -p "${folder%/*}" && mv "/build/last/$folder" "$folder"
     # Debian's rules turn automake's dependency tracking off, so make may not know which objects include a file.
-    if grep -v '^gdb/testsuite/' ../changed | grep -q '\.h$'; then
+    if grep -v '^gdb/testsuite/' /build/changed | grep -q '\.h$'; then
         find "$folder" -name '.precompiled-*' -delete -o -name '*.o' -print
     else
-        sed 's|.*/||' ../changed | grep -rlwFf - --include='*.d' "$folder" | sed 's/\.d$/.o/'
-        sed -nE 's|(.*/)?(.*)\.cc?$|\2.o|p' ../changed | xargs -rd '\n' -n1 find "$folder" -name
+        sed 's|.*/||' /build/changed | grep -rlwFf - --include='*.d' "$folder" | sed 's/\.d$/.o/'
+        sed -nE 's|(.*/)?(.*)\.cc?$|\2.o|p' /build/changed | xargs -rd '\n' -n1 find "$folder" -name
     fi
-done <../folders | while IFS= read -r object; do
+done </build/folders | while IFS= read -r object; do
     [ ! -e "$object" ] || echo "$object"
     rm -f "$object" "${object%.o}.lo"
-done >../stale
-# When the rules run the top configure again, it would have every subfolder configured anew.
-echo '[ ! -e config.status ] || no_recursion=yes' >>"$CONFIG_SITE"
-echo "gdbproof: reusing the last build; objects to compile again: $(wc -l <../stale)"
+done >/build/stale
+# Some rules empty a folder before they configure it, so each comes back only as its configure starts.
+# That one would have every subfolder configured anew.
+cat >>"$CONFIG_SITE" <<'END'
+if [ -e "/build/ready$PWD/config.status" ]; then
+    rm -f "/build/ready$PWD/config.log"
+    cp --archive --link --remove-destination "/build/ready$PWD/." . && rm -r "/build/ready$PWD" || exit
+    no_recursion=yes
+fi
+END
+echo "gdbproof: reusing the last build; objects to compile again: $(wc -l </build/stale)"

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
-from itertools import chain
+from itertools import chain, filterfalse
 from pathlib import Path
 
 from debian.changelog import Changelog, ChangelogParseError
@@ -26,7 +26,7 @@ from gdbproof.errors import BadInput, NotReady
 from gdbproof.platform import Platform
 from gdbproof.recipe import DebianOrigin, load_recipe, recipe_names
 from gdbproof.support import localtools, progress
-from gdbproof.support.files import GIB, MIB, check_file, human_size, read_text
+from gdbproof.support.files import GIB, MIB, check_file, human_size, read_text, sha256
 from gdbproof.support.logs import why_failed
 from gdbproof.support.machine import LocalMachine
 from gdbproof.workspace import Workspace
@@ -83,17 +83,23 @@ class PackagingTree:
         """Empty if there is no such file."""
         return read_text(self.folder / name, name, TEXT_LIMIT) if (self.folder / name).exists() else ""
 
-    def write_tar(self, destination: Path, leave_out: Path) -> None:
-        """Write a reproducible tarball of the tree, whose checksum is its cache key."""
+    def write_tar(self, destination: Path, leave_out: Path) -> str:
+        """Write a reproducible tarball of the tree. Returns the checksum of all in it but debian/patches."""
         members = list(self._paths(self.folder, leave_out.resolve()))
         if sum(path.lstat().st_size for path in members) > TREE_LIMIT:
             raise BadInput(
                 f"{self.folder} holds more than {human_size(TREE_LIMIT)}, the limit for a tree",
                 hint="remove what earlier builds left in it: debian/rules clean",
             )
-        with tarfile.open(destination, "w", format=tarfile.GNU_FORMAT) as tar:
-            for path in members:
-                self._add(tar, path)
+        names = [str(path.relative_to(self.folder)) for path in members]
+        with destination.open("wb") as file, tarfile.TarFile(None, "w", file, tarfile.GNU_FORMAT) as tar:
+            for name in filterfalse(is_in_patches, names):
+                self._add(tar, name)
+            file.flush()
+            without_patches = sha256(destination)
+            for name in filter(is_in_patches, names):
+                self._add(tar, name)
+        return without_patches
 
     @contextmanager
     def copied(self, tarballs: Mapping[str, Path], leave_out: Path) -> Iterator[Path]:
@@ -117,8 +123,8 @@ class PackagingTree:
             elif path.is_symlink() or path.is_file():
                 yield path
 
-    def _add(self, tar: tarfile.TarFile, path: Path) -> None:
-        member = tarfile.TarInfo(str(path.relative_to(self.folder)))
+    def _add(self, tar: tarfile.TarFile, name: str) -> None:
+        member, path = tarfile.TarInfo(name), self.folder / name
         status = path.lstat()
         member.mode = 0o755 if status.st_mode & 0o100 else 0o644
         # make must still see that control.in was edited after control was generated from it.
@@ -134,6 +140,10 @@ class PackagingTree:
             member.size = status.st_size
             with path.open("rb") as content:
                 tar.addfile(member, content)
+
+
+def is_in_patches(name: str) -> bool:
+    return f"{name}/".startswith("debian/patches/")
 
 
 def _is_newer(path: Path, other: Path) -> bool:

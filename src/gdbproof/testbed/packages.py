@@ -50,7 +50,7 @@ class PackagesTarget(Target):
 
     def image(self, parent: images.Image) -> images.Image:
         # In a user's image, the packages may replace another GDB. In ours, a removal would lose a compiler.
-        may_remove = isinstance(parent, images.UserImage)
+        is_users = isinstance(parent, images.UserImage)
         parent = images.upgraded(self.workspace, self.platform, parent)
         if self.platform.cross_from:
             return foreign.with_root(
@@ -60,10 +60,10 @@ class PackagesTarget(Target):
             parent = images.derive("suite-gdb", parent, packages=self.from_archive, today=date.today())
         if not self.debs:
             return parent
-        if not may_remove and (relations := outside_dependencies(self.debs)):
+        if not is_users and (relations := outside_dependencies(self.debs)):
             parent = images.derive("dependencies", parent, relations=relations)
         files = {f"debs/{deb.file_name}": deb.path for deb in self.debs}
-        return images.derive("debs", parent, files=files, may_remove=may_remove)
+        return images.derive("debs", parent, files=files, is_users_image=is_users)
 
     def make_image(self, workspace: Workspace, parent: images.Image) -> str:
         images.ensure(workspace, images.upgraded(workspace, self.platform, parent))
