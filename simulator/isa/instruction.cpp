@@ -69,8 +69,8 @@ Instruction decode(const Chip& chip, std::span<const std::byte> bytes) {
   try {
     const auto encoding = std::span(words).first(found->size / word_size);
     Action action = translate_text(chip, found->text, encoding);
-    return {found->size, Shortcut::of({chip, found->text, encoding}, found->size),
-            std::move(action), found->text};
+    return {found->size, Shortcut::of({chip, found->text, encoding}), std::move(action),
+            found->text};
   } catch (const Unsupported& reason) {
     refuse(chip, found->text, reason);
   }

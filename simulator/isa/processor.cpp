@@ -19,28 +19,12 @@ class Code {
   const Instruction* at(u64 pc) {
     Block* block = block_at(pc);
     if (block == nullptr) return nullptr;
-    const std::size_t word = pc % block_size / word_size;
-    if (block->instructions[word] == nullptr) {
-      block->instructions[word] = &decoded(block->from(word));
-      block->shortcuts[word] = block->instructions[word]->shortcut;
-    }
-    return block->instructions[word];
+    return slot_at(*block, pc % block_size).instruction;
   }
 
-  // Runs a wave for as long as its instructions have shortcuts, and returns how many those were.
-  u64 take_shortcuts(Wave& wave, u64 most) {
-    const Block* block = block_at(wave.pc);
-    if (block == nullptr) return 0;
-    u64 offset = wave.pc % block_size;
-    u64 count = 0;
-    for (; offset < block_size && count < most; ++count) {
-      const Shortcut& shortcut = block->shortcuts[offset / word_size];
-      if (!shortcut.take(wave)) break;
-      offset += shortcut.size;
-    }
-    wave.pc = block->address + offset;
-    return count;
-  }
+  // Runs at most `most` instructions, for as long as one simply follows another. Adds their number
+  // to `count`, and returns the last.
+  const Instruction* run_straight(Context& context, u64 most, u64& count);
 
   // Makes each block be read again before its next use.
   void invalidate() {
@@ -54,12 +38,18 @@ class Code {
   // With room for an instruction that begins in the block's last word.
   using Bytes = std::array<std::byte, block_size + longest_instruction - word_size>;
 
+  // It repeats what each step needs, which spares following the pointer.
+  struct Slot {
+    const Instruction* instruction = nullptr;
+    unsigned size = 0;
+    Shortcut shortcut;
+  };
+
   struct Block {
     u64 address = 0;
     u64 generation = 0;
     Bytes bytes{};
-    std::array<const Instruction*, block_size / word_size> instructions{};
-    std::array<Shortcut, block_size / word_size> shortcuts{};  // Theirs, with no pointer to follow.
+    std::array<Slot, block_size / word_size> slots{};
 
     [[nodiscard]] std::span<const std::byte> from(std::size_t word) const {
       return std::span(bytes).subspan(word * word_size, longest_instruction);
@@ -71,6 +61,15 @@ class Code {
     if (block == nullptr || pc - block->address >= block_size)
       block = read_block(pc - pc % block_size);
     return block;
+  }
+
+  const Slot& slot_at(Block& block, u64 offset) {
+    Slot& slot = block.slots[offset / word_size];
+    if (slot.instruction == nullptr) [[unlikely]] {
+      const Instruction& instruction = decoded(block.from(offset / word_size));
+      slot = {&instruction, instruction.size, instruction.shortcut};
+    }
+    return slot;
   }
 
   Block* read_block(u64 address);
@@ -112,29 +111,48 @@ const Instruction& Code::decoded(std::span<const std::byte> bytes) {
   return by_encoding_[key] = std::move(instruction);
 }
 
+const Instruction* Code::run_straight(Context& context, u64 most, u64& count) {
+  Wave& wave = context.wave;
+  Block* block = block_at(wave.pc);
+  if (block == nullptr) {
+    context.memory.page_fault(wave.pc, Access::load);
+    ++count;
+    return nullptr;
+  }
+  const auto state = [&wave] { return join(wave.status & ~status::scc, wave.mode); };
+  const u64 state_at_start = state();
+  const Slot* slot = nullptr;
+  u64 offset = wave.pc % block_size;
+  u64 left = most;
+  do {
+    slot = &slot_at(*block, offset);
+    offset += slot->size;
+    --left;
+    wave.pc = block->address + offset;
+    if (slot->shortcut.take(wave)) continue;
+    try {
+      slot->instruction->action(context);
+    } catch (const Unsupported& reason) {
+      refuse(chip_, slot->instruction->text, reason);
+    }
+    if (wave.pc != block->address + offset || state() != state_at_start || context.raised != 0 ||
+        context.sleeping || wave.ended) {
+      break;
+    }
+  } while (offset < block_size && left != 0);
+  count += most - left;
+  return slot->instruction;
+}
+
 namespace {
 
 bool in_trap_handler(const Wave& wave) { return (wave.status & status::priv) != 0; }
 
-[[gnu::always_inline]] inline void execute(const Chip& chip, const Instruction* instruction,
-                                           Context& context) {
-  if (instruction == nullptr) {
-    context.memory.page_fault(context.wave.pc, Access::load);
-    return;
-  }
-  context.wave.pc += instruction->size;
-  try {
-    instruction->action(context);
-  } catch (const Unsupported& reason) {
-    refuse(chip, instruction->text, reason);
-  }
-}
-
 // Returns how many instructions the wave ran before its trap came.
 u64 run_until_trap(const Chip& chip, Code& code, const Instruction& cause, Context& context) {
   u64 count = 0;
-  for (LateTrap trap(chip, context, cause); trap.runs_first(code.at(context.wave.pc)); ++count) {
-    execute(chip, code.at(context.wave.pc), context);
+  for (LateTrap trap(chip, context, cause); trap.runs_first(code.at(context.wave.pc));) {
+    code.run_straight(context, 1, count);
   }
   return count;
 }
@@ -170,11 +188,8 @@ std::uint64_t Processor::run(Wave& wave, Listener& listener, std::uint64_t budge
   while (!wave.ended &&
          (in_trap_handler(wave) || (count < budget && wave.can_run() && !context.sleeping))) {
     const bool stepping = (wave.mode & mode::debug) != 0 && !in_trap_handler(wave);
-    // One instruction of the budget is left for the one that follows them.
-    if (!stepping && count < budget) count += code_->take_shortcuts(wave, budget - count - 1);
-    const Instruction* instruction = code_->at(wave.pc);
-    execute(chip_, instruction, context);
-    ++count;
+    const u64 most = stepping || count >= budget ? 1 : budget - count;
+    const Instruction* instruction = code_->run_straight(context, most, count);
     if (context.raised != 0 && wave.chance && instruction != nullptr && !in_trap_handler(wave)) {
       count += run_until_trap(chip_, *code_, *instruction, context);
     }

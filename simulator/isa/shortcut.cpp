@@ -34,8 +34,8 @@ bool can_read(const Move& move, const Operand& source) {
 
 }  // namespace
 
-Shortcut Shortcut::of(Statement statement, u8 size) {
-  if (does_nothing(statement.mnemonic())) return {.kind = nothing, .size = size};
+Shortcut Shortcut::of(Statement statement) {
+  if (does_nothing(statement.mnemonic())) return {.kind = nothing};
   const Move* move = find_named(moves, statement.mnemonic());
   if (move == nullptr || statement.has_modifiers()) return {};
   const Operand to = statement.take_modified_operand(move->type);
@@ -48,7 +48,6 @@ Shortcut Shortcut::of(Statement statement, u8 size) {
   }
   const auto vgpr = [](const Operand& each) -> u16 { return each.has_lanes() ? each.number : 0; };
   return {.kind = move->kind,
-          .size = size,
           .source = from.kind,
           .is_pair = to.count == 2,
           .lane = static_cast<u8>(lane.value),

@@ -19,7 +19,7 @@ struct Shortcut {
   };
 
   // For a statement that has an action already, and so is known to be valid.
-  static Shortcut of(Statement statement, u8 size);
+  static Shortcut of(Statement statement);
 
   // Does what the action would, or else nothing, and says which. It never raises an exception, and
   // changes neither STATUS nor MODE.
@@ -40,7 +40,6 @@ struct Shortcut {
   }
 
   Kind kind = none;
-  u8 size = 0;
   Operand::Kind source = Operand::Kind::none;
   bool is_pair = false;
   u8 lane = 0;
