@@ -1,4 +1,7 @@
 import json
+import subprocess
+import sys
+import time
 
 import pytest
 
@@ -134,3 +137,25 @@ def test_a_conflict_with_the_testbeds_own_tools_is_not_the_packages_fault(worksp
     )
     with pytest.raises(NotReady, match=r"(?s)not beside the testbed's own compilers.*(remove|hello)"):
         target.make_image(workspace, tools)
+
+
+@pytest.mark.engine
+def test_the_next_build_of_a_package_replaces_its_image(make_deb, workspace, tmp_path):
+    """In a process of its own each, since a run keeps the images that it has used."""
+    script = """
+import sys
+from pathlib import Path
+from gdbproof.containers import images
+from gdbproof.testbed.packages import packages_target
+from gdbproof.workspace import Workspace
+with Workspace(Path(sys.argv[1]), engine=sys.argv[2]) as workspace:
+    target = packages_target(workspace, sys.argv[3:])
+    print(target.make_image(workspace, images.platform_image(target.platform, workspace.archive)))
+"""
+
+    def image_of(version):
+        argv = [sys.executable, "-c", script, tmp_path, workspace.engine.url, make_deb(Version=version)]
+        return subprocess.check_output(argv, text=True).strip()
+
+    first, second = image_of(f"1.{time.time_ns()}"), image_of(f"2.{time.time_ns()}")
+    assert [bool(workspace.engine.image_id(tag)) for tag in (first, second)] == [False, True]

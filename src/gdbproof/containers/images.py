@@ -81,7 +81,7 @@ class DerivedImage:
     detail: str = ""
     """Tells layers of one template apart."""
     edition: Edition | None = None
-    """Set on a layer that follows the archive."""
+    """Set on a layer that its next edition replaces, such as one that follows the archive."""
 
     @cached_property
     def tag(self) -> str:

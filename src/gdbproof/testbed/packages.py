@@ -8,8 +8,10 @@ from pathlib import Path, PurePosixPath
 
 import msgspec
 
+from gdbproof.cache import digest
 from gdbproof.causes.explain import lacks_disk_or_memory
 from gdbproof.containers import images
+from gdbproof.engine.inventory import Edition
 from gdbproof.errors import BadInput, ExitCode, GdbproofError, NotReady, suggest
 from gdbproof.platform import Platform
 from gdbproof.provenance import DebRecord, Provenance
@@ -63,7 +65,12 @@ class PackagesTarget(Target):
         if not is_users and (relations := outside_dependencies(self.debs)):
             parent = images.derive("dependencies", parent, relations=relations)
         files = {f"debs/{deb.file_name}": deb.path for deb in self.debs}
-        return images.derive("debs", parent, files=files, is_users_image=is_users)
+        image = images.derive("debs", parent, files=files, is_users_image=is_users)
+        if is_users:
+            return image
+        # Each build of these packages replaces the last one's image, or one more patch would fill the disk.
+        series = digest({"parent": parent.tag, "packages": " ".join(deb.package for deb in self.debs)})
+        return replace(image, edition=Edition(series, image.tag.rpartition(":")[2]))
 
     def make_image(self, workspace: Workspace, parent: images.Image) -> str:
         images.ensure(workspace, images.upgraded(workspace, self.platform, parent))
