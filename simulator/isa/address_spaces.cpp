@@ -121,10 +121,6 @@ void move_lds(VectorRegister* data, std::byte* lds, const VectorRegister& offset
   }
 }
 
-u64 scratch_address(const Wave& wave, u64 base, u32 offset, unsigned lane) {
-  return base + (u64{offset / word_size} * wave.lanes + lane) * word_size + offset % word_size;
-}
-
 // For a value that is split between two of its lane's words.
 void move_scratch_bytes(Context& context, const Request& request, u64 base, u32 offset,
                         unsigned lane) {
@@ -155,29 +151,12 @@ void access_global(Context& context, const Request& request, const Addresses& ad
             [&]<unsigned size> { move_global<size>(context, request, addresses, lanes); });
 }
 
-bool move_scratch_rows(Context& context, const Request& request, u64 base, u32 offset,
-                       LaneMask lanes) {
-  if (request.access == Access::atomic || (request.size | offset) % word_size != 0) return false;
-  const unsigned row = context.wave.lanes;
-  auto* rows = reinterpret_cast<u32*>(context.memory.direct(
-      scratch_address(context.wave, base, offset, 0), request.size * row, request.access));
-  if (rows == nullptr || reinterpret_cast<std::uintptr_t>(rows) % word_size != 0) return false;
-  for (unsigned word = 0; word < request.words(); ++word) {
-    if (request.access == Access::store) {
-      copy_lanes(request.data[word].data(), lanes, rows + word * row);
-    } else {
-      copy_lanes(rows + word * row, lanes, request.data[word].data());
-    }
-  }
-  return true;
-}
-
 void access_scratch(Context& context, const Request& request, u64 base,
                     const VectorRegister& offsets, LaneMask lanes) {
   if (lanes == 0) return;
   const u32 shared = offsets[lowest_one(lanes)];
   if ((lanes & ~lanes_equal_to(offsets, shared)) == 0 &&
-      move_scratch_rows(context, request, base, shared, lanes)) {
+      move_scratch_rows(context, request, request.data, base, shared, lanes)) {
     return;
   }
   const bool atomic = request.access == Access::atomic;

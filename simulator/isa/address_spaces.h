@@ -45,13 +45,32 @@ void access_global(Context& context, const Request& request, const Addresses& ad
                    LaneMask lanes);
 
 // Scratch is interleaved: a word of each lane, then the next word of each lane.
+inline u64 scratch_address(const Wave& wave, u64 base, u32 offset, unsigned lane) {
+  return base + (u64{offset / word_size} * wave.lanes + lane) * word_size + offset % word_size;
+}
+
 void access_scratch(Context& context, const Request& request, u64 base,
                     const VectorRegister& offsets, LaneMask lanes);
 
 // Unoptimised code keeps its variables in scratch, where all lanes have them at one offset. This
 // moves such whole rows, and otherwise does nothing and returns false.
-bool move_scratch_rows(Context& context, const Request& request, u64 base, u32 offset,
-                       LaneMask lanes);
+[[gnu::always_inline]] inline bool move_scratch_rows(Context& context, const Request& request,
+                                                     VectorRegister* data, u64 base, u32 offset,
+                                                     LaneMask lanes) {
+  if (request.access == Access::atomic || (request.size | offset) % word_size != 0) return false;
+  const unsigned row = context.wave.lanes;
+  auto* rows = reinterpret_cast<u32*>(context.memory.direct(
+      scratch_address(context.wave, base, offset, 0), request.size * row, request.access));
+  if (rows == nullptr || reinterpret_cast<std::uintptr_t>(rows) % word_size != 0) return false;
+  for (unsigned word = 0; word < request.words(); ++word) {
+    if (request.access == Access::store) {
+      copy_lanes(data[word].data(), lanes, rows + word * row);
+    } else {
+      copy_lanes(rows + word * row, lanes, data[word].data());
+    }
+  }
+  return true;
+}
 
 // Past the work-group's LDS, a load gives zero and a store is dropped. Says whether all were in it.
 bool access_lds(Context& context, const Request& request, const VectorRegister& offsets,

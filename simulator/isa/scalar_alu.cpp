@@ -1,4 +1,6 @@
 // Scalar arithmetic, logic and comparison.
+#include <utility>
+
 #include "isa/instruction.h"
 
 namespace isa {
@@ -142,28 +144,37 @@ constexpr Operation packings[] = {
 constexpr std::string_view with_immediate[] = {"movk", "cmovk", "addk", "mulk"};
 
 struct ScalarInstruction {
-  u64 (*compute)(Values&) = nullptr;
   Type type;
   Operand destination;
   Operand a;
   Operand b;
 
-  [[nodiscard]] Values read(const Context& context) const {
+  [[nodiscard, gnu::always_inline]] Values read(const Context& context) const {
     Values values{0, 0, context.read(destination), type, context.wave.scc()};
     values.a = values.widen(context.read(a));
     values.b = values.widen(context.read(b));
     return values;
   }
 
-  u64 result(Context& context) const {
+  [[gnu::always_inline]] u64 result(Context& context, u64 (*compute)(Values&)) const {
     Values values = read(context);
     const u64 value = compute(values);
     context.wave.set_scc(values.scc);
     return value;
   }
-
-  void operator()(Context& context) const { context.write(destination, result(context)); }
 };
+
+// Each operation gets an action of its own, in which it is inlined.
+template <const auto& table, std::size_t... index>
+Action arithmetic_action(const Operation* operation, const ScalarInstruction& instruction,
+                         std::index_sequence<index...> /*unused*/) {
+  constexpr std::array makers{+[](const ScalarInstruction& given) -> Action {
+    return [given](Context& context) {
+      context.write(given.destination, given.result(context, table[index].compute));
+    };
+  }...};
+  return makers[operation - table](instruction);
+}
 
 Operand take_constant(Statement& statement, Type type) {
   const u16 immediate = statement.take_immediate();
@@ -202,10 +213,10 @@ Action translate_exec_logic(Statement& statement, std::string_view name, Type ty
 
   const Operand copy = statement.take_operand();
   const Operand exec = Operand::scalar(sgpr::exec, type.bits / 32);
-  const ScalarInstruction logic{operation->compute, type, exec, statement.take_operand(type), exec};
-  return [logic, copy, saves](Context& context) {
+  const ScalarInstruction logic{type, exec, statement.take_operand(type), exec};
+  return [logic, copy, saves, operation](Context& context) {
     const u64 before = context.read(logic.destination);
-    const u64 after = logic.result(context);
+    const u64 after = logic.result(context, operation->compute);
     context.write(copy, saves ? before : after);
     context.write(logic.destination, after);
   };
@@ -241,7 +252,7 @@ Action translate_arithmetic(Statement& statement, std::string_view name, Type ty
   if (operation == nullptr) return {};
   if (packing != nullptr) type = type_of<u32>;
 
-  ScalarInstruction instruction{operation->compute, type, statement.take_operand(), {}, {}};
+  ScalarInstruction instruction{type, statement.take_operand(), {}, {}};
   if (immediate) {
     instruction.a = take_constant(statement, type);
     instruction.b = instruction.destination;
@@ -249,7 +260,12 @@ Action translate_arithmetic(Statement& statement, std::string_view name, Type ty
     instruction.a = statement.take_operand(type);
     if (statement.operands_left() != 0) instruction.b = statement.take_operand(type);
   }
-  return instruction;
+  if (packing != nullptr) {
+    return arithmetic_action<packings>(packing, instruction,
+                                       std::make_index_sequence<std::size(packings)>{});
+  }
+  return arithmetic_action<operations>(operation, instruction,
+                                       std::make_index_sequence<std::size(operations)>{});
 }
 
 }  // namespace

@@ -38,10 +38,12 @@ Request Transfer::prepare(Context& context, VectorRegister* staging) const {
   if (request.access == Access::atomic) {
     prepared.operand = context.registers(data);
     if (!second.is_none()) prepared.second = context.registers(second);
-  } else if (request.access == Access::store && high_half) {
+  } else if (request.access == Access::load) {
+    if (!sign_extend && !one_half) prepared.data = context.registers(result);
+  } else if (high_half) {
     const VectorRegister& whole = *context.registers(data);
     for (unsigned lane = 0; lane < max_lanes; ++lane) (*staging)[lane] = whole[lane] >> 16;
-  } else if (request.access == Access::store) {
+  } else {
     prepared.data = context.registers(data);
   }
   return prepared;

@@ -13,12 +13,7 @@ struct Transfer {
 
   // Calls `access` with the request, to carry it out for the active lanes at their addresses.
   template <class Function>
-  [[gnu::always_inline]] void run(Context& context, const Function& access) const {
-    if (request.access != Access::atomic && !sign_extend && !one_half) {
-      Request direct = request;
-      direct.data = context.registers(request.access == Access::load ? result : data);
-      return access(direct);
-    }
+  void run(Context& context, Function access) const {
     std::array<VectorRegister, 2> staging;
     const Request prepared = prepare(context, staging.data());
     access(prepared);

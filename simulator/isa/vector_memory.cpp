@@ -34,13 +34,6 @@ struct MemoryInstruction {
     }
     return sums;
   }
-
-  void to_scratch(Context& context, const Request& request, u64 base, u64 plus) const {
-    const LaneMask exec = context.wave.exec();
-    if (!vector_address.is_none() || !move_scratch_rows(context, request, base, plus, exec)) {
-      access_scratch(context, request, base, offsets(context, plus), exec);
-    }
-  }
 };
 
 u64 scratch_base(const Context& context) {
@@ -62,21 +55,14 @@ void global(Context& context, const MemoryInstruction& instruction, const Reques
 
 void scratch(Context& context, const MemoryInstruction& instruction, const Request& request) {
   const u64 offset = context.read(instruction.scalar_address) + instruction.offset;
-  instruction.to_scratch(context, request, scratch_base(context), offset);
+  access_scratch(context, request, scratch_base(context), instruction.offsets(context, offset),
+                 context.wave.exec());
 }
 
 // The high word of each lane's address says which memory it is in.
 void flat(Context& context, const MemoryInstruction& instruction, const Request& request) {
   const VectorRegister* address = context.registers(instruction.vector_address);
   const LaneMask exec = context.wave.exec();
-  if (exec == 0) return;
-  const u64 first = join(address[0][lowest_one(exec)], address[1][lowest_one(exec)]);
-  if (high_half(first) == high_half(context.settings.scratch_aperture) &&
-      (exec & ~lanes_equal_to(address, first)) == 0 &&
-      move_scratch_rows(context, request, scratch_base(context), first + instruction.offset,
-                        exec)) {
-    return;
-  }
   const LaneMask in_lds = exec & lanes_equal_to(address[1], context.settings.lds_aperture >> 32);
   const LaneMask in_scratch =
       exec & lanes_equal_to(address[1], context.settings.scratch_aperture >> 32);
@@ -105,6 +91,9 @@ struct Buffer {
   [[nodiscard]] u64 size() const { return high & low_bits(32); }
   [[nodiscard]] unsigned interleaved_lanes() const { return 8U << (high >> 53 & 3); }
   [[nodiscard]] bool adds_lane() const { return bit(high, 55); }
+  [[nodiscard]] bool is_scratch_of(const Wave& wave) const {
+    return stride() == 0 && swizzled() && adds_lane() && interleaved_lanes() == wave.lanes;
+  }
   [[nodiscard]] bool checks_bytes() const { return (high >> 60 & 3) == 3; }  // OOB_SELECT
 
   u64 low;
@@ -132,24 +121,81 @@ void buffer(Context& context, const MemoryInstruction& instruction, const Reques
   const Wave& wave = context.wave;
   const Buffer buffer(wave, instruction.descriptor);
   const u64 start = context.read(instruction.scalar_address) & low_bits(32);
-  if (buffer.stride() == 0 && buffer.swizzled() && buffer.adds_lane() &&
-      buffer.interleaved_lanes() == wave.lanes) {
-    instruction.to_scratch(context, request, buffer.base() + start, instruction.offset);
+  const VectorRegister offsets = instruction.offsets(context, instruction.offset);
+  if (buffer.is_scratch_of(wave)) {
+    access_scratch(context, request, buffer.base() + start, offsets, wave.exec());
   } else if (buffer.stride() == 0 && !buffer.swizzled() && !buffer.adds_lane() &&
              (!context.chip.has(feature::buffer_oob_select) || buffer.checks_bytes())) {
-    access_bytes(context, request, buffer, start, instruction.offsets(context, instruction.offset));
+    access_bytes(context, request, buffer, start, offsets);
   } else {
     throw Unsupported("its buffer is neither plain bytes nor scratch for this size of wave");
   }
 }
 
-struct Segment {
-  std::string_view name;
-  void (*access)(Context&, const MemoryInstruction&, const Request&);
+// Where all active lanes have one offset in scratch, as the variables of unoptimised code do.
+struct Row {
+  u64 base;
+  u64 offset;
 };
 
-constexpr Segment segments[] = {
-    {"global", global}, {"flat", flat}, {"scratch", scratch}, {"buffer", buffer}};
+inline std::optional<Row> global_row(Context& /*context*/,
+                                     const MemoryInstruction& /*instruction*/) {
+  return std::nullopt;
+}
+
+inline std::optional<Row> scratch_row(Context& context, const MemoryInstruction& instruction) {
+  if (!instruction.vector_address.is_none()) return std::nullopt;
+  return Row{scratch_base(context), context.read(instruction.scalar_address)};
+}
+
+inline std::optional<Row> flat_row(Context& context, const MemoryInstruction& instruction) {
+  const VectorRegister* address = context.registers(instruction.vector_address);
+  const LaneMask exec = context.wave.exec();
+  const unsigned lane = lowest_one(exec) % max_lanes;
+  const u64 first = join(address[0][lane], address[1][lane]);
+  if (high_half(first) != high_half(context.settings.scratch_aperture) ||
+      (exec & ~lanes_equal_to(address, first)) != 0) {
+    return std::nullopt;
+  }
+  return Row{scratch_base(context), first};
+}
+
+inline std::optional<Row> buffer_row(Context& context, const MemoryInstruction& instruction) {
+  const Buffer buffer(context.wave, instruction.descriptor);
+  if (!instruction.vector_address.is_none() || !buffer.is_scratch_of(context.wave))
+    return std::nullopt;
+  return Row{buffer.base() + low_half(context.read(instruction.scalar_address)), 0};
+}
+
+template <auto access>
+[[gnu::noinline]] void transfer_any(Context& context, const MemoryInstruction& instruction) {
+  instruction.transfer.run(context,
+                           [&](const Request& request) { access(context, instruction, request); });
+}
+
+template <auto access, auto row_of>
+Action memory_action(const MemoryInstruction& instruction) {
+  const Transfer& transfer = instruction.transfer;
+  const Operand data = transfer.request.access == Access::load ? transfer.result : transfer.data;
+  return [data, instruction](Context& context) {
+    const std::optional<Row> row = row_of(context, instruction);
+    if (!row ||
+        !move_scratch_rows(context, instruction.transfer.request, context.registers(data),
+                           row->base, row->offset + instruction.offset, context.wave.exec())) {
+      transfer_any<access>(context, instruction);
+    }
+  };
+}
+
+struct Segment {
+  std::string_view name;
+  Action (*action)(const MemoryInstruction&);
+};
+
+constexpr Segment segments[] = {{"global", memory_action<global, global_row>},
+                                {"flat", memory_action<flat, flat_row>},
+                                {"scratch", memory_action<scratch, scratch_row>},
+                                {"buffer", memory_action<buffer, buffer_row>}};
 
 // From the end of a mnemonic, such as "smin_x2" or "add_f64".
 std::optional<Transfer> atomic_transfer(const Chip& chip, std::string_view name) {
@@ -214,12 +260,9 @@ Action translate_vector_memory(Statement& statement) {
   MemoryInstruction instruction;
   instruction.transfer = *transfer;
   instruction.offset = statement.take_number("offset").value_or(0);
-  take_operands(statement, segment->access == buffer, instruction);
+  take_operands(statement, segment->name == "buffer", instruction);
   statement.take_cache_policy();
-  return [instruction, access = segment->access](Context& context) {
-    instruction.transfer.run(
-        context, [&](const Request& request) { access(context, instruction, request); });
-  };
+  return segment->action(instruction);
 }
 
 }  // namespace isa
