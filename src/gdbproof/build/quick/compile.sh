@@ -12,16 +12,16 @@ with_precompiled() {
         previous=$argument
     done
     # Unless told, clang refuses a header that was precompiled at another level of optimisation.
-    ccache "$GDBPROOF_CXX" -include "$header" "$@" ${optimise:+$optimise -Xclang -fno-validate-pch} -w 2>/dev/null
+    ccache "$GDBPROOF_CXX" -include "$header" "$@" ${optimise:+-O1 -Xclang -fno-validate-pch} -w 2>/dev/null
 }
 
 # Huge pages save the compiler most of its page faults.
 export GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x4000000
 object=$1 record=$1.by-gcc header=$2 optimise=
 shift 2
-# optimise.mk says why. clang takes much longer at -O2, and gains little more.
+# These read the symbols and call frames of LLVM, which every GPU program loads.
 case $GDBPROOF_CXX:$object in
-    *clang++:cp-support.o | *clang++:dwarf2/frame.o | *clang++:minsyms.o | *clang++:symtab.o) optimise=-O1 ;;
+    *clang++:cp-support.o | *clang++:dwarf2/frame.o | *clang++:minsyms.o | *clang++:symtab.o) optimise=yes ;;
 esac
 [ ! -e "$record" ] || rm "$record"
 # A patched file is compiled as Debian would: the precompiled headers could hide a missing #include.
