@@ -133,9 +133,8 @@ def choose_patches(
 
     def record(folder: Path) -> None:
         localtools.require({"patch": "patch"}, "to try the recipe's patches")
-        with tempfile.TemporaryDirectory() as scratch:
-            _extract(source, touched.union(*(patch.files for patch in overlapping)), Path(scratch))
-            reasons = list(_reasons_to_leave_out(Path(scratch), recipes, overlapping, optional))
+        tree = _files_of(cache, source, touched.union(*(patch.files for patch in overlapping)))
+        reasons = list(_reasons_to_leave_out(tree, recipes, overlapping, optional))
         (folder / "reasons.json").write_bytes(msgspec.json.encode(reasons))
 
     inputs = {
@@ -158,12 +157,19 @@ def digests(patches: Iterable[Patch]) -> str:
     return " ".join(sha256(patch.content) for patch in patches)
 
 
-def _extract(source: Source, names: set[str], folder: Path) -> None:
-    with tarfile.open(source.tarball, "r|*") as tar:
-        for member in tar:
-            name = member.name.partition("/")[2]
-            if name in names and member.isfile() and (content := tar.extractfile(member)):
-                LocalMachine().put(str(folder), {name.lstrip("/"): content.read()})
+def _files_of(cache: Cache, source: Source, names: set[str]) -> Path:
+    """A tree with these files alone. It is cached, as each edit of a patch would unpack the source again."""
+
+    def extract(entry: Path) -> None:
+        (entry / "tree").mkdir()
+        with tarfile.open(source.tarball, "r|*") as tar:
+            for member in tar:
+                name = member.name.partition("/")[2]
+                if name in names and member.isfile() and (content := tar.extractfile(member)):
+                    LocalMachine().put(str(entry / "tree"), {name.lstrip("/"): content.read()})
+
+    inputs = {"source": source.digest, "files": "\n".join(sorted(names))}
+    return cache.get("patched-files", "files that the patches change", inputs, extract) / "tree"
 
 
 def _reasons_to_leave_out(
