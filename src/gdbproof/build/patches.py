@@ -175,6 +175,9 @@ def _files_of(cache: Cache, source: Source, names: set[str]) -> Path:
 def _reasons_to_leave_out(
     tree: Path, recipes: Sequence[Patch], users: Sequence[Patch], optional: bool
 ) -> Iterator[str | None]:
+    if not optional and _apply(tree, [*recipes, *users]):
+        yield from (None for _ in recipes)
+        return
     kept: list[Patch] = []
     for patch in recipes:
         # No fuzz, as in dpkg-source: a fix that nobody has reviewed for this source must fit it exactly.
