@@ -263,15 +263,23 @@ def _base_sources(workspace: Workspace, platform: Platform) -> list[str]:
         return [line for line in sources.read().decode().splitlines() if line.startswith("deb ")]
 
 
+# Podman 4.3 has ended a sound build in this way while it served other requests. A second try is safe.
+_RUNTIME_KILLED = "while running runtime: signal: killed"
+
+
 def _build(workspace: Workspace, image: DerivedImage, log_name: str) -> None:
     context = {"Dockerfile": image.dockerfile.encode(), **image.files}
     labels = image.edition.labels(_today()) if image.edition else {}
     logins = workspace.archive.auth_conf()
     arguments = {apt.LOGIN_ARGUMENT: logins} if logins else {}
     with workspace.step(f"making the image {image.title}", log_name) as log:
-        if not workspace.engine.build_image(
-            image.tag, context, network=image.network, watch=log.write, labels=labels, arguments=arguments
-        ):
+
+        def build() -> bool:
+            return workspace.engine.build_image(
+                image.tag, context, network=image.network, watch=log.write, labels=labels, arguments=arguments
+            )
+
+        if not (build() or (_RUNTIME_KILLED in log.path.read_text(encoding="utf-8") and build())):
             if image.name == "archive" and image.detail:
                 platform = workspace.platform(image.detail)
                 apt.require_suite(pool_mirror(workspace, platform), platform.suite)
