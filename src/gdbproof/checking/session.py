@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct, json
 
-from gdbproof.engine import Container
+from gdbproof.engine import Container, ResidentContainer
 from gdbproof.gpu.provider import GpuSetup
 from gdbproof.results import Check, Failure
 from gdbproof.support.machine import LocalMachine, Machine
@@ -17,6 +17,7 @@ class MachineAddress(Struct, frozen=True):
 
     engine: str | None = None
     container: str = ""
+    resident: bool = False
 
     @classmethod
     def of(cls, machine: Machine) -> "MachineAddress":
@@ -24,13 +25,13 @@ class MachineAddress(Struct, frozen=True):
             return cls()
 
         assert isinstance(machine, Container)
-        return cls(machine.url, machine.id)
+        return cls(machine.url, machine.id, isinstance(machine, ResidentContainer))
 
     def join(self) -> Machine:
         if self.engine is None:
             return LocalMachine()
 
-        return Container.join(self.engine, self.container)
+        return (ResidentContainer if self.resident else Container).join(self.engine, self.container)
 
 
 class DejagnuTest(Struct, frozen=True):

@@ -263,7 +263,8 @@ def _base_sources(workspace: Workspace, platform: Platform) -> list[str]:
         return [line for line in sources.read().decode().splitlines() if line.startswith("deb ")]
 
 
-# Podman 4.3 has ended a sound build in this way while it served other requests. A second try is safe.
+# Before 4.6, Podman kills a build if the thread that started it ends (its issue 17918), as one does with each
+# copy through its API. A ResidentContainer makes no such copy, but a user's image or another client may.
 _RUNTIME_KILLED = "while running runtime: signal: killed"
 
 

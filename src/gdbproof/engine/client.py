@@ -6,7 +6,7 @@ import re
 import tempfile
 import uuid
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +17,7 @@ import docker.errors
 from gdbproof.cache import Cache
 from gdbproof.engine.api import connect, engine_errors
 from gdbproof.engine.container import Container, ContainerOptions
+from gdbproof.engine.resident import ResidentContainer
 from gdbproof.errors import NotReady
 from gdbproof.platform import dpkg_cpu, local_cpu
 from gdbproof.support.files import sha256
@@ -234,7 +235,11 @@ class Engine:
         try:
             with engine_errors(self.url):
                 self.api.start(container_id)
-            yield Container(self.api, self.url, container_id)
+                # Only an image that rests on our Debian has this label.
+                is_debian = DATE_LABEL in self.api.inspect_container(container_id)["Config"]["Labels"]
+            kind = ResidentContainer if is_debian else Container
+            with closing(kind(self.api, self.url, container_id)) as container:
+                yield container
         finally:
             self.remove_container(container_id)
 

@@ -16,7 +16,7 @@ from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO, Self
 
 import docker
 import docker.errors
@@ -114,9 +114,12 @@ class Container(Machine):
         self.id = container_id
 
     @classmethod
-    def join(cls, url: str, container_id: str) -> "Container":
+    def join(cls, url: str, container_id: str) -> Self:
         """Use a container that another process of this run has started."""
         return cls(connect(url), url, container_id)
+
+    def close(self) -> None:
+        """End this process's use of the container."""
 
     def _stream(
         self, argv: Sequence[str], cwd: str | None, env: Mapping[str, str]
@@ -148,18 +151,11 @@ class Container(Machine):
         with tempfile.TemporaryFile() as archive:
             write_tar(archive, files, folder)
             archive.seek(0)
-            with engine_errors(self.url):
-                self._api.put_archive(self.id, "/", archive)
+            self._send_archive(archive)
 
     def get(self, path: str, destination: Path) -> None:
         with tempfile.TemporaryFile(dir=destination.parent) as archive:
-            with engine_errors(self.url):
-                # The SDK's get_archive chokes on a header that Podman sends for names with ~ or accents.
-                address = f"{self._api.base_url}/v{self._api.api_version}/containers/{self.id}/archive"
-                with self._api.get(address, params={"path": path}, stream=True) as response:
-                    if not response.ok:
-                        raise docker.errors.APIError(path, response, response.text)
-                    archive.writelines(response.iter_content(MIB))
+            self._fetch_archive(path, archive)
             archive.seek(0)
             # The one member is copied by content, so no name in the archive can choose where it lands.
             with tarfile.open(fileobj=archive) as tar, destination.open("wb") as copy:
@@ -170,6 +166,18 @@ class Container(Machine):
                     )
                 shutil.copyfileobj(content, copy)
             destination.chmod(0o755 if member.mode & 0o100 else 0o644)
+
+    def _send_archive(self, archive: IO[bytes]) -> None:
+        with engine_errors(self.url):
+            self._api.put_archive(self.id, "/", archive)
+
+    def _fetch_archive(self, path: str, archive: IO[bytes]) -> None:
+        # The SDK's get_archive chokes on a header that Podman sends for names with ~ or accents.
+        address = f"{self._api.base_url}/v{self._api.api_version}/containers/{self.id}/archive"
+        with engine_errors(self.url), self._api.get(address, params={"path": path}, stream=True) as response:
+            if not response.ok:
+                raise docker.errors.APIError(path, response, response.text)
+            archive.writelines(response.iter_content(MIB))
 
 
 def interact(container: Container, argv: Sequence[str], *, cwd: str, stdout: BinaryIO) -> int:
