@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -86,11 +87,27 @@ def _check_source_line(line: str) -> None:
             )
 
 
+# To give each source's origin, apt would read all its package lists, which takes half a second on a machine
+# that keeps no cache of them. So it only names the Release files.
+_RELEASE_FILES = (
+    *("apt-get", "indextargets", "--no-release-info", "--format=$(REPO_URI) $(FILENAME)"),
+    "-oAcquire::IndexTargets::deb::Signed::MetaKey=InRelease",
+    "-oAcquire::IndexTargets::deb::Unsigned::MetaKey=Release",
+    "-oAcquire::IndexTargets::deb::Packages::DefaultEnabled=false",
+    "-oAcquire::IndexTargets::deb-src::Sources::DefaultEnabled=false",
+    "-oAcquire::Languages=none",
+    *("-oDir::State::status=/dev/null", "-oDir::Cache::pkgcache=", "-oDir::Cache::srcpkgcache="),
+)
+
+
 @cache
 def _apt_mirror() -> str | None:
     if not shutil.which("apt-get"):
         return None
-    query = ["apt-get", "indextargets", "--format", "$(REPO_URI)", "Origin: Debian", "Label: Debian"]
-    addresses = subprocess.run(query, capture_output=True, text=True).stdout.split()
+    listing = subprocess.run(_RELEASE_FILES, capture_output=True, text=True).stdout
     # A base image has no certificates yet, so only plain HTTP is sure to work; signatures protect it.
-    return next((address.rstrip("/") for address in addresses if address.startswith("http://")), None)
+    for address, release in re.findall(r"^(http://\S+) (.*Release)$", listing, re.MULTILINE):
+        with suppress(OSError):
+            if {b"Origin: Debian", b"Label: Debian"} <= set(Path(release).read_bytes().splitlines()):
+                return str(address).rstrip("/")
+    return None
