@@ -1,5 +1,6 @@
 """A known-good kernel, run with no debugger, so that a faulty GPU or compiler is not blamed on GDB."""
 
+import re
 import signal
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -19,16 +20,6 @@ _SOURCE = Path(__file__).with_name("known_good.hip")
 _PROGRAM = _SOURCE.stem
 _NOT_FOUND = 127
 _UNKNOWN_TARGET = ("invalid target ID", "unsupported HIP gpu architecture", "cannot find ROCm device library")
-_LIBRARIES_WITHOUT = """
-for library in $(ldd "./$1" 2>/dev/null | grep -oE '/[^ ]*lib(hsa-runtime64|amdhip64)[^ ]*'); do
-    grep -qF -- "$2" "$library" || echo "$library"
-done
-"""
-# hsa_init reads every library's strings but those of "vdso.so", and ppc64el's vDSO has another name.
-_TRIPS_OVER_VDSO = """
-ldd "./$1" | grep -q linux-vdso64 &&
-    grep -qaF vdso.so "$(ldd "./$1" | grep -oE '/[^ ]*libhsa-runtime64[^ ]*')"
-"""
 
 
 def install_known_good_kernel(
@@ -66,8 +57,7 @@ def gpu_fault(machine: Machine, folder: str, gpu: GpuSetup, env: Mapping[str, st
     raise_fault(result)
     if result.ok and "device 0 is healthy" in result.output:
         return None
-    crashed = result.exit_code == 128 + signal.SIGSEGV
-    if crashed and machine.run(["sh", "-c", _TRIPS_OVER_VDSO, "sh", _PROGRAM], cwd=folder).ok:
+    if result.exit_code == 128 + signal.SIGSEGV and _trips_over_vdso(machine, folder):
         raise NotReady(
             "ROCm's runtime crashes as it starts: libhsa-runtime64 takes linux-vdso64.so.1 for a library",
             hint='GDB is not at fault: mend the test for "vdso.so" in rocr-runtime\'s os_linux.cpp, '
@@ -78,9 +68,26 @@ def gpu_fault(machine: Machine, folder: str, gpu: GpuSetup, env: Mapping[str, st
 
 def require_runtime_support(machine: Machine, folder: str, architecture: str) -> None:
     """Once the known-good kernel has failed: raise if the runtime's libraries lack the architecture."""
-    result = machine.run(["sh", "-c", _LIBRARIES_WITHOUT, "sh", _PROGRAM, architecture], cwd=folder)
-    if libraries := result.output.split():
-        raise rocm_lacks(architecture, "runtime", f"{Path(libraries[0]).name} does not name it")
+    for library in _libraries(machine, folder, "libhsa-runtime64|libamdhip64"):
+        if not _holds(machine, library, architecture):
+            raise rocm_lacks(architecture, "runtime", f"{Path(library).name} does not name it")
+
+
+def _trips_over_vdso(machine: Machine, folder: str) -> bool:
+    """hsa_init reads every library's strings but those of "vdso.so", and ppc64el's vDSO has another name."""
+    runtimes = _libraries(machine, folder, "libhsa-runtime64")
+    is_affected = any(_holds(machine, library, "vdso.so") for library in runtimes)
+    return is_affected and bool(_libraries(machine, folder, "linux-vdso64"))
+
+
+def _libraries(machine: Machine, folder: str, names: str) -> list[str]:
+    """The known-good kernel's libraries whose names start with this pattern."""
+    listing = machine.run(["ldd", f"./{_PROGRAM}"], cwd=folder).output
+    return re.findall(rf"((?:/\S*)?(?:{names})\S*) \(0x", listing)
+
+
+def _holds(machine: Machine, file: str, text: str) -> bool:
+    return machine.run(["grep", "-qaF", "--", text, file]).ok
 
 
 def _compile_error(compiled: Completed, architectures: Sequence[str]) -> NotReady:
