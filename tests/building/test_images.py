@@ -15,16 +15,20 @@ def running(command, parent):
 
 
 def test_an_image_is_made_while_a_container_works(workspace, base_image):
-    image = running("true", base_image)
-    with images.made_meanwhile(workspace, image), workspace.engine.container(base_image) as container:
+    image, used = running("true", base_image), []
+    with (
+        images.made_meanwhile(workspace, image, shared=image.parent, then=used.append),
+        workspace.engine.container(base_image) as container,
+    ):
         assert container.run(["echo", "busy"]).output == "busy\n"
     assert workspace.engine.image_id(image.tag)
+    assert used == [image.tag]
     Inventory(workspace.engine).remove_image(image.tag)
 
 
 def test_a_failure_in_the_background_is_reported_when_the_image_is_needed(workspace, base_image):
     image = running("false", base_image)
-    with images.made_meanwhile(workspace, image):
+    with images.made_meanwhile(workspace, image, shared=image.parent):
         pass
     with pytest.raises(NotReady, match="could not make the test image"):
         images.ensure(workspace, image)

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from gdbproof.deb.source import read_source_package
+from gdbproof.support.debfile import read_deb
 
 pytestmark = pytest.mark.engine
 SOURCE = Path(__file__).with_name("quick")
@@ -71,6 +72,24 @@ def test_a_kept_tree_compiles_what_a_patch_changes_and_has_the_bytes_of_a_clean_
     assert (package(tree)["says"], compiled()) == ("clang elf 84 16.3-1", (["main"], False))
     add_patch(tree, "gdb/value.h", "EXTRA 0", "EXTRA 100")
     assert (package(tree)["says"], compiled()) == ("clang elf 184 16.3-1", (["answer", "main", "top"], False))
+
+
+def test_dependencies_follow_the_symbols_that_a_patch_needs(package, tree, tmp_path):
+    def depends_and_kept_results():
+        assert package(tree)["says"]
+        (deb,) = (tmp_path / "results").glob("gdb_*.deb")
+        log = (tmp_path / "results/logs/build-gdb.log").read_text()
+        return read_deb(deb).control["Depends"], len(re.findall(r"^\w+\.substvars$", log, re.MULTILINE))
+
+    rules, control = tree / "debian/rules", tree / "debian/control"
+    commands = "dpkg-shlibdeps -Tdebian/substvars debian/gdb/usr/bin/gdb; ls $$GDBPROOF_SHLIBDEPS"
+    rules.write_text(rules.read_text().replace("dpkg-gencontrol", f"{commands}\n\tdpkg-gencontrol"))
+    control.write_text(control.read_text() + "Depends: ${shlibs:Depends}\n")
+    assert depends_and_kept_results() == ("libc6 (>= 2.34)", 1)
+    add_patch(tree, "gdb/main.c", "answer ()", "answer () + 1000")
+    assert depends_and_kept_results() == ("libc6 (>= 2.34)", 1)
+    add_patch(tree, "gdb/answer.c", "int answer", "#include <stdlib.h>\nauto *used = arc4random;\nint answer")
+    assert depends_and_kept_results() == ("libc6 (>= 2.36)", 2)
 
 
 def test_a_patch_with_a_mistake_costs_the_kept_tree_nothing(package, tree, tmp_path):

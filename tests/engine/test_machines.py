@@ -8,7 +8,6 @@ from gdbproof.engine.container import RunningCommand
 from gdbproof.errors import NotReady
 from gdbproof.support import machine as machines
 
-
 IN_CONTAINERS = [pytest.param(kind, marks=pytest.mark.engine) for kind in ("plain", "resident")]
 
 

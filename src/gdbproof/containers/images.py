@@ -7,7 +7,7 @@ import os
 import re
 import shlex
 import tarfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -240,11 +240,18 @@ def _is_reusable(image: Image) -> bool:
     )
 
 
-def made_meanwhile(workspace: Workspace, image: Image) -> AbstractContextManager[object]:
-    """Make the image in the background. A failure is left for a later `ensure` to meet and report."""
+def made_meanwhile(
+    workspace: Workspace, image: Image, *, shared: Image, then: Callable[[str], object] = str
+) -> AbstractContextManager[object]:
+    """If the image is missing, make it in the background, and `then` use its tag.
+
+    `shared` lies under it, and is made first, as the foreground would only wait for it. A failure in the
+    background is left for a later step to meet and report.
+    """
     if workspace.engine.image_id(image.tag):
         return nullcontext()
-    return background.meanwhile("background", lambda: ensure(workspace, image))
+    ensure(workspace, shared)
+    return background.meanwhile("background", lambda: then(ensure(workspace, image)))
 
 
 def pool_mirror(workspace: Workspace, platform: Platform) -> str:

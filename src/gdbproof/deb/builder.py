@@ -89,15 +89,18 @@ class Builder:
     platform: Platform
     settings: BuildSettings
     jobs: int | None = None
-    extra_packages: Sequence[Path] = ()
-    """.deb files that may supply build dependencies."""
+    own_dependency: str | None = None
+    """A build dependency that gdbproof builds. The others have a layer that does not wait for it."""
+    own_packages: Sequence[Path] = ()
+    """Its .deb files, once they are built."""
 
     @property
     def effective_settings(self) -> BuildSettings:
         return self.settings.for_cross_build(self.platform.cpu) if self.platform.cross_from else self.settings
 
-    def image(self, control: Deb822) -> images.Image:
-        """Today's suite with build-essential and the build dependencies of a debian/control or a .dsc."""
+    @property
+    def tools_image(self) -> images.Image:
+        """Today's suite with build-essential."""
         image = images.platform_image(self.platform, self.workspace.archive)
         image = images.derive("packages", image, packages=["build-essential", "ccache"])
         if self.settings.quick:
@@ -105,12 +108,27 @@ class Builder:
         image = images.upgraded(self.workspace, self.platform, image)
         if self.platform.cross_from:
             image = images.derive("cross-compiler", image, platform=self.platform, quick=self.settings.quick)
-        if self.extra_packages:
-            files = repository_files(self.extra_packages)
-            image = images.derive("local-packages", image, files=files, network=False, repository="build")
+        return image
+
+    def image(self, control: Deb822) -> images.Image:
+        """The tools, with the build dependencies of a debian/control or a .dsc."""
+        image = self._with_build_dependencies(self.tools_image, control, but=self.own_dependency)
+        if not self.own_packages:
+            return image
+        files = repository_files(self.own_packages)
+        image = images.derive("local-packages", image, files=files, network=False, repository="build")
+        return self._with_build_dependencies(image, control)
+
+    def _with_build_dependencies(
+        self, image: images.Image, control: Deb822, but: str | None = None
+    ) -> images.Image:
         # Normalised, so that a tree and its .dsc share the image, whatever else changes in debian/control.
         names = (*BUILD_DEPENDS, *(name.replace("Depends", "Conflicts") for name in BUILD_DEPENDS))
-        fields = {name: ", ".join(sorted(relations(control, name))) for name in names if name in control}
+        fields = {
+            name: ", ".join(sorted(each for each, its in relations(control, name).items() if but not in its))
+            for name in names
+            if name in control
+        }
         files = {"control": Deb822({"Source": "build-dependencies", **fields}).dump().encode()}
         profiles = self.effective_settings.build_profiles
         return images.derive(
@@ -118,11 +136,9 @@ class Builder:
         )
 
     def ensure_image(self, control: Deb822) -> str:
-        image = self.image(control)
-        assert isinstance(image, images.DerivedImage)
-        images.ensure(self.workspace, image.parent)
+        images.ensure(self.workspace, self.tools_image)
         try:
-            return images.ensure(self.workspace, image)
+            return images.ensure(self.workspace, self.image(control))
         except NotReady as error:
             if not _UNMET.search(error.message):
                 raise
@@ -154,13 +170,9 @@ class Builder:
 
         with tempfile.TemporaryDirectory(prefix="gdbproof-") as scratch:
             snapshot = Path(scratch, "tree.tar")
-            without_patches = tree.write_tar(snapshot, leave_out=self.workspace.out)
-            inputs = {name: sha256(path) for name, path in {"tree": snapshot, **tarballs}.items()}
-            inputs |= {
-                "without patches": without_patches,
-                "script": sha256(UNPACK_TREE),
-                **self._inputs(tree.control[0]),
-            }
+            inputs = tree.write_tar(snapshot, leave_out=self.workspace.out)
+            inputs |= {name: sha256(path) for name, path in {"script": UNPACK_TREE, **tarballs}.items()}
+            inputs |= self._inputs(tree.control[0])
             entry = self.workspace.cache.get(packing.CACHE_KIND, f"source of {tree.title}", inputs, make)
         packing.warn_of_local_changes(entry)
         return read_source_package(next(entry.glob("*.dsc")))

@@ -104,8 +104,10 @@ def supply(builder: Builder, tree: PackagingTree) -> tuple[Builder, list[Path]]:
         f"{in_suite.shortfall(tree.title, builder.platform.suite)}. gdbproof supplies "
         f"{_oldest_recipe().name}, but an upload will not build there until rocdbgapi is updated"
     )
-    files = deliver(builder.workspace.outputs, _build(builder), "dbgapi")
-    return replace(builder, extra_packages=[deb.path for deb in installable(files)]), files
+    workspace, for_gdb = builder.workspace, replace(builder, own_dependency=PACKAGE)
+    with images.made_meanwhile(workspace, for_gdb.image(tree.control[0]), shared=builder.tools_image):
+        files = deliver(workspace.outputs, _build(builder), "dbgapi")
+    return replace(for_gdb, own_packages=[deb.path for deb in installable(files)]), files
 
 
 def _build(builder: Builder) -> Path:

@@ -23,10 +23,11 @@ FOLDER = "/build"
 SCRIPT = Path(__file__).with_name("reuse-objects.sh")
 HOOK = f"--hook-build=sh /gdbproof/{SCRIPT.name}"
 
-_SET_ASIDE = """
-if [ "$(cat setup)" != "$1" ]; then rm -rf last setup
+_SET_ASIDE = r"""
+if [ "$(cat setup)" != "$1" ]; then rm -rf last setup shlibdeps
 elif [ ! -d last ]; then mv patched last.patched; mv -- "$2" last; fi
-find . -mindepth 1 -maxdepth 1 ! -name last ! -name last.patched ! -name setup -exec rm -rf {} +
+find . -mindepth 1 -maxdepth 1 ! -name last ! -name last.patched ! -name setup ! -name shlibdeps \
+    -exec rm -rf {} +
 """
 _MISSING_OBJECTS = 'while IFS= read -r object; do [ -e "$1/$object" ] || echo "$object"; done <stale'
 _COMPILE_ERROR = re.compile(r"\.(?:c|cc|h):\d+:\d+: (?:fatal )?error: ")

@@ -78,7 +78,7 @@ def repackable(cache: Cache, inputs: Mapping[str, str]) -> SourcePackage | None:
     """The source package of a tree that differed from this one in debian/patches alone."""
     for entry in cache.entries(CACHE_KIND):
         theirs = entry.manifest
-        is_alike = _PRISTINE in theirs.files and theirs.inputs | {"tree": inputs["tree"]} == inputs
+        is_alike = _PRISTINE in theirs.files and theirs.inputs | {"patches": inputs["patches"]} == inputs
         if is_alike and cache.find(CACHE_KIND, theirs.inputs):
             return read_source_package(next(entry.folder.glob("*.dsc")))
     return None

@@ -9,6 +9,8 @@ export LC_ALL=C
 cat .pc/applied-patches 2>/dev/null | while IFS= read -r patch; do find ".pc/$patch" -type f -printf '%P\n'; done |
     sort -u | xargs -rd '\n' sha256sum -- 2>&1 | sort >../patched
 [ -d ../last ] || exit 0
+# Removing what is left of it takes seconds, so that goes on during the build.
+trap 'rm -rf /build/last >/dev/null 2>&1 &' EXIT
 comm -3 ../last.patched ../patched | sed 's/^\t//; s/^[0-9a-f]*  //' | sort -u >../changed
 
 # A change to anything but the text of C or C++ can affect configure, or a makefile's rules.

@@ -3,6 +3,7 @@
 Its orig tarballs are found beside it, in pristine-tar, or in the archive.
 """
 
+import hashlib
 import os
 import re
 import shutil
@@ -26,7 +27,7 @@ from gdbproof.errors import BadInput, NotReady
 from gdbproof.platform import Platform
 from gdbproof.recipe import DebianOrigin, load_recipe, recipe_names
 from gdbproof.support import localtools, progress
-from gdbproof.support.files import GIB, MIB, check_file, human_size, read_text, sha256
+from gdbproof.support.files import GIB, MIB, check_file, human_size, read_text
 from gdbproof.support.logs import why_failed
 from gdbproof.support.machine import LocalMachine
 from gdbproof.workspace import Workspace
@@ -83,8 +84,8 @@ class PackagingTree:
         """Empty if there is no such file."""
         return read_text(self.folder / name, name, TEXT_LIMIT) if (self.folder / name).exists() else ""
 
-    def write_tar(self, destination: Path, leave_out: Path) -> str:
-        """Write a reproducible tarball of the tree. Returns the checksum of all in it but debian/patches."""
+    def write_tar(self, destination: Path, leave_out: Path) -> dict[str, str]:
+        """Write a reproducible tarball of the tree. Returns the checksums of "patches" and of "the rest"."""
         members = list(self._paths(self.folder, leave_out.resolve()))
         if sum(path.lstat().st_size for path in members) > TREE_LIMIT:
             raise BadInput(
@@ -92,14 +93,16 @@ class PackagingTree:
                 hint="remove what earlier builds left in it: debian/rules clean",
             )
         names = [str(path.relative_to(self.folder)) for path in members]
-        with destination.open("wb") as file, tarfile.TarFile(None, "w", file, tarfile.GNU_FORMAT) as tar:
-            for name in filterfalse(is_in_patches, names):
-                self._add(tar, name)
-            file.flush()
-            without_patches = sha256(destination)
-            for name in filter(is_in_patches, names):
-                self._add(tar, name)
-        return without_patches
+        parts = {"the rest": filterfalse(is_in_patches, names), "patches": filter(is_in_patches, names)}
+        checksums = {}
+        with destination.open("w+b") as file, tarfile.TarFile(None, "w", file, tarfile.GNU_FORMAT) as tar:
+            for part, its_names in parts.items():
+                start = file.tell()
+                for name in its_names:
+                    self._add(tar, name)
+                file.seek(start)
+                checksums[part] = hashlib.file_digest(file, "sha256").hexdigest()
+        return checksums
 
     @contextmanager
     def copied(self, tarballs: Mapping[str, Path], leave_out: Path) -> Iterator[Path]:

@@ -25,6 +25,10 @@ def expects_hardware(request: GpuRequest) -> bool:
     return bool(debuggable_card(read_local_system(gpu_root())))
 
 
+def expects_simulator(request: GpuRequest) -> bool:
+    return not (request.launcher or request.no_simulate or expects_hardware(request))
+
+
 @contextmanager
 def claim_gpus(
     workspace: Workspace, request: GpuRequest, image: str | None, known: Collection[str] = ()

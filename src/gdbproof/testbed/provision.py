@@ -13,12 +13,13 @@ from msgspec.structs import replace
 from gdbproof.containers import images
 from gdbproof.engine import Container, ContainerOptions
 from gdbproof.errors import BadInput, NotReady
-from gdbproof.gpu.claim import claim_gpus, expects_hardware
+from gdbproof.gpu.claim import claim_gpus, expects_hardware, expects_simulator
 from gdbproof.gpu.gdb_info import ANSWER_SECONDS, ask_gdb
 from gdbproof.gpu.health import hipcc_flags
 from gdbproof.gpu.passthrough import Passthrough, UserOptions
 from gdbproof.gpu.provider import GpuProvider, GpuSetup
 from gdbproof.gpu.request import GpuRequest
+from gdbproof.gpu.simulator import compile_simulator
 from gdbproof.platform import Platform
 from gdbproof.provenance import Provenance, TestbedRecord
 from gdbproof.support.machine import LocalMachine, Machine
@@ -126,18 +127,21 @@ def tools_image(workspace: Workspace, platform: Platform) -> images.Image:
 def testbed_made_meanwhile(
     workspace: Workspace, platform: Platform, request: TestbedRequest | None, shared: images.Image
 ) -> AbstractContextManager[object]:
-    """Make the testbed's image during a build, if the request will need it. Both rest on `shared`."""
+    """During a build, make the testbed's image and the simulator, if the request will need them.
+
+    The build's image and the testbed's both rest on `shared`.
+    """
     if not (request and request.is_fresh):
         return nullcontext()
-    return _made_meanwhile(workspace, shared, tools_image(workspace, platform))
 
+    def compile_if_needed(tag: str) -> None:
+        # A registry may hold it, compiled already.
+        if expects_simulator(request.gpu) and not (platform.cross_from or workspace.image_cache):
+            with workspace.engine.container(tag) as container:
+                compile_simulator(container, FOLDER, workspace.cache)
 
-def _made_meanwhile(
-    workspace: Workspace, shared: images.Image, image: images.Image
-) -> AbstractContextManager[object]:
-    """The foreground needs `shared` too, and would only wait for it."""
-    images.ensure(workspace, shared)
-    return images.made_meanwhile(workspace, image)
+    tools = tools_image(workspace, platform)
+    return images.made_meanwhile(workspace, tools, shared=shared, then=compile_if_needed)
 
 
 @contextmanager
@@ -176,7 +180,7 @@ def _open(
     # A foreign GDB finds no library but those in its root, so it needs no second container.
     bare = None if emulator else base
     with ExitStack() as stack:
-        with _made_meanwhile(workspace, bare, target.image(bare)) if bare else nullcontext():
+        with images.made_meanwhile(workspace, target.image(bare), shared=bare) if bare else nullcontext():
             if tools:
                 parent = images.derive("packages", tools, packages=packages) if base and packages else tools
                 image = target.make_image(workspace, parent)

@@ -1,9 +1,11 @@
 """The quick profile: its settings, and beside them the scripts that shorten a compile of GDB.
 
-The scripts precompile GDB's headers and share autoconf's cache. A recipe's build runs them from makefiles,
-with GCC in the release profile. A package's build runs them from a wrapper of g++, with its rules unchanged.
+The scripts precompile GDB's headers, share autoconf's cache and keep the results of dpkg-shlibdeps. A
+recipe's build runs them from makefiles, with GCC in the release profile. A package's build runs them from
+wrappers, with its rules unchanged.
 """
 
+import posixpath
 from pathlib import Path
 
 from gdbproof.cache import digest
@@ -40,9 +42,10 @@ PACKAGE_OPTIONS = {
 """The user's own values are appended to these."""
 PACKAGE_COMPRESSION = {"DPKG_DEB_COMPRESSOR_TYPE": "gzip", "DPKG_DEB_COMPRESSOR_LEVEL": "1"}
 
-_INSTALL_WRAPPER = r"""
+_INSTALL_WRAPPERS = r"""
 install -D /gdbproof/compile-quickly.sh /gdbproof/bin/g++
 ln --force --symbolic g++ "/gdbproof/bin/$1-g++"
+install /gdbproof/shlibdeps.sh /gdbproof/bin/dpkg-shlibdeps
 find .pc -mindepth 2 -type f -printf '%f\n' >/gdbproof/patched
 """
 # Dependency lists leave out system headers, and autoconf's cache depends on which programs are installed.
@@ -66,12 +69,13 @@ def scripts_digest() -> str:
 def prepare_package_build(machine: Machine, platform: Platform, source: str, path: str) -> dict[str, str]:
     """Install the scripts for the unpacked `source`. Returns the build's variables, with `path` extended."""
     machine.put("/gdbproof", FILES)
-    machine.run(["sh", "-c", _INSTALL_WRAPPER, "sh", platform.triplet], cwd=source)
+    machine.run(["sh", "-c", _INSTALL_WRAPPERS, "sh", platform.triplet], cwd=source)
     system = machine.run(["sh", "-c", _DESCRIBE_SYSTEM]).output
     return ENVIRONMENT | {
         "PATH": f"/gdbproof/bin:{path}",
         "GDBPROOF_CXX": f"/usr/local/bin/{platform.tool('clang++')}",
         "GDBPROOF_GXX": platform.tool("g++"),
+        "GDBPROOF_SHLIBDEPS": f"{posixpath.dirname(source)}/shlibdeps",
         "CCACHE_PATH": "/usr/bin",
         "CCACHE_NAMESPACE": digest({"system": system, "scripts": scripts_digest()}),
     }

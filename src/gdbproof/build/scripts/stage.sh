@@ -32,5 +32,7 @@ fi
 mkdir DEBIAN ../debian
 : >../debian/control
 cd $stage
+: >substvars
+export GDBPROOF_SHLIBDEPS=/work/shlibdeps
 find $stage/gdb/bin $stage/gdb/lib -type f \( -name gdb -o -name gdbserver -o -name '*.so*' \) \
-    -exec dpkg-shlibdeps --warnings=0 -O {} + >substvars
+    -exec sh /gdbproof/shlibdeps.sh --warnings=0 -Tsubstvars {} +
