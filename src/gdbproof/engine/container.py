@@ -119,7 +119,7 @@ class Container(Machine):
         return cls(connect(url), url, container_id)
 
     def close(self) -> None:
-        """End this process's use of the container."""
+        """Drop any connections that are kept for later commands. Those commands still work."""
 
     def _stream(
         self, argv: Sequence[str], cwd: str | None, env: Mapping[str, str]
@@ -182,6 +182,7 @@ class Container(Machine):
 
 def interact(container: Container, argv: Sequence[str], *, cwd: str, stdout: BinaryIO) -> int:
     """Run a command on this process's own input, and give its exit code."""
+    container.close()  # Its idle connections might not outlast the user's session.
     terminal = sys.stdin.isatty() and stdout.isatty()
     env = {"TERM": os.environ.get("TERM", "xterm")} if terminal else {}
     with ExitStack() as stack:

@@ -10,7 +10,6 @@ import shlex
 import uuid
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
-from pathlib import PurePosixPath
 from typing import IO
 
 import docker
@@ -68,17 +67,7 @@ class ResidentContainer(Container):
             )
 
     def _fetch_archive(self, path: str, archive: IO[bytes]) -> None:
-        file = PurePosixPath(path)
-        command = [
-            "tar",
-            "--create",
-            "--no-recursion",
-            "--no-unquote",
-            "-C",
-            str(file.parent),
-            "--",
-            file.name,
-        ]
+        command = ["tar", "--create", "--no-recursion", "--no-unquote", "--", path]
         if _copy(self._request(shlex.join(command)), archive):
             raise NotReady(f"cannot read {path} in the container", hint="see the log of the last step")
 
