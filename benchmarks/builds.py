@@ -17,6 +17,7 @@ from benchmarks.meter import Meter
 from benchmarks.registry import loopback_registry
 from gdbproof.build.plan import BuildOptions, Plan, make_plan
 from gdbproof.build.toolchain import job_count
+from gdbproof.cache import release_uses
 from gdbproof.containers import images
 from gdbproof.recipe import load_recipe
 from gdbproof.support import localtools
@@ -131,7 +132,12 @@ class Bench:
         self.empty_cache()
 
     def empty_cache(self) -> None:
+        release_uses()
         self._run("clean", "--all")
+        if left := self._cache_mib():
+            raise SystemExit(
+                f"the benchmark's cache still holds {', '.join(left)}, so its times would be void"
+            )
 
     def _workspace(self) -> Workspace:
         return Workspace(self.scratch, engine=os.environ.get("GDBPROOF_ENGINE"))

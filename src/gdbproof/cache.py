@@ -83,12 +83,22 @@ def _parse_limit(text: str) -> int:
     return int(float(size[1]) * (1024 << 10 * "KMGT".index(size[2])))
 
 
+_USES = ExitStack()
+
+
 @cache
 def _share_until_exit(path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+    _USES.callback(os.close, descriptor)
     fcntl.flock(descriptor, fcntl.LOCK_SH)
     os.utime(descriptor)
+
+
+def release_uses() -> None:
+    """Let `clean` remove all that this process has used so far."""
+    _USES.close()
+    _share_until_exit.cache_clear()
 
 
 @dataclass(frozen=True)

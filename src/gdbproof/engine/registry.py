@@ -117,12 +117,14 @@ class ImageCache:
         tag = f"{OUR_TAG}programs:{digest({'tools': tools_id})}"
         record, began = self._record(cache, tag), time.time()
         with cache.lock(f"registry-{record.name}"):
-            if not record.exists() and self.pull(engine, tag, title):
+            # `clean` may have removed some since.
+            is_whole = record.exists() and set(record.read_text().split()) <= _compiled_entries(cache).keys()
+            if not is_whole and self.pull(engine, tag, title):
                 write_atomically(record, " ".join(_restore_entries(engine, tag)))
         yield
         with cache.lock(f"registry-{record.name}"):
             shared = record.read_text().split() if record.exists() else []
-            entries = {_entry_name(entry): entry for kind in _COMPILED_KINDS for entry in cache.entries(kind)}
+            entries = _compiled_entries(cache)
             names = [name for name, entry in entries.items() if name in shared or entry.last_used >= began]
             if self.may_push and set(names) - set(shared):
                 with _image_of(engine, base, tag, {name: entries[name].folder for name in names}) as is_built:
@@ -140,6 +142,10 @@ def _name(tag: str) -> str:
 
 def _entry_name(entry: Entry) -> str:
     return f"{entry.folder.parent.name}/{entry.folder.name}"
+
+
+def _compiled_entries(cache: Cache) -> dict[str, Entry]:
+    return {_entry_name(entry): entry for kind in _COMPILED_KINDS for entry in cache.entries(kind)}
 
 
 def _follow(events: Iterable[dict[str, Any]], show: Callable[[str], None]) -> None:

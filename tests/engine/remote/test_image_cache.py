@@ -1,6 +1,7 @@
 """--image-cache, with a real registry on loopback."""
 
 import json
+import shutil
 import uuid
 from contextlib import contextmanager
 
@@ -60,6 +61,8 @@ def test_a_new_runner_pulls_what_another_engine_made(runner, registry, over_tls,
     with runner(registry, over_tls, may_push=False) as second:
         assert [stamp_of(second, each) in stamps for each in (image, local)] == [True, False]
         assert use(second, "second") == programs
+        shutil.rmtree(second.cache.root / "entries/program")  # As `clean` does.
+        assert use(second, "third") == programs
         assert second.cache.entries("base") == []
         assert image.tag in Inventory(second.engine).images()  # So `clean --all` removes it.
     assert "warning" not in capsys.readouterr().err
