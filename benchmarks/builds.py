@@ -135,9 +135,7 @@ class Bench:
         release_uses()
         self._run("clean", "--all")
         if left := self._cache_mib():
-            raise SystemExit(
-                f"the benchmark's cache still holds {', '.join(left)}, so its times would be void"
-            )
+            raise SystemExit(f"the benchmark's cache is not empty, so its times are void: {left}")
 
     def _workspace(self) -> Workspace:
         return Workspace(self.scratch, engine=os.environ.get("GDBPROOF_ENGINE"))

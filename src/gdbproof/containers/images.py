@@ -241,7 +241,7 @@ def _is_reusable(image: Image) -> bool:
 
 
 def made_meanwhile(
-    workspace: Workspace, image: Image, *, shared: Image, then: Callable[[str], object] = str
+    workspace: Workspace, image: Image, *, shared: Image, then: Callable[[str], None] = lambda _: None
 ) -> AbstractContextManager[object]:
     """If the image is missing, make it in the background, and `then` use its tag.
 
@@ -270,8 +270,8 @@ def _base_sources(workspace: Workspace, platform: Platform) -> list[str]:
         return [line for line in sources.read().decode().splitlines() if line.startswith("deb ")]
 
 
-# Before 4.6, Podman kills a build if the thread that started it ends (its issue 17918), as one does with each
-# copy through its API. A ResidentContainer makes no such copy, but a user's image or another client may.
+# Podman 4.3 kills a build if the thread that started it ends (its issue 17918), and each copy through its API
+# ends a thread. A ResidentContainer makes no such copy, but a user's image or another client may.
 _RUNTIME_KILLED = "while running runtime: signal: killed"
 
 
